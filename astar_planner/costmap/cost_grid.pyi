@@ -1,0 +1,13 @@
+from astar_planner.arrays import Bytes
+
+class CostGrid:
+    costs: Bytes
+    height: int
+    width: int
+    stride: int
+    revision: int
+    last_fall: int
+    def __init__(self, height: int, width: int) -> None: ...
+    def fill(self, top: int, left: int, costs: Bytes) -> None: ...
+    def write(self, top: int, left: int, costs: Bytes) -> None: ...
+    def changes_since(self, revision: int) -> list[tuple[int, int, int, int]]: ...

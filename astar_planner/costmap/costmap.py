@@ -1,0 +1,171 @@
+"""The layers of the world, and the costs that they add up to."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from astar_planner.arrays import Bytes, Floats, Indices, Mask
+from astar_planner.costmap.boxes import TILE, Box, boxes_around_cells, boxes_around_mask
+from astar_planner.costmap.cost_grid import CostGrid
+from astar_planner.costmap.distances import inflated, squared_distances
+from astar_planner.costmap.inflation import Inflation
+from astar_planner.costmap.values import INSCRIBED, LETHAL, MAX_PASSABLE
+from astar_planner.errors import InputError
+from astar_planner.maps import Grid
+from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, checked_occupancy
+from astar_planner.maps.resample import resampled
+from astar_planner.settings import Settings
+
+# The bits of `Costmap.overlay`.
+MARKED = 1  # a sensor sees an obstacle here
+KEEPOUT = 2
+SEEN_FREE = 4  # unknown in the map, but a beam or the robot has passed through
+
+
+class Costmap:
+    """Map, keepout zones, terrain and sensed obstacles, inflated into one grid of costs.
+
+    An edit recomputes only the costs within inflation's reach of it. `cells` logs where they
+    changed, and each search reads that log from where it last looked.
+    """
+
+    def __init__(self, grid: Grid, settings: Settings) -> None:
+        self.grid = grid.with_occupancy(grid.occupancy)  # a copy, since `update` writes to it
+        self.settings = settings
+        self.inflation = Inflation(settings, grid.resolution_m)
+        self.overlay: Bytes = np.zeros(grid.occupancy.shape, np.uint8)
+        self.terrain: Bytes | None = None
+        # Counts edits to all but what is sensed: it stands still once the map has settled.
+        self.map_revision = 0
+        self._build()
+
+    @property
+    def costs(self) -> Bytes:
+        return self.cells.costs
+
+    def update(self, patch: ArrayLike, row: int, col: int) -> None:
+        """Overwrite the rectangle of occupancy that starts at (row, col)."""
+        new = checked_occupancy("patch", patch)
+        height, width = new.shape
+        whole_numbers = isinstance(row, Integral) and isinstance(col, Integral)
+        if not (
+            whole_numbers
+            and 0 <= row <= self.grid.height - height
+            and 0 <= col <= self.grid.width - width
+        ):
+            raise InputError(
+                f"A patch of {width} x {height} cells at row {row!r}, column {col!r} does not fit "
+                f"on the map of {self.grid.width} x {self.grid.height} cells."
+            )
+        row, col = int(row), int(col)
+        old = self.grid.occupancy[row : row + height, col : col + width]
+        boxes = [box.moved(row, col) for box in boxes_around_mask(old != new)]
+        old[:] = new
+        self._map_changed(boxes)
+
+    def set_keepout(self, mask: Grid | None) -> None:
+        """Forbid the cells that are occupied in `mask`, which may have any size and origin."""
+        zones = np.zeros_like(self.overlay)
+        if mask is not None:
+            occupied = mask.occupancy >= self.settings.occupied_threshold
+            zones = resampled(occupied * np.uint8(KEEPOUT), mask, self.grid)
+        flipped = (self.overlay & KEEPOUT) ^ zones
+        self.overlay ^= flipped
+        self._map_changed(list(boxes_around_mask(flipped != 0)))
+
+    def set_terrain(self, mask: Grid | None) -> None:
+        """Add cost where `mask` is above 0. At 100 a cell costs the most that is still passable."""
+        old = self.terrain
+        self.terrain = None
+        if mask is not None:
+            extra = mask.occupancy.clip(0).astype(np.uint16) * MAX_PASSABLE // OCCUPIED
+            self.terrain = resampled(extra.astype(np.uint8), mask, self.grid)
+        if old is not None or self.terrain is not None:
+            differs = (0 if old is None else old) != (0 if self.terrain is None else self.terrain)
+            self._map_changed(list(boxes_around_mask(np.asarray(differs))))
+
+    def set_marks(self, added: Indices, removed: Indices) -> None:
+        """Add and remove sensed obstacles, given as N x 2 cells."""
+        self.overlay[tuple(removed.T)] &= np.uint8(0xFF ^ MARKED)
+        self.overlay[tuple(added.T)] |= np.uint8(MARKED)
+        self._refresh(boxes_around_cells(np.concatenate([added, removed])), self.inflation.reach)
+
+    def set_seen_free(self, cells: Indices) -> None:
+        """Take these N x 2 cells as floor for as long as the map leaves them unknown."""
+        self.overlay[tuple(cells.T)] |= np.uint8(SEEN_FREE)
+        self._refresh(boxes_around_cells(cells), 0)
+
+    def without(self, layers: int, cells: Indices | None = None) -> Costmap:
+        """A copy in which the overlay bits `layers` are cleared: everywhere, or in some cells."""
+        other = copy.copy(self)
+        other.grid = self.grid.with_occupancy(self.grid.occupancy)
+        other.overlay = self.overlay.copy()
+        other.overlay[... if cells is None else tuple(cells.T)] &= np.uint8(0xFF ^ layers)
+        other._build()
+        return other
+
+    def lower_bound(self) -> Iterator[tuple[Box, Bytes]]:
+        """Tile by tile, the least that each cell can cost while the map stays as it is."""
+        for tile in self._tiles():
+            yield tile, self._compute(tile, KEEPOUT, unknown_is_free=True)
+
+    def obstacles_in(self, box: Box) -> Mask:
+        """The solid cells of a box: walls and sensed obstacles, but not keepout zones."""
+        walls = self.grid.occupancy[box.slices] >= self.inflation.wall_threshold
+        return walls | (self.overlay[box.slices] & MARKED != 0)
+
+    def clearance_m(self, cells: Indices) -> Floats:
+        """How far N x 2 cells lie from an obstacle, as far as inflation reaches to tell."""
+        costs = self.costs[tuple(cells.T)]
+        if self.terrain is not None:
+            extra = np.minimum(costs, self.terrain[tuple(cells.T)])
+            costs = np.where(costs < INSCRIBED, costs - extra, costs)
+        return self.inflation.clearance_m_by_cost[np.where(costs > LETHAL, 0, costs)]
+
+    def _tiles(self) -> Iterator[Box]:
+        size = max(2 * TILE, 2 * self.inflation.reach)
+        return Box(0, 0, self.grid.height, self.grid.width).tiles(size)
+
+    def _build(self) -> None:
+        self.cells = CostGrid(self.grid.height, self.grid.width)
+        for tile in self._tiles():
+            self.cells.fill(tile.top, tile.left, self._compute(tile))
+
+    def _map_changed(self, boxes: list[Box]) -> None:
+        self.map_revision += bool(boxes)
+        self._refresh(boxes, self.inflation.reach)
+
+    def _refresh(self, edited: Iterable[Box], reach: int) -> None:
+        for box in edited:
+            affected = box.grown(reach, self.overlay.shape)
+            self.cells.write(affected.top, affected.left, self._compute(affected))
+
+    def _compute(
+        self, box: Box, blocking: int = MARKED | KEEPOUT, unknown_is_free: bool = False
+    ) -> Bytes:
+        """The costs in a box, from the layers within inflation's reach of it."""
+        inflation = self.inflation
+        window = box.grown(inflation.reach, self.overlay.shape)
+        sources = self.overlay[window.slices] & np.uint8(blocking)
+        if inflation.inflates_walls:
+            sources |= self.grid.occupancy[window.slices] >= inflation.wall_threshold
+        inner = box.moved(-window.top, -window.left)
+        squares = squared_distances(sources, inflation.reach, inner)
+
+        occupancy = self.grid.occupancy[box.slices].copy()
+        cleared = occupancy == UNKNOWN
+        if not unknown_is_free:
+            cleared &= self.overlay[box.slices] >= SEEN_FREE
+        occupancy[cleared] = FREE
+        costs = inflated(
+            occupancy.view(np.uint8), inflation.cost_by_occupancy, squares, inflation.cost_by_square
+        )
+        if self.terrain is not None:
+            headroom = MAX_PASSABLE - np.minimum(costs, MAX_PASSABLE)
+            costs += np.minimum(self.terrain[box.slices], headroom)
+        return costs
