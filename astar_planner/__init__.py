@@ -1,0 +1,10 @@
+"""Fast, optimal path planning on occupancy grids. Start with `load_map` and `Planner`."""
+
+from astar_planner.errors import InputError
+from astar_planner.maps import Grid, load_map
+from astar_planner.plan import Plan
+from astar_planner.planner import Planner
+from astar_planner.settings import Settings
+from astar_planner.status import Status
+
+__all__ = ["Grid", "InputError", "Plan", "Planner", "Settings", "Status", "load_map"]

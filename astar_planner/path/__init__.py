@@ -1,0 +1,1 @@
+"""From a route's cells to the smooth, evenly spaced poses that a controller follows."""

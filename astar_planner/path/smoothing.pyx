@@ -1,0 +1,130 @@
+"""Straightening and spacing a chain of points, in grid coordinates."""
+
+import numpy as np
+
+from libc.math cimport INFINITY, ceil
+from libcpp.algorithm cimport reverse
+from libcpp.vector cimport vector
+
+from astar_planner.search.line cimport Point, between, distance, is_clear, line_cost
+from astar_planner.search.moves cimport Moves
+from astar_planner.search.space cimport SearchSpace
+
+# How near a blocked cell, in cells, counts as touching it.
+cdef double MARGIN = 1e-5
+
+
+def shaped(SearchSpace space not None, const double[:, :] points, bint smooth):
+    """Points at most a cell apart along the chain, straightened first if `smooth`.
+
+    The chain must be on the map and clear of blocked cells.
+    """
+    cdef vector[Point] chain
+    cdef Py_ssize_t at
+    if points.shape[0] < 2 or points.shape[1] != 2:
+        raise ValueError("A chain is two or more points of two coordinates.")
+    for at in range(points.shape[0]):
+        if not (0 <= points[at, 0] < space.grid.width and 0 <= points[at, 1] < space.grid.height):
+            raise ValueError("The chain leaves the map.")
+        chain.push_back(Point(points[at, 0], points[at, 1]))
+    with nogil:
+        if smooth:
+            chain = pulled(&space.moves, chain)
+        if smooth and chain.size() > 2:
+            # A pull overshoots each corner. One from the other end takes most of that back.
+            reverse(chain.begin(), chain.end())
+            chain = pulled(&space.moves, subdivided(chain))
+            reverse(chain.begin(), chain.end())
+        chain = spaced(&space.moves, chain)
+    result = np.empty((chain.size(), 2))
+    cdef double[:, ::1] out = result
+    for at in range(out.shape[0]):
+        out[at, 0], out[at, 1] = chain[at].x, chain[at].y
+    return result
+
+
+cdef struct Stretch:
+    # By link of the chain: the cost up to its start, and its worst cell.
+    const Point* chain
+    const double* cost_before
+    const int* worst
+
+
+cdef vector[Point] pulled(const Moves* moves, const vector[Point]& chain) noexcept nogil:
+    """From each corner take a long shortcut: double its reach until one fails, then bisect."""
+    cdef size_t at, corner = 0, good, bad, trial, last = chain.size() - 1
+    cdef vector[double] cost_before = vector[double](last + 1)
+    cdef vector[int] worst = vector[int](last, 255)
+    cdef vector[Point] corners = vector[Point](1, chain[0])
+    for at in range(last):
+        cost_before[at + 1] = line_cost(moves, chain[at], chain[at + 1], &worst[at])
+        cost_before[at + 1] += cost_before[at]
+    cdef Stretch stretch = Stretch(chain.const_data(), cost_before.data(), worst.data())
+    while corner < last:
+        good, bad = corner + 1, last + 1
+        while bad - good > 1:
+            trial = min(2 * good - corner, last) if bad > last else (good + bad) // 2
+            if is_shortcut(moves, stretch, corner, trial):
+                good = trial
+            else:
+                bad = trial
+        corner = good
+        corners.push_back(chain[corner])
+    return corners
+
+
+cdef bint is_shortcut(
+    const Moves* moves, Stretch stretch, size_t first, size_t last
+) noexcept nogil:
+    """It may cost no more than the stretch that it replaces, and cross no worse a cell."""
+    cdef Point a = stretch.chain[first], b = stretch.chain[last]
+    cdef int worst = 0
+    cdef size_t at
+    for at in range(first, last):
+        worst = max(worst, stretch.worst[at])
+    cdef double cost = line_cost(moves, a, b, &worst)
+    return (
+        cost < INFINITY
+        and cost <= stretch.cost_before[last] - stretch.cost_before[first] + 1e-7
+        and is_clear(moves, a, b, MARGIN)
+    )
+
+
+cdef vector[Point] subdivided(const vector[Point]& corners) noexcept nogil:
+    """The same line, with points added until none is over a cell from the next."""
+    cdef vector[Point] chain = vector[Point](1, corners[0])
+    cdef size_t at
+    cdef int piece, pieces
+    for at in range(1, corners.size()):
+        pieces = <int>ceil(distance(corners[at - 1], corners[at]))
+        for piece in range(1, pieces):
+            chain.push_back(between(corners[at - 1], corners[at], piece / <double>pieces))
+        chain.push_back(corners[at])
+    return chain
+
+
+cdef vector[Point] spaced(const Moves* moves, const vector[Point]& corners) noexcept nogil:
+    """Points at equal distances along the line. A corner is kept only if cutting it would touch
+    a blocked cell."""
+    cdef size_t at, passed, link = 1, last = corners.size() - 1
+    cdef vector[double] along = vector[double](last + 1)
+    for at in range(last):
+        along[at + 1] = along[at] + distance(corners[at], corners[at + 1])
+    cdef int piece, pieces = max(<int>ceil(along[last]), 1)
+    cdef vector[Point] chain = vector[Point](1, corners[0])
+    cdef Point point
+    cdef double wanted
+    for piece in range(1, pieces + 1):
+        wanted, passed = along[last] * piece / pieces, link
+        while link < last and along[link] < wanted:
+            link += 1
+        point = corners[last] if piece == pieces else between(
+            corners[link - 1],
+            corners[link],
+            (wanted - along[link - 1]) / (along[link] - along[link - 1]),
+        )
+        if link > passed and not is_clear(moves, chain.back(), point, MARGIN):
+            for at in range(passed, link):
+                chain.push_back(corners[at])
+        chain.push_back(point)
+    return chain

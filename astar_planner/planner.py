@@ -1,0 +1,173 @@
+"""The library's front door: costmap, search and path behind plan, update and replan."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from astar_planner import reasons
+from astar_planner.algorithms import search_class
+from astar_planner.arrays import Bytes, Floats
+from astar_planner.costmap import Costmap
+from astar_planner.errors import InputError
+from astar_planner.maps import Grid
+from astar_planner.path.poses import lead_out_points, points_along, poses_through
+from astar_planner.plan import Plan
+from astar_planner.pose import checked_coordinates
+from astar_planner.search import Search, SearchSpace, Stop
+from astar_planner.search.landmarks import Landmarks
+from astar_planner.search.router import Journey, Router
+from astar_planner.settings import Settings
+from astar_planner.status import Status
+
+
+class Planner:
+    """Plans on one map, and repairs the plan as the map changes and the robot moves.
+
+    Use it from one thread at a time. Only `stop.cancel()` may come from another: it ends the
+    search under way, and every later one until `stop.reset()`.
+
+    Given a `Costmap` in place of a grid, it shares that costmap with its other users.
+    """
+
+    def __init__(
+        self, grid: Grid | Costmap, settings: Settings | None = None, stop: Stop | None = None
+    ) -> None:
+        if not isinstance(grid, Grid | Costmap):
+            raise InputError(f"A Planner needs a Grid, not {type(grid).__name__}: see load_map.")
+        self.settings = settings or Settings()
+        self.costmap = grid if isinstance(grid, Costmap) else Costmap(grid, self.settings)
+        self.stop = stop or Stop()
+        self.space = SearchSpace(self.costmap.cells, self.settings, self.grid.resolution_m)
+        self._router = self._new_router()
+        self._landmarks = Landmarks(self.costmap, self.space)
+        self._goal: tuple[float, ...] | None = None
+
+    @property
+    def grid(self) -> Grid:
+        """The planner's own copy of the map, with every update so far."""
+        return self.costmap.grid
+
+    @property
+    def costs(self) -> Bytes:
+        """Read-only, by [row, col]: 0 free, 253 too near an obstacle, 254 occupied, 255 unknown."""
+        return self.costmap.costs
+
+    @property
+    def search(self) -> Search:
+        return self._router.search
+
+    def plan(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
+        """Search afresh, and make `goal` the one that `replan` heads for."""
+        checked_start = checked_coordinates("start", start)
+        self._goal = checked_coordinates("goal", goal)
+        self.search.forget()
+        return self._plan(self._router, checked_start, self._goal)
+
+    def replan(self, start: Sequence[float]) -> Plan:
+        """The cheapest route now from `start` to the same goal, reusing earlier work."""
+        if self._goal is None:
+            raise InputError("There is no goal to replan for: call plan first.")
+        return self._plan(self._router, checked_coordinates("start", start), self._goal)
+
+    def query(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
+        """A one-off plan that leaves the active goal and its search as they are."""
+        ends = checked_coordinates("start", start), checked_coordinates("goal", goal)
+        self._side_router.search.forget()
+        return self._plan(self._side_router, *ends)
+
+    def update(self, patch: ArrayLike, row: int = 0, col: int = 0) -> None:
+        """Overwrite a rectangle of occupancy whose first cell is (row, col)."""
+        self.costmap.update(patch, row, col)
+
+    def set_keepout(self, mask: Grid | None) -> None:
+        """Treat the occupied cells of `mask` as walls. It may have any size, scale and origin."""
+        self.costmap.set_keepout(mask)
+
+    def set_terrain(self, mask: Grid | None) -> None:
+        """Add cost where `mask` is above 0, up to the highest passable cost at 100."""
+        self.costmap.set_terrain(mask)
+
+    def prepare(self) -> None:
+        """Do now what makes later searches faster. Optional."""
+        self.search.prepare()
+        while not self.prepare_slice():
+            pass
+
+    def prepare_slice(self) -> bool:
+        """Build landmarks for about a millisecond. Returns whether they are finished."""
+        return not self.search.uses_landmarks or self._landmarks.build_slice()
+
+    def cost_of(self, poses: Floats) -> float:
+        """What N x 3 poses cost to drive now, in weighted metres; infinite if they are blocked."""
+        points = np.column_stack([self.grid.to_grid(poses), poses[:, 2] - self.grid.origin.yaw])
+        return self.search.path_cost(points) * self.grid.resolution_m
+
+    @cached_property
+    def _side_router(self) -> Router:
+        return self._new_router()
+
+    def _new_router(self) -> Router:
+        return Router(self.costmap, search_class(self.settings.algorithm)(self.space))
+
+    def _plan(self, router: Router, start: tuple[float, ...], goal: tuple[float, ...]) -> Plan:
+        began = time.perf_counter()
+        first, last = self.grid.spot_at(start), self.grid.spot_at(goal)
+        for name, point, spot in (("start", start, first), ("goal", goal, last)):
+            if not self.grid.contains(spot.cell):
+                return Plan(Status.OFF_MAP, reasons.off_map(name, point, self.grid))
+
+        self._landmarks.drop_if_undercut()
+        self.stop.allow(self.settings.time_limit_s)
+        journey = router.join(first, last, self.stop)
+        route = journey.route
+        if route.status is not Status.OK:
+            return Plan(
+                route.status,
+                route.reason
+                or reasons.failure(route.status, start, goal, self.costmap, self.settings),
+                expansions=route.expansions,
+                seconds=time.perf_counter() - began,
+                repaired=route.repaired,
+                method=route.method,
+            )
+
+        status, end, note = Status.OK, goal, ""
+        if journey.last != last:
+            status, end = Status.NEAR_GOAL, (*self.grid.pose_at(journey.last)[:2], *goal[2:])
+            note = " " + reasons.near_goal(goal, math.dist(end[:2], goal[:2]), self.costmap)
+        points, cells, lead_out = points_along(journey, router.search), route.cells, 0
+        if journey.lead_out is not None:
+            way_out = lead_out_points(first, journey)
+            points, lead_out = np.vstack([way_out, points]), len(way_out)
+            cells = np.vstack([journey.lead_out[:-1], cells])
+            note += " It first leads the robot out of a place where it may not be."
+        if 1 < route.bound < math.inf:
+            note += f" It costs at most {route.bound:.3g} times the least."
+        poses, length_m = poses_through(self.grid, points, start, end)
+        return Plan(
+            status,
+            f"Found a path of {length_m:.2f} m.{note}",
+            poses,
+            cells,
+            (route.cost + self._lead_out_cost(journey)) * self.grid.resolution_m,
+            length_m,
+            route.expansions,
+            time.perf_counter() - began,
+            route.repaired,
+            route.method,
+            route.bound,
+            lead_out,
+        )
+
+    def _lead_out_cost(self, journey: Journey) -> float:
+        if journey.lead_out is None:
+            return 0.0
+        weights = 1 + self.settings.cost_weight * self.costs[tuple(journey.lead_out.T)] / 252
+        lengths = np.hypot(*np.diff(journey.lead_out, axis=0).T)
+        return float(lengths @ (weights[1:] + weights[:-1]) / 2)

@@ -1,0 +1,19 @@
+from astar_planner.arrays import Floats, Indices
+from astar_planner.maps import Spot
+from astar_planner.search.route import Route
+from astar_planner.search.space import SearchSpace
+from astar_planner.search.stop import Stop
+
+class Search:
+    space: SearchSpace
+    honours_costs: bool
+    repairs: bool
+    may_be_smoothed: bool
+    uses_landmarks: bool
+    judges_endpoints: bool
+    def __init__(self, space: SearchSpace) -> None: ...
+    def find(self, start: Spot, goal: Spot, stop: Stop) -> Route: ...
+    def forget(self) -> None: ...
+    def prepare(self) -> None: ...
+    def touched(self) -> Indices: ...
+    def path_cost(self, points: Floats) -> float: ...

@@ -1,0 +1,9 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.arrays import Bytes
+from astar_planner.maps import Cell
+
+def climb(
+    clearance: NDArray[np.int32], forbidden: Bytes, exits: Bytes, start: Cell, slack: float
+) -> tuple[list[int], NDArray[np.int32], float]: ...

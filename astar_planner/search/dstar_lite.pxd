@@ -1,0 +1,37 @@
+cimport cython
+from libc.stdint cimport int64_t
+from libcpp.vector cimport vector
+
+from astar_planner.costmap.cost_grid cimport Box
+from astar_planner.search.astar cimport AStar
+from astar_planner.search.heuristic cimport Heuristic
+from astar_planner.search.labels cimport Labels
+from astar_planner.search.queues cimport Entry, Heap
+from astar_planner.search.space cimport SearchSpace
+from astar_planner.search.stop cimport Outcome, Stop
+
+
+@cython.final
+cdef class DStarLite:
+    cdef SearchSpace space
+    cdef Labels labels
+    cdef int64_t* inconsistent_rhs
+    cdef Heap queue
+    cdef size_t tidy_size
+    cdef Heuristic h
+    cdef int64_t km, landmark_revision
+    cdef int start, goal
+    cdef vector[int] expanded
+
+    cdef void inherit(self, AStar search, int start) noexcept nogil
+    cdef void move_start(self, int start) noexcept nogil
+    cdef void costs_changed(self, Box box) noexcept nogil
+    cdef Outcome compute_shortest_path(self, Stop stop, size_t budget) noexcept nogil
+
+    cdef int64_t rhs(self, int cell) noexcept nogil
+    cdef int64_t lookahead(self, int cell) noexcept nogil
+    cdef Entry calculate_key(self, int cell) noexcept nogil
+    cdef void update_vertex(self, int cell, int64_t g, int64_t rhs) noexcept nogil
+    cdef void settle(self, int cell, int64_t g) noexcept nogil
+    cdef void unsettle(self, int cell, int64_t old_g) noexcept nogil
+    cdef void rekey(self) noexcept nogil

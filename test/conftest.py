@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public maps and logs, which is not part of this repository."""
+    folder = os.environ.get("ASTAR_PLANNER_DATA")
+    if not folder:
+        pytest.skip("Set ASTAR_PLANNER_DATA to the folder of public maps to run this.")
+    assert Path(folder, "maps").is_dir(), f"ASTAR_PLANNER_DATA={folder} has no maps/ folder."
+    return Path(folder)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
