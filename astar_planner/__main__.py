@@ -1,0 +1,5 @@
+import sys
+
+from astar_planner.cli import main
+
+sys.exit(main())

@@ -1,0 +1,74 @@
+"""Arguments that several commands share."""
+
+import argparse
+from collections.abc import Container
+
+from astar_planner.maps import load_map
+from astar_planner.planner import Planner
+from astar_planner.settings import Settings
+
+_TRUTH = {"true": True, "false": False}
+
+
+def add_point(parser: argparse.ArgumentParser, name: str, required: bool = True) -> None:
+    parser.add_argument(
+        f"--{name}",
+        nargs="+",
+        type=float,
+        required=required,
+        metavar=("X Y", "YAW"),
+        help="metres in the map's frame, and radians",
+    )
+
+
+def add_map(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("map", metavar="MAP", help="a ROS .yaml map or a Moving AI .map")
+    parser.add_argument(
+        "--keepout", metavar="MAP", help="a mask whose occupied cells are forbidden"
+    )
+    parser.add_argument("--terrain", metavar="MAP", help="a mask of extra costs, 0 to 100")
+
+
+def add_settings(parser: argparse.ArgumentParser, leave_out: Container[str] = ()) -> None:
+    group = parser.add_argument_group("settings")
+    for knob in Settings.knobs():
+        if knob.name in leave_out:
+            continue
+        flag = "--" + knob.name.replace("_", "-")
+        text = f"{knob.description} Default {knob.default!r}; {knob.allowed}.".replace("%", "%%")
+        if isinstance(knob.default, bool):
+            group.add_argument(
+                flag, nargs="?", const=True, type=_truth, metavar="true|false", help=text
+            )
+            group.add_argument(
+                f"--no-{flag[2:]}",
+                dest=knob.name,
+                action="store_const",
+                const=False,
+                help=argparse.SUPPRESS,
+            )
+        else:
+            kind = str if isinstance(knob.default, str) else float
+            group.add_argument(flag, type=kind, metavar="VALUE", help=text)
+
+
+def settings_from(options: argparse.Namespace) -> Settings:
+    given = {knob.name: vars(options).get(knob.name) for knob in Settings.knobs()}
+    return Settings(**{name: value for name, value in given.items() if value is not None})
+
+
+def planner_from(options: argparse.Namespace) -> Planner:
+    """For a command that used `add_map` and `add_settings`."""
+    settings = settings_from(options)
+    planner = Planner(load_map(options.map), settings)
+    if options.keepout:
+        planner.set_keepout(load_map(options.keepout))
+    if options.terrain:
+        planner.set_terrain(load_map(options.terrain))
+    return planner
+
+
+def _truth(text: str) -> bool:
+    if text.lower() not in _TRUTH:
+        raise argparse.ArgumentTypeError(f"must be true or false, not {text!r}")
+    return _TRUTH[text.lower()]
