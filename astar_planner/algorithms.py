@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 # By name, so that a search is imported only when it is used.
 ALGORITHMS = {
     "astar": "search.repairing.RepairingAStar",
+    "navmesh": "graph.navmesh.NavMeshSearch",
+    "lattice": "lattice.search.LatticeSearch",
 }
 
 
