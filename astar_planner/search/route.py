@@ -23,3 +23,4 @@ class Route(NamedTuple):
     # route from start to goal. N x 3 add headings, and are used exactly as they are.
     points: Floats | None = None
     reason: str = ""  # for a failure that the search can explain better than the planner
+    note: str = ""  # a remark on a found route, in whole sentences, for the plan's message
