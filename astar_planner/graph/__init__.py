@@ -1,0 +1,1 @@
+"""Searches on adjacency lists: route graphs, roads and navigation meshes."""

@@ -1,0 +1,3 @@
+from astar_planner.search import Search
+
+class NavMeshSearch(Search): ...
