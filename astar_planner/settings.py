@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from astar_planner.algorithms import ALGORITHMS
 from astar_planner.errors import InputError
+from astar_planner.footprint import Footprint, parse_footprint
 from astar_planner.tunable import Tunable, setting
 
 AUTOMATIC = -1.0
 PADDING_HELP = (
     "Added to the robot's radius. Inflation measures between cell centres, so a robot can be "
-    "up to one cell diagonal nearer a wall than its cell is; -1 adds that diagonal."
+    "up to one cell diagonal nearer a wall than its cell is; -1 adds that diagonal, or half "
+    "a cell all round the body for lattice."
 )
 PADDING_BOUNDS = (AUTOMATIC, 5.0)
 
@@ -21,6 +23,22 @@ class Settings(Tunable):
 
     robot_radius_m: float = setting(
         0.22, "Radius of the robot's body. Cells this near an obstacle are blocked.", (0, 50)
+    )
+    footprint: str = setting(
+        "",
+        "The body's corners in metres, as in Nav2: [[x, y], ...], with x ahead. It replaces "
+        "robot_radius_m. Every search but lattice plans for the disc that encloses it.",
+    )
+    motion_model: str = setting(
+        "differential",
+        "How the base moves, for lattice. A car cannot turn on the spot.",
+        choices=("differential", "omnidirectional", "car"),
+    )
+    min_turning_radius_m: float = setting(
+        0.5, "A car's tightest turn, measured at the middle of its fixed axle.", (0.01, 100)
+    )
+    allow_reversing: bool = setting(
+        False, "Let lattice paths drive backwards. An omnidirectional base always may."
     )
     padding_m: float = setting(0.0, PADDING_HELP, PADDING_BOUNDS)
     inflation_radius_m: float = setting(
@@ -72,8 +90,36 @@ class Settings(Tunable):
         super().__post_init__()
         if AUTOMATIC < self.padding_m < 0:
             raise InputError(f"padding_m must be -1 (automatic) or 0 and up, not {self.padding_m}.")
+        parse_footprint(self.footprint)
+
+    @property
+    def outline(self) -> Footprint | None:
+        """The parsed footprint, or None for a disc."""
+        return parse_footprint(self.footprint)
+
+    @property
+    def body_radius_m(self) -> float:
+        """Of the disc that certainly lies inside the body."""
+        return self.outline.inscribed_radius_m if self.outline else self.robot_radius_m
+
+    @property
+    def enclosing_radius_m(self) -> float:
+        """Of the disc that holds the body at any heading."""
+        return self.outline.enclosing_radius_m if self.outline else self.robot_radius_m
+
+    @property
+    def plans_headings(self) -> bool:
+        """Whether the search checks the body itself, so that a path's yaws must be kept to."""
+        return self.algorithm == "lattice"
+
+    def margin_m(self, resolution_m: float) -> float:
+        """`padding_m`, worked out if it is automatic."""
+        if self.padding_m != AUTOMATIC:
+            return self.padding_m
+        # A swept body is checked exactly, and needs room only for the follower's error.
+        return resolution_m * (0.5 if self.plans_headings else math.sqrt(2))
 
     def padded_radius_m(self, resolution_m: float) -> float:
         """The distance from obstacles within which cells are blocked."""
-        automatic = self.padding_m == AUTOMATIC
-        return self.robot_radius_m + (math.sqrt(2) * resolution_m if automatic else self.padding_m)
+        radius_m = self.body_radius_m if self.plans_headings else self.enclosing_radius_m
+        return radius_m + self.margin_m(resolution_m)
