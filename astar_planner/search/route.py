@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.arrays import Floats, Indices
+from astar_planner.maps import Spot
 from astar_planner.status import Status
 
 
@@ -24,3 +25,4 @@ class Route(NamedTuple):
     points: Floats | None = None
     reason: str = ""  # for a failure that the search can explain better than the planner
     note: str = ""  # a remark on a found route, in whole sentences, for the plan's message
+    end: Spot | None = None  # where the route ends, if the search itself moved a blocked goal
