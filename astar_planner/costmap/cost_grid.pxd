@@ -19,8 +19,6 @@ cdef class CostGrid:
     cdef uint8_t* cells
     cdef Box log[LOG_SIZE]
 
-    cdef void _write_block(self, const uint8_t[:, :] costs, int top, int left, Box block) noexcept
-
     cdef inline bint remembers(self, int64_t revision) noexcept nogil:
         return self.revision - revision <= LOG_SIZE
 

@@ -37,38 +37,10 @@ cdef class CostGrid:
             raise ValueError("The rectangle overhangs the grid.")
         for row in range(0, height, BLOCK):
             for col in range(0, width, BLOCK):
-                self._write_block(
-                    costs, top, left,
+                write_block(
+                    self, costs, top, left,
                     Box(row, col, min(row + BLOCK, height), min(col + BLOCK, width)),
                 )
-
-    cdef void _write_block(self, const uint8_t[:, :] costs, int top, int left, Box block) noexcept:
-        cdef Box changed = Box(self.height, self.width, 0, 0)
-        cdef bint fell = False
-        cdef int row, col
-        cdef uint8_t new
-        cdef uint8_t* line
-        for row in range(block.top, block.bottom):
-            line = self.cells + (top + row + 1) * self.stride + left + 1  # `write` checked it
-            for col in range(block.left, block.right):
-                new = costs[row, col]
-                if new == line[col]:
-                    continue
-                # Unknown cells may be passable, so from blocked to unknown is a fall too.
-                if new < min(line[col], INSCRIBED):
-                    fell = True
-                elif new == NO_INFORMATION and line[col] >= INSCRIBED:
-                    fell = True
-                line[col] = new
-                changed.top = min(changed.top, top + row)
-                changed.left = min(changed.left, left + col)
-                changed.bottom = top + row + 1
-                changed.right = max(changed.right, left + col + 1)
-        if changed.bottom > 0:
-            self.log[self.revision % LOG_SIZE] = changed
-            self.revision += 1
-            if fell:
-                self.last_fall = self.revision
 
     def changes_since(self, int64_t revision):
         """(top, left, bottom, right) of each change; the whole grid if the log has moved on."""
@@ -80,3 +52,35 @@ cdef class CostGrid:
             box = self.change(past)
             boxes.append((box.top, box.left, box.bottom, box.right))
         return boxes
+
+
+# Not a method: a view in the .pxd would slow the build of every module that cimports it.
+cdef void write_block(
+    CostGrid grid, const uint8_t[:, :] costs, int top, int left, Box block
+) noexcept:
+    cdef Box changed = Box(grid.height, grid.width, 0, 0)
+    cdef bint fell = False
+    cdef int row, col
+    cdef uint8_t new
+    cdef uint8_t* line
+    for row in range(block.top, block.bottom):
+        line = grid.cells + (top + row + 1) * grid.stride + left + 1  # `write` checked it
+        for col in range(block.left, block.right):
+            new = costs[row, col]
+            if new == line[col]:
+                continue
+            # Unknown cells may be passable, so from blocked to unknown is a fall too.
+            if new < min(line[col], INSCRIBED):
+                fell = True
+            elif new == NO_INFORMATION and line[col] >= INSCRIBED:
+                fell = True
+            line[col] = new
+            changed.top = min(changed.top, top + row)
+            changed.left = min(changed.left, left + col)
+            changed.bottom = top + row + 1
+            changed.right = max(changed.right, left + col + 1)
+    if changed.bottom > 0:
+        grid.log[grid.revision % LOG_SIZE] = changed
+        grid.revision += 1
+        if fell:
+            grid.last_fall = grid.revision

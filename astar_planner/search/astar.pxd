@@ -33,3 +33,6 @@ cdef class AStar(Search):
     cdef int begin(self, int source, int target, const Tree* guide) except -1
     cdef Outcome resume(self, Stop stop, int64_t limit) noexcept nogil
     cdef void trace(self, int cell, vector[int]& route) noexcept nogil
+
+
+cdef object found(method, int64_t expansions, cells, double cost, bint repaired, double bound)

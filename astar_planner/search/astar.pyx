@@ -1,24 +1,38 @@
-"""A* (Hart, Nilsson and Raphael, 1968), with the heuristic and the weights as settings."""
+"""A* (Hart, Nilsson and Raphael, 1968), with the heuristic and the weights as settings.
+
+Open floor holds many equal routes to each cell. There we follow only the one that takes its
+diagonal steps first: the canonical ordering of Sturtevant and Rabin (2016). Every expanded cell
+still gets its least g, but is queued about once, and most have one successor instead of eight.
+"""
 
 import numpy as np
 
 from libc.math cimport INFINITY, sqrt
-from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t, uint8_t
+from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t
 
 from astar_planner.search.heuristic cimport (
-    CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, estimate, heuristic_to,
+    CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, estimate, heuristic_to, prefetch_estimate,
 )
 from astar_planner.search.labels cimport descend, g_of, improves, is_closed, set_label
-from astar_planner.search.moves cimport INFINITE, STRAIGHT, Moves, passable
-from astar_planner.search.queues cimport Entry
+from astar_planner.search.moves cimport (
+    DIAGONAL, EAST, INFINITE, NORTH, SOUTH, STRAIGHT, WEST, Moves, is_open_floor, passable,
+)
+from astar_planner.search.queues cimport Entry, __builtin_ctzll
 from astar_planner.search.space cimport SearchSpace
 from astar_planner.search.stop cimport EXHAUSTED, FOUND, PAUSED, POLL_EVERY, status_of
 
 from astar_planner.search.route import Route
 
+cdef extern from *:
+    ctypedef void void_inlining_all_calls "__attribute__((flatten)) void"
+
 cdef enum:
     WEIGHT_SCALE = 1024
     NO_TARGET = -1
+    ANY_MOVE = 8  # in place of the move that reached a cell, to have all its neighbours tried
+    PREFETCH_STEPS = 4
+
+cdef tuple OTHER_FIELDS = Route(status_of(FOUND), "")[Route._fields.index("bound") + 1:]
 
 METRICS = {
     "zero": ZERO,
@@ -60,7 +74,7 @@ cdef class AStar(Search):
     def find(self, start, goal, Stop stop not None):
         cdef vector[int] route
         cdef Outcome outcome
-        self.begin(self.space.index_of(goal.cell), self.space.index_of(start.cell), NULL)
+        self.begin(self.space.index_at(goal), self.space.index_at(start), NULL)
         with nogil:
             outcome = self.resume(stop, INT64_MAX)
         if outcome != FOUND:
@@ -68,7 +82,7 @@ cdef class AStar(Search):
         self.trace(self.reached, route)
         cost = g_of(self.store.labels, self.reached) / <double>STRAIGHT
         cells = self.space.cells_of(route)
-        return Route(status_of(FOUND), self.method, self.expansions, cells, cost, False, self.bound)
+        return found(self.method, self.expansions, cells, cost, False, self.bound)
 
     cdef int begin(self, int source, int target, const Tree* guide) except -1:
         """Start a search. With NO_TARGET and the zero heuristic it floods all that it can reach."""
@@ -81,32 +95,17 @@ cdef class AStar(Search):
         self.heap.entries.clear()
         if passable(&self.space.moves, source):
             set_label(self.store.labels, source, 0, False)
-            push(self, source, 0, h)
+            push(self, source, 0, h, ANY_MOVE)
         return 0
 
     cdef Outcome resume(self, Stop stop, int64_t limit) noexcept nogil:
         """Expand cells until the target comes up, or `expansions` reaches `limit`."""
-        cdef Labels labels = self.store.labels
-        cdef int cell
-        cdef int64_t g
-        while self.buckets.size or self.heap.entries.size():
-            if self.expansions >= limit:
-                return PAUSED
-            if self.expansions % POLL_EVERY == 0 and stop.is_due():
+        cdef Outcome outcome = PAUSED
+        while outcome == PAUSED and self.expansions < limit:
+            if stop.is_due():
                 return stop.reason()
-            cell = self.buckets.pop() if self.monotone else self.heap.pop().cell
-            if labels.words[cell] & 1:  # closed by a cheaper entry
-                continue
-            g = g_of(labels, cell)
-            if cell == self.target or self.guide and joins(self.guide, &self.space.moves, cell):
-                # It stays open, since its neighbours have not heard of it.
-                push(self, cell, g, self.buckets.key - g)
-                self.reached = cell
-                return FOUND
-            set_label(labels, cell, g, True)
-            self.expansions += 1
-            expand(self, labels, cell, g)
-        return EXHAUSTED
+            advance(self, min(limit - self.expansions, <int64_t>POLL_EVERY), &outcome)
+        return outcome
 
     cdef void trace(self, int cell, vector[int]& route) noexcept nogil:
         """Append the route from a labelled cell back to the source."""
@@ -147,50 +146,132 @@ cdef class AStar(Search):
         return self.space.cells_of(self.store.touched(&self.space.moves, self.source))
 
 
-cdef inline void expand(AStar search, Labels labels, int cell, int64_t g) noexcept nogil:
-    """`step_cost` to each neighbour, written out so that each cost is read only once."""
-    cdef const Moves* moves = &search.space.moves
-    cdef const uint8_t* costs = moves.costs
-    cdef int x = cell % moves.stride, y = cell // moves.stride
-    cdef int above = cell + moves.stride, below = cell - moves.stride
-    cdef const int32_t* share = moves.share[0]
-    cdef int32_t east = share[costs[cell + 1]], west = share[costs[cell - 1]]
-    cdef int32_t north = share[costs[above]], south = share[costs[below]]
-    cdef int64_t leaving = g + share[costs[cell]]
-    relax(search, labels, cell + 1, x + 1, y, leaving, east)
-    relax(search, labels, cell - 1, x - 1, y, leaving, west)
-    relax(search, labels, above, x, y + 1, leaving, north)
-    relax(search, labels, below, x, y - 1, leaving, south)
-    if moves.count == 4:
-        return
-    share = moves.share[1]
-    leaving = g + share[costs[cell]]
-    if north and east:
-        relax(search, labels, above + 1, x + 1, y + 1, leaving, share[costs[above + 1]])
-    if north and west:
-        relax(search, labels, above - 1, x - 1, y + 1, leaving, share[costs[above - 1]])
-    if south and east:
-        relax(search, labels, below + 1, x + 1, y - 1, leaving, share[costs[below + 1]])
-    if south and west:
-        relax(search, labels, below - 1, x - 1, y - 1, leaving, share[costs[below - 1]])
+cdef object found(method, int64_t expansions, cells, double cost, bint repaired, double bound):
+    """A successful Route, without its constructor, which takes longer than a quick repair."""
+    fields = (status_of(FOUND), method, expansions, cells, cost, repaired, bound)
+    return tuple.__new__(Route, fields + OTHER_FIELDS)
 
 
-cdef inline void relax(
-    AStar search, Labels labels, int cell, int x, int y, int64_t leaving, int32_t entering
+cdef struct Node:
+    int cell, x, y
+    int64_t g
+
+
+cdef struct Context:
+    # What every expansion reads. As a local copy it can stay in registers.
+    Labels labels
+    const Moves* moves
+    const Heuristic* h
+    const Tree* guide
+    int target
+    bint monotone
+
+
+cdef void_inlining_all_calls advance(
+    AStar search, int64_t allowed, Outcome* outcome
 ) noexcept nogil:
-    if entering and improves(labels, cell, leaving + entering):
-        open_cell(search, labels, cell, x, y, leaving + entering)
+    """The main loop, for at most `allowed` expansions."""
+    cdef const Moves* moves = &search.space.moves
+    cdef Context c = Context(
+        search.store.labels, moves, &search.h, search.guide, search.target, search.monotone
+    )
+    cdef bint canonical = c.monotone and moves.count == 8
+    cdef int64_t left = allowed
+    cdef int cell, arrival
+    cdef Node node
+    while left:
+        if not (search.buckets.size if c.monotone else search.heap.entries.size()):
+            outcome[0] = EXHAUSTED
+            break
+        cell = search.buckets.pop() if c.monotone else search.heap.pop().cell
+        if c.labels.words[cell] & 1:  # closed by a cheaper entry
+            continue
+        node = Node(cell, cell % moves.stride, cell // moves.stride, g_of(c.labels, cell))
+        if is_end(c, node):
+            # It stays open, since its neighbours have not heard of it.
+            push(search, cell, node.g, search.buckets.key - node.g, ANY_MOVE)
+            search.reached, outcome[0] = cell, FOUND
+            break
+        set_label(c.labels, cell, node.g, True)
+        left -= 1
+        arrival = search.buckets.note
+        if not (canonical and arrival != ANY_MOVE and is_open_floor(moves, cell)):
+            expand(search, c, node)
+        elif arrival < 4:
+            left -= run_straight(search, c, node, arrival, left)
+        else:
+            relax(search, c, node, EAST if moves.dx[arrival] > 0 else WEST, STRAIGHT)
+            relax(search, c, node, NORTH if moves.dy[arrival] > 0 else SOUTH, STRAIGHT)
+            relax(search, c, node, arrival, DIAGONAL)
+    search.expansions += allowed - left
 
 
-cdef void open_cell(AStar search, Labels labels, int cell, int x, int y, int64_t g) noexcept nogil:
-    if search.monotone or not is_closed(labels, cell):
-        set_label(labels, cell, g, False)
-        push(search, cell, g, guided_estimate(&search.h, search.guide, cell, x, y))
+cdef inline void expand(AStar search, Context c, Node node) noexcept nogil:
+    """Relax every neighbour. `step_cost` is written out, so that no branch depends on the map."""
+    cdef const Moves* moves = c.moves
+    cdef int32_t steps[8]
+    cdef int32_t entering
+    cdef unsigned int passes = 0, gains = 0
+    cdef int move, cell
+    for move in range(8):
+        cell = node.cell + moves.offset[move]
+        entering = moves.share[move >= 4][moves.costs[cell]]
+        steps[move] = moves.share[move >= 4][moves.costs[node.cell]] + entering
+        passes |= (entering != 0) << move
+        gains |= improves(c.labels, cell, node.g + steps[move]) << move
+    gains &= passes & moves.allowed[passes & 15]
+    while gains:
+        move = __builtin_ctzll(gains)
+        gains &= gains - 1
+        relax(search, c, node, move, steps[move])
 
 
-cdef inline void push(AStar search, int cell, int64_t g, int64_t h) noexcept nogil:
+cdef inline int64_t run_straight(
+    AStar search, Context c, Node node, int move, int64_t allowed
+) noexcept nogil:
+    """Relax a cell's only successor, and expand it at once if it would come up next anyway.
+
+    Returns how many cells were expanded so.
+    """
+    cdef int offset = c.moves.offset[move], dx = c.moves.dx[move], dy = c.moves.dy[move]
+    cdef int64_t h, count = 0, key = search.buckets.key
+    while True:
+        node = Node(node.cell + offset, node.x + dx, node.y + dy, node.g + STRAIGHT)
+        if not improves(c.labels, node.cell, node.g):
+            return count
+        prefetch_estimate(c.h, node.cell + PREFETCH_STEPS * <int64_t>offset)
+        h = guided_estimate(c.h, c.guide, node.cell, node.x, node.y)
+        if (
+            node.g + h > key
+            or count == allowed
+            or is_end(c, node)
+            or not is_open_floor(c.moves, node.cell)
+        ):
+            set_label(c.labels, node.cell, node.g, False)
+            search.buckets.push_with(node.g + h, node.cell, move)
+            return count
+        set_label(c.labels, node.cell, node.g, True)
+        count += 1
+
+
+cdef inline void relax(AStar search, Context c, Node node, int move, int step) noexcept nogil:
+    cdef int cell = node.cell + c.moves.offset[move]
+    cdef int64_t h, g = node.g + step
+    if improves(c.labels, cell, g) and (c.monotone or not is_closed(c.labels, cell)):
+        set_label(c.labels, cell, g, False)
+        prefetch_estimate(c.h, cell + PREFETCH_STEPS * <int64_t>c.moves.offset[move])
+        h = guided_estimate(
+            c.h, c.guide, cell, node.x + c.moves.dx[move], node.y + c.moves.dy[move]
+        )
+        if c.monotone:
+            search.buckets.push_with(g + h, cell, move)
+        else:
+            push(search, cell, g, h, move)
+
+
+cdef inline void push(AStar search, int cell, int64_t g, int64_t h, int move) noexcept nogil:
     if search.monotone:
-        search.buckets.push(g + h, cell)
+        search.buckets.push_with(g + h, cell, move)
     else:
         search.heap.push(
             Entry(search.g_weight * g + search.h_weight * h, min(h, <int64_t>INT32_MAX), cell)
@@ -212,9 +293,11 @@ cdef inline int64_t guided_estimate(
     return known if known <= at_least else max(at_least, estimate(h, cell, x, y))
 
 
-cdef inline bint joins(const Tree* tree, const Moves* moves, int cell) noexcept nogil:
-    """Whether the tree's branch from this cell is exact and intact, so the search may end on it."""
-    cdef int64_t known = g_of(tree.labels, cell)
-    return known < tree.intact_below and (
-        known + estimate(&tree.h, cell, cell % moves.stride, cell // moves.stride) <= tree.horizon
+cdef inline bint is_end(Context c, Node node) noexcept nogil:
+    """The target, or a cell from which the guide's branch to the target is exact and intact."""
+    if node.cell == c.target or c.guide == NULL:
+        return node.cell == c.target
+    cdef int64_t known = g_of(c.guide.labels, node.cell)
+    return known < c.guide.intact_below and (
+        known + estimate(&c.guide.h, node.cell, node.x, node.y) <= c.guide.horizon
     )

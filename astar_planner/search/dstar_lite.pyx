@@ -34,19 +34,36 @@ cdef class DStarLite:
         free(self.inconsistent_rhs)
 
     cdef void inherit(self, AStar search, int start) noexcept nogil:
-        """Take over a finished search from the goal, in time proportional to its open list.
+        """Take over a finished search from the goal, in time proportional to its tree's edge.
 
-        Its closed cells are consistent as they stand. An open cell's label is its rhs.
+        Its closed cells are consistent as they stand, and the cells next to them need an rhs.
+        Some of those are not in its open list, because it skips all but one of equal routes, but
+        a walk along the edge leads to each from one that is.
         """
-        cdef int cell
+        cdef const Moves* moves = &self.space.moves
+        cdef vector[int] edge
+        cdef size_t at = 0
+        cdef int cell, move, neighbour
         self.labels, self.goal, self.start = search.store.labels, search.source, start
         self.h, self.km = heuristic_to(self.space, start, OCTILE), 0
         self.landmark_revision = self.space.landmark_revision
         self.queue.entries.clear()
         while search.buckets.size:
             cell = search.buckets.pop()
-            if not is_closed(self.labels, cell) and g_of(self.labels, cell) < INFINITE:
-                self.update_vertex(cell, INFINITE, g_of(self.labels, cell))
+            if not is_closed(self.labels, cell):
+                self.update_vertex(cell, INFINITE, INFINITE)
+                edge.push_back(cell)
+        while at < edge.size():
+            cell = edge[at]
+            at += 1
+            if cell != self.goal and not borders_tree(self.labels, moves, cell):
+                continue
+            self.update_vertex(cell, INFINITE, self.lookahead(cell))
+            for move in range(moves.count):
+                neighbour = cell + moves.offset[move]
+                if not is_touched(self.labels, neighbour) and self.space.is_on_map(neighbour):
+                    self.update_vertex(neighbour, INFINITE, INFINITE)
+                    edge.push_back(neighbour)
         self.tidy_size = self.queue.entries.size()
 
     cdef void move_start(self, int start) noexcept nogil:
@@ -167,3 +184,12 @@ cdef class DStarLite:
             if at == 0 or cells[at] != cells[at - 1]:
                 self.queue.push(self.calculate_key(cells[at]))
         self.tidy_size = self.queue.entries.size()
+
+
+cdef inline bint borders_tree(Labels labels, const Moves* moves, int cell) noexcept nogil:
+    """Blocked or not: costs may have changed since the tree grew."""
+    cdef int move
+    for move in range(moves.count):
+        if g_of(labels, cell + moves.offset[move]) < INFINITE:
+            return True
+    return False

@@ -7,6 +7,9 @@ from libc.stdlib cimport abs
 from astar_planner.search.moves cimport DIAGONAL, STRAIGHT
 from astar_planner.search.space cimport SearchSpace
 
+cdef extern from *:
+    void __builtin_prefetch(const void*) nogil
+
 cdef enum:
     MAX_LANDMARKS = 16
 
@@ -55,9 +58,17 @@ cdef inline int64_t estimate(const Heuristic* h, int cell, int x, int y) noexcep
     cdef int64_t dx = abs(x - h.x), dy = abs(y - h.y)
     if h.euclidean:
         return <int64_t>(STRAIGHT * sqrt(<double>(dx * dx + dy * dy)))
+    cdef int64_t open_floor = h.per_long * max(dx, dy) + h.per_short * min(dx, dy)
+    if h.landmark_count == 0:
+        return open_floor
     cdef const int32_t* here = h.landmark_distances + <size_t>cell * h.landmark_count
     cdef int32_t widest = 0
     cdef int landmark
     for landmark in range(h.landmark_count):
         widest = max(widest, abs(here[landmark] - h.at_target[landmark]))
-    return max(h.per_long * max(dx, dy) + h.per_short * min(dx, dy), <int64_t>widest)
+    return max(open_floor, <int64_t>widest)
+
+
+cdef inline void prefetch_estimate(const Heuristic* h, int64_t cell) noexcept nogil:
+    """Start to load what `estimate` will read. Harmless if there is no such cell."""
+    __builtin_prefetch(h.landmark_distances + cell * h.landmark_count)

@@ -1,7 +1,8 @@
 # The move rules that every grid search shares. Cells are indices into the padded cost grid,
 # whose lethal border keeps the neighbours of any cell on the map inside the array.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
+from libc.string cimport memcpy
 
 cdef extern from *:
     """
@@ -16,6 +17,10 @@ cdef enum:
     STRAIGHT = 816
     DIAGONAL = 1154
 
+cdef enum:
+    # The straight moves. North is towards higher rows.
+    EAST, WEST, NORTH, SOUTH
+
 
 cdef struct Moves:
     const uint8_t* costs
@@ -26,10 +31,24 @@ cdef struct Moves:
     int offset[8]
     # A cell's share of a straight [0] or diagonal [1] step, by its cost; 0 if it is blocked.
     int32_t share[2][256]
+    # With one bit a move: by which straight neighbours are passable, the moves that cut no corner.
+    uint8_t allowed[16]
 
 
 cdef inline bint passable(const Moves* moves, int cell) noexcept nogil:
     return moves.share[0][moves.costs[cell]] != 0
+
+
+cdef inline bint is_open_floor(const Moves* moves, int cell) noexcept nogil:
+    """Whether the cell and its eight neighbours all cost nothing extra."""
+    cdef const uint8_t* row = moves.costs + cell - 1
+    return not (_any_of_3(row - moves.stride) | _any_of_3(row) | _any_of_3(row + moves.stride))
+
+
+cdef inline int _any_of_3(const uint8_t* costs) noexcept nogil:
+    cdef uint16_t pair
+    memcpy(&pair, costs, 2)
+    return pair | costs[2]
 
 
 cdef inline int64_t step_cost(const Moves* moves, int cell, int move) noexcept nogil:

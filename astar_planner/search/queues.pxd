@@ -10,7 +10,7 @@ cdef extern from *:
 
 
 cdef struct Link:
-    int32_t cell, next
+    int32_t cell, note, next
 
 
 @cython.final
@@ -21,17 +21,21 @@ cdef class Buckets:
     cdef int32_t spare  # the first unused link, or -1
     cdef int64_t size, mask
     cdef int64_t key  # of the last cell popped: no entry has a lower one
+    cdef int note  # what that cell was pushed with
 
     cdef void clear(self, int64_t first_key) noexcept nogil
 
     cdef inline void push(self, int64_t key, int cell) noexcept nogil:
+        self.push_with(key, cell, 0)
+
+    cdef inline void push_with(self, int64_t key, int cell, int note) noexcept nogil:
         cdef int64_t bucket = key & self.mask
         cdef int32_t link = self.spare
         if link < 0:
             link = self.links.size()
-            self.links.push_back(Link(0, -1))
+            self.links.push_back(Link(0, 0, -1))
         self.spare = self.links[link].next
-        self.links[link] = Link(cell, self.heads[bucket])
+        self.links[link] = Link(cell, note, self.heads[bucket])
         self.heads[bucket] = link
         self.filled[bucket >> 6] |= 1ULL << (bucket & 63)
         self.size += 1
@@ -50,6 +54,7 @@ cdef class Buckets:
         self.links[link].next = self.spare
         self.spare = link
         self.size -= 1
+        self.note = self.links[link].note
         return self.links[link].cell
 
 

@@ -5,7 +5,7 @@ from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
 from astar_planner.costmap.cost_grid cimport Box, CostGrid
-from astar_planner.search.astar cimport AStar, Tree
+from astar_planner.search.astar cimport AStar, Tree, found
 from astar_planner.search.base cimport Search
 from astar_planner.search.dstar_lite cimport DStarLite
 from astar_planner.search.heuristic cimport OCTILE
@@ -79,7 +79,7 @@ cdef class RepairingAStar(Search):
 
     def find(self, start, goal, Stop stop not None):
         cdef CostGrid grid = self.space.grid
-        cdef int here = self.space.index_of(start.cell), there = self.space.index_of(goal.cell)
+        cdef int here = self.space.index_at(start), there = self.space.index_at(goal)
         cdef bint ends_are_open = (
             passable(&self.space.moves, here) and passable(&self.space.moves, there)
         )
@@ -190,12 +190,6 @@ cdef class RepairingAStar(Search):
         return Route(status_of(outcome), method, expansions, repaired=method != "A*")
 
     cdef object _last_route(self, int64_t expansions):
-        return Route(
-            status_of(FOUND),
-            self.method,
-            expansions,
-            self.last.cells,
-            self.last.cost / <double>STRAIGHT,
-            self.method != "A*",
-            self.backward.bound,
-        )
+        cdef double cost = self.last.cost / <double>STRAIGHT
+        cdef bint repaired = self.method != "A*"
+        return found(self.method, expansions, self.last.cells, cost, repaired, self.backward.bound)

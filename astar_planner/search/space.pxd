@@ -20,7 +20,13 @@ cdef class SearchSpace:
     cdef int64_t landmark_revision
 
     cdef int index_of(self, cell) except -1
+    cdef int index_at(self, spot) except -1
     cdef object cells_of(self, const vector[int]& indices)
 
     cdef inline int index(self, int row, int col) noexcept nogil:
         return (row + 1) * self.moves.stride + col + 1
+
+    cdef inline bint is_on_map(self, int cell) noexcept nogil:
+        """Whether a cell of the padded grid is not in its border."""
+        cdef int row = cell // self.moves.stride, col = cell % self.moves.stride
+        return 0 < row <= self.grid.height and 0 < col <= self.grid.width

@@ -4,7 +4,7 @@ import numpy as np
 
 from astar_planner.costmap.cost_grid cimport INSCRIBED, LETHAL, NO_INFORMATION
 from astar_planner.search.heuristic cimport MAX_LANDMARKS
-from astar_planner.search.moves cimport DIAGONAL, STRAIGHT
+from astar_planner.search.moves cimport DIAGONAL, EAST, NORTH, SOUTH, STRAIGHT, WEST
 
 
 cdef class SearchSpace:
@@ -29,6 +29,12 @@ cdef class SearchSpace:
         self.moves.dy = [0, 0, 1, -1, 1, -1, -1, 1]
         for move in range(8):
             self.moves.offset[move] = self.moves.dy[move] * grid.stride + self.moves.dx[move]
+        for sides in range(16):
+            self.moves.allowed[sides] = sides
+            for move in range(4, self.moves.count):
+                beside = 1 << (EAST if self.moves.dx[move] > 0 else WEST)
+                beside |= 1 << (NORTH if self.moves.dy[move] > 0 else SOUTH)
+                self.moves.allowed[sides] |= (sides & beside == beside) << move
 
     @property
     def size(self):
@@ -53,6 +59,13 @@ cdef class SearchSpace:
         if not (0 <= row < self.grid.height and 0 <= col < self.grid.width):
             raise IndexError(f"Cell {cell} is off the map.")
         return self.index(row, col)
+
+    cdef int index_at(self, spot) except -1:
+        """`index_of` the cell under a Spot, without asking Python for that cell."""
+        cdef double x = spot[0], y = spot[1]
+        if 0 <= x < self.grid.width and 0 <= y < self.grid.height:
+            return self.index(<int>y, <int>x)
+        return self.index_of(spot.cell)
 
     cdef object cells_of(self, const vector[int]& indices):
         """N x 2 rows and columns."""
