@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +48,7 @@ class Planner:
         self._router = self._new_router()
         self._landmarks = Landmarks(self.costmap, self.space)
         self._goal: tuple[float, ...] | None = None
+        self._time_limit_s = self.settings.time_limit_s
 
     @property
     def grid(self) -> Grid:
@@ -103,6 +105,15 @@ class Planner:
         """Build landmarks for about a millisecond. Returns whether they are finished."""
         return not self.search.uses_landmarks or self._landmarks.build_slice()
 
+    @contextmanager
+    def limited_to(self, seconds: float) -> Iterator[None]:
+        """Within this block, searches time out after `seconds` if that is sooner than usual."""
+        self._time_limit_s = min(seconds, self.settings.time_limit_s)
+        try:
+            yield
+        finally:
+            self._time_limit_s = self.settings.time_limit_s
+
     def cost_of(self, poses: Floats) -> float:
         """What N x 3 poses cost to drive now, in weighted metres; infinite if they are blocked."""
         points = np.column_stack([self.grid.to_grid(poses), poses[:, 2] - self.grid.origin.yaw])
@@ -123,7 +134,7 @@ class Planner:
                 return Plan(Status.OFF_MAP, reasons.off_map(name, point, self.grid))
 
         self._landmarks.drop_if_undercut()
-        self.stop.allow(self.settings.time_limit_s)
+        self.stop.allow(self._time_limit_s)
         journey = router.join(first, last, self.stop)
         route = journey.route
         if route.status is not Status.OK:
@@ -140,13 +151,16 @@ class Planner:
         status, end, note = Status.OK, goal, ""
         if journey.last != last:
             status, end = Status.NEAR_GOAL, (*self.grid.pose_at(journey.last)[:2], *goal[2:])
-            note = " " + reasons.near_goal(goal, math.dist(end[:2], goal[:2]), self.costmap)
+            if route.end is None:  # else the search moved it, and its note says why
+                note = " " + reasons.near_goal(goal, math.dist(end[:2], goal[:2]), self.costmap)
         points, cells, lead_out = points_along(journey, router.search), route.cells, 0
         if journey.lead_out is not None:
             way_out = lead_out_points(first, journey)
             points, lead_out = np.vstack([way_out, points]), len(way_out)
             cells = np.vstack([journey.lead_out[:-1], cells])
             note += " It first leads the robot out of a place where it may not be."
+        if route.note:
+            note += " " + route.note
         if 1 < route.bound < math.inf:
             note += f" It costs at most {route.bound:.3g} times the least."
         poses, length_m = poses_through(self.grid, points, start, end)

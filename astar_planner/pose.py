@@ -6,6 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from astar_planner.arrays import Floats
 from astar_planner.errors import InputError
 
 # Beyond any map on Earth, UTM included, yet small enough that squares stay finite.
@@ -28,6 +31,11 @@ class Pose(NamedTuple):
             wrap_angle(self.yaw + local.yaw),
         )
 
+    def apply_to_points(self, points: Floats) -> Floats:
+        """The same for N x 2 points."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return points @ np.array([[cos, sin], [-sin, cos]]) + self[:2]
+
     def inverse(self) -> Pose:
         return Pose(0.0, 0.0, -self.yaw).apply(Pose(-self.x, -self.y))
 
@@ -37,10 +45,10 @@ class Pose(NamedTuple):
 
 def wrap_angle(angle: float) -> float:
     """The same direction, between -pi and pi."""
-    return math.remainder(angle, math.tau)
+    return math.remainder(angle, math.tau) if math.isfinite(angle) else math.nan
 
 
-def checked_coordinates(name: str, values: Sequence[float]) -> tuple[float, ...]:
+def checked_coordinates(name: str, values: Sequence[float | str]) -> tuple[float, ...]:
     """`values` as (x, y) or (x, y, yaw) in plain floats, or an error that names them."""
     try:
         numbers = () if isinstance(values, str | bytes) else tuple(map(float, values))

@@ -69,3 +69,9 @@ class Tunable:
     def knobs(cls) -> Iterator[Knob]:
         for field in dataclasses.fields(cls):
             yield Knob(field.name, field.default, *field.metadata["knob"])
+
+
+def same_as(owner: type[Tunable], name: str) -> Any:
+    """Declare a field with the default, description and range that it has in `owner`."""
+    knob = next(knob for knob in owner.knobs() if knob.name == name)
+    return setting(knob.default, knob.description, knob.bounds, knob.choices)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +14,8 @@ from astar_planner.costmap.cost_grid import CostGrid
 from astar_planner.costmap.distances import inflated, squared_distances
 from astar_planner.costmap.inflation import Inflation
 from astar_planner.costmap.values import INSCRIBED, LETHAL, MAX_PASSABLE
-from astar_planner.errors import InputError
 from astar_planner.maps import Grid
-from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, checked_occupancy
+from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, checked_patch
 from astar_planner.maps.resample import resampled
 from astar_planner.settings import Settings
 
@@ -50,18 +48,8 @@ class Costmap:
 
     def update(self, patch: ArrayLike, row: int, col: int) -> None:
         """Overwrite the rectangle of occupancy that starts at (row, col)."""
-        new = checked_occupancy("patch", patch)
+        new = checked_patch(patch, row, col, self.grid)
         height, width = new.shape
-        whole_numbers = isinstance(row, Integral) and isinstance(col, Integral)
-        if not (
-            whole_numbers
-            and 0 <= row <= self.grid.height - height
-            and 0 <= col <= self.grid.width - width
-        ):
-            raise InputError(
-                f"A patch of {width} x {height} cells at row {row!r}, column {col!r} does not fit "
-                f"on the map of {self.grid.width} x {self.grid.height} cells."
-            )
         row, col = int(row), int(col)
         old = self.grid.occupancy[row : row + height, col : col + width]
         boxes = [box.moved(row, col) for box in boxes_around_mask(old != new)]
@@ -89,16 +77,28 @@ class Costmap:
             differs = (0 if old is None else old) != (0 if self.terrain is None else self.terrain)
             self._map_changed(list(boxes_around_mask(np.asarray(differs))))
 
-    def set_marks(self, added: Indices, removed: Indices) -> None:
-        """Add and remove sensed obstacles, given as N x 2 cells."""
-        self.overlay[tuple(removed.T)] &= np.uint8(0xFF ^ MARKED)
-        self.overlay[tuple(added.T)] |= np.uint8(MARKED)
-        self._refresh(boxes_around_cells(np.concatenate([added, removed])), self.inflation.reach)
+    def flip_marks(self, cells: Indices) -> None:
+        """Mark those of N x 2 distinct cells that are clear, and clear those that are marked."""
+        self.overlay[tuple(cells.T)] ^= np.uint8(MARKED)
+        self._refresh(boxes_around_cells(cells), self.inflation.reach)
 
     def set_seen_free(self, cells: Indices) -> None:
         """Take these N x 2 cells as floor for as long as the map leaves them unknown."""
         self.overlay[tuple(cells.T)] |= np.uint8(SEEN_FREE)
         self._refresh(boxes_around_cells(cells), 0)
+
+    def forget_seen_free(self) -> None:
+        seen = self.overlay >= SEEN_FREE
+        self.overlay[seen] ^= np.uint8(SEEN_FREE)
+        self._refresh(boxes_around_mask(seen), 0)
+
+    def confined_to(self, boxes: Iterable[Box]) -> Costmap:
+        """A snapshot, not to be edited, in which everything outside the boxes is lethal."""
+        other = copy.copy(self)
+        other.cells = CostGrid(self.grid.height, self.grid.width)
+        for box in boxes:
+            other.cells.fill(box.top, box.left, self.costs[box.slices])
+        return other
 
     def without(self, layers: int, cells: Indices | None = None) -> Costmap:
         """A copy in which the overlay bits `layers` are cleared: everywhere, or in some cells."""

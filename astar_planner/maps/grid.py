@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
@@ -81,6 +81,19 @@ def checked_occupancy(name: str, values: ArrayLike) -> Occupancy:
             "but occupancy is 0 to 100, or -1 for unknown."
         )
     return np.array(array, dtype=np.int8, order="C")
+
+
+def checked_patch(values: ArrayLike, row: int, col: int, grid: Grid) -> Occupancy:
+    """`values` as occupancy, if they fit on the grid from (row, col)."""
+    patch = checked_occupancy("patch", values)
+    height, width = patch.shape
+    whole_numbers = isinstance(row, Integral) and isinstance(col, Integral)
+    if not (whole_numbers and 0 <= row <= grid.height - height and 0 <= col <= grid.width - width):
+        raise InputError(
+            f"A patch of {width} x {height} cells at row {row}, column {col} does not fit on the "
+            f"map of {grid.width} x {grid.height} cells."
+        )
+    return patch
 
 
 class Grid:

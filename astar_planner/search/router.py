@@ -42,7 +42,8 @@ class Router:
     def join(self, start: Spot, goal: Spot, stop: Stop) -> Journey:
         """Both spots must be on the map."""
         if self.search.judges_endpoints:
-            return Journey(self.search.find(start, goal, stop), start, goal)
+            route = self.search.find(start, goal, stop)
+            return Journey(route, start, route.end or goal)
         if self._is_passable(start):
             return self._join_from(start, goal, stop)
 

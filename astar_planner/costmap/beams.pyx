@@ -1,0 +1,167 @@
+"""Following beams across the grid. Everything here is in grid coordinates and cells."""
+
+import numpy as np
+
+from libc.math cimport INFINITY, M_PI, atan2, cos, fabs, floor, hypot, sin
+from libc.stdint cimport int8_t, uint8_t
+from libcpp.vector cimport vector
+
+cpdef enum Verdict:
+    UNSEEN
+    CONFIRMED  # a return lies beside the mark
+    GONE  # a beam passed through it and hit something beyond
+    MISSED  # a beam passed through it and never returned
+
+
+cdef struct Ray:
+    int row, col, row_step, col_step
+    double travelled, next_row, next_col, per_row, per_col
+
+
+cdef inline Ray ray_from(double x, double y, double angle) noexcept nogil:
+    """(x, y) must be on the map."""
+    cdef double dx = cos(angle), dy = sin(angle)
+    cdef Ray ray
+    ray.row, ray.col, ray.travelled = <int>y, <int>x, 0
+    ray.row_step, ray.col_step = 1 if dy > 0 else -1, 1 if dx > 0 else -1
+    ray.per_row, ray.per_col = 1 / max(fabs(dy), 1e-12), 1 / max(fabs(dx), 1e-12)
+    ray.next_row = ray.per_row * (ray.row + 1 - y if dy > 0 else y - ray.row)
+    ray.next_col = ray.per_col * (ray.col + 1 - x if dx > 0 else x - ray.col)
+    return ray
+
+
+cdef inline bint advance(Ray* ray, int height, int width) noexcept nogil:
+    """Enter the next cell. Returns whether it is on the map, and so safe to index."""
+    if ray.next_row < ray.next_col:
+        ray.row, ray.travelled = ray.row + ray.row_step, ray.next_row
+        ray.next_row += ray.per_row
+    else:
+        ray.col, ray.travelled = ray.col + ray.col_step, ray.next_col
+        ray.next_col += ray.per_col
+    return 0 <= ray.row < height and 0 <= ray.col < width
+
+
+def cast(
+    const int8_t[:, ::1] occupancy, int wall, double x, double y, const double[:] angles,
+    double reach,
+):
+    """How far each beam goes before it enters a wall; infinite if none lies within `reach`."""
+    cdef int height = occupancy.shape[0], width = occupancy.shape[1]
+    result = np.full(angles.shape[0], INFINITY)
+    cdef double[::1] ranges = result
+    cdef Py_ssize_t beam
+    cdef Ray ray
+    if not (0 <= x < width and 0 <= y < height):
+        return result
+    for beam in range(angles.shape[0]):
+        ray = ray_from(x, y, angles[beam])
+        while ray.travelled <= reach:
+            if occupancy[ray.row, ray.col] >= wall:
+                ranges[beam] = ray.travelled
+                break
+            if not advance(&ray, height, width):
+                break
+    return result
+
+
+def crossed_unknown(
+    const int8_t[:, ::1] occupancy, int wall, const uint8_t[:, ::1] overlay, int seen_bit,
+    double x, double y, const double[:] angles, const double[:] starts, const double[:] ends,
+):
+    """N x 2 unknown cells without `seen_bit` that beams cross between `starts` and `ends`.
+
+    A beam stops at a mapped wall: if it seems to pass one, the pose is off.
+    """
+    cdef int height = occupancy.shape[0], width = occupancy.shape[1]
+    if overlay.shape[0] != height or overlay.shape[1] != width:
+        raise ValueError("The overlay does not match the map.")
+    if not angles.shape[0] == starts.shape[0] == ends.shape[0]:
+        raise ValueError("Each beam needs a start and an end.")
+    cdef vector[Py_ssize_t] found
+    cdef Py_ssize_t beam
+    cdef Ray ray
+    for beam in range(angles.shape[0] if 0 <= x < width and 0 <= y < height else 0):
+        ray = ray_from(x, y, angles[beam])
+        # Only cells that the beam has left again: the last one holds whatever it hit.
+        while min(ray.next_row, ray.next_col) < ends[beam] and occupancy[ray.row, ray.col] < wall:
+            if occupancy[ray.row, ray.col] < 0 and not overlay[ray.row, ray.col] & seen_bit:
+                if ray.travelled >= starts[beam]:
+                    found.push_back(<Py_ssize_t>ray.row * width + ray.col)
+            if not advance(&ray, height, width):
+                break
+    if found.empty():
+        return np.empty((0, 2), np.intp)
+    flat = np.unique(np.asarray(<Py_ssize_t[:found.size()]>found.data()))
+    return np.column_stack(np.divmod(flat, width))
+
+
+def near_wall(
+    const int8_t[:, ::1] occupancy, int wall, const double[:, :] points, const double[:] within
+):
+    """Whether each point lies within its own distance of a wall's square."""
+    cdef int height = occupancy.shape[0], width = occupancy.shape[1], row, col
+    if points.shape[0] != within.shape[0] or points.shape[1] != 2:
+        raise ValueError("Each point needs two coordinates and a distance.")
+    result = np.zeros(points.shape[0], np.uint8)
+    cdef uint8_t[::1] near = result
+    cdef Py_ssize_t at
+    cdef double x, y, reach, dx, dy
+    for at in range(points.shape[0]):
+        x, y, reach = points[at, 0], points[at, 1], within[at]
+        for row in range(clipped(y - reach, height), clipped(y + reach + 1, height)):
+            dy = max(fabs(row + 0.5 - y) - 0.5, 0.0)
+            for col in range(clipped(x - reach, width), clipped(x + reach + 1, width)):
+                if occupancy[row, col] >= wall:
+                    dx = max(fabs(col + 0.5 - x) - 0.5, 0.0)
+                    near[at] |= dx * dx + dy * dy <= reach * reach
+            if near[at]:
+                break
+    return result.view(bool)
+
+
+cdef inline int clipped(double value, int size) noexcept nogil:
+    """Rounded down into 0 to `size`. NaN gives 0."""
+    return <int>min(value, <double>size) if value > 0 else 0
+
+
+def judge_marks(
+    const double[:, :] marks, double x, double y, double first_angle, double angle_step,
+    const double[:, ::1] beams, double reach, double slack, double slack_per_cell,
+):
+    """What a scan from (x, y) says about each mark, as a Verdict.
+
+    A row of `beams` holds the range of its return (NaN for none), the ranges between which it
+    surely met nothing, and how far it may have met nothing. A return confirms any mark within
+    `slack`, plus `slack_per_cell` times its distance, which allows for error in the heading.
+    """
+    if marks.shape[1] != 2 or beams.shape[1] != 4 or not 1e-9 < fabs(angle_step) < 1e9:
+        raise ValueError("The marks, the beams or their spacing are malformed.")
+    result = np.zeros(marks.shape[0], np.uint8)
+    cdef uint8_t[::1] verdicts = result
+    cdef Py_ssize_t at, count = beams.shape[0]
+    cdef double turn = 2 * M_PI / fabs(angle_step), distance, near, position, beside
+    cdef int beam, spread, shift
+    for at in range(marks.shape[0]):
+        if not (fabs(marks[at, 0] - x) < reach and fabs(marks[at, 1] - y) < reach):
+            continue
+        distance = hypot(marks[at, 0] - x, marks[at, 1] - y)
+        near = slack + slack_per_cell * distance
+        position = (atan2(marks[at, 1] - y, marks[at, 0] - x) - first_angle) / angle_step + 0.5
+        position -= turn * floor(position / turn)
+        spread = clipped(min(near / max(distance, near) / fabs(angle_step), turn / 2), count)
+        for shift in range(-spread, spread + 1):
+            beside = position + shift
+            beside += turn if beside < 0 else -turn if beside >= turn else 0
+            if 0 <= beside < count and fabs(beams[<int>beside, 0] - distance) <= near:
+                verdicts[at] = CONFIRMED
+                break
+        if verdicts[at] == CONFIRMED or not 0 <= position < count:
+            continue
+        beam = <int>position
+        if fabs((position - beam - 0.5) * angle_step) * distance > 0.75:
+            continue  # it lies between two beams
+        if beams[beam, 1] <= distance < beams[beam, 2]:
+            verdicts[at] = GONE
+        elif beams[beam, 1] <= distance < beams[beam, 3]:
+            verdicts[at] = MISSED
+    return result
