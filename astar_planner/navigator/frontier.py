@@ -1,0 +1,51 @@
+"""Heading for a goal that the map does not show yet."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from astar_planner.arrays import Floats
+from astar_planner.maps import Grid, Spot
+from astar_planner.maps.grid import cells_under
+from astar_planner.planner import Planner
+
+# A goal farther than this beyond the map's edge is a mistake, such as centimetres for metres.
+MAX_BEYOND_EDGE_M = 100.0
+
+
+def nearest_on_map(grid: Grid, point: Sequence[float], inset_m: float = 0.0) -> tuple[float, ...]:
+    """The point itself if it is on the map, else the nearest cell centre `inset_m` inside it."""
+    spot = grid.spot_at(point)
+    if grid.contains(spot.cell):
+        return tuple(point)
+    inset = 0.5 + round(inset_m / grid.resolution_m)
+    x, y = min(max(spot.x, inset), grid.width - inset), min(max(spot.y, inset), grid.height - inset)
+    return grid.pose_at(Spot(x, y))[:2]
+
+
+def over_known_floor(poses: Floats, planner: Planner) -> Floats:
+    """The start of a path through unknown space, ending before the robot's body would enter it.
+
+    Stopping that short matters: cells under the robot become floor, so it could creep on blind.
+    """
+    grid = planner.grid
+    passable = planner.space.is_passable[planner.costs[tuple(cells_under(grid.to_grid(poses)).T)]]
+    first = int(passable.argmax())  # after any lead-out
+    # Bisect for the longest stretch that is clear, which also catches a clipped corner.
+    clear, blocked = first, len(poses) + 1
+    while blocked - clear > 1:
+        middle = (clear + blocked) // 2
+        if planner.cost_of(poses[first:middle]) < math.inf:
+            clear = middle
+        else:
+            blocked = middle
+    if clear == len(poses):
+        return poses
+    along_m = np.cumsum(np.hypot(*np.diff(poses[: clear + 1, :2], axis=0).T))
+    if clear == 0:
+        return poses[:0]
+    short_of_m = planner.costmap.inflation.radius_m + grid.resolution_m
+    return poses[: int(np.searchsorted(along_m, along_m[-1] - short_of_m)) + 1]

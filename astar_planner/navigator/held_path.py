@@ -1,0 +1,76 @@
+"""The path that the robot is on, and when to give it up for another."""
+
+from __future__ import annotations
+
+import math
+from itertools import count
+
+import numpy as np
+
+from astar_planner.arrays import Floats
+from astar_planner.maps.grid import cells_under
+from astar_planner.plan import Plan
+from astar_planner.planner import Planner
+from astar_planner.pose import Pose
+
+# A new path must save both of these, or noise would flip the robot from side to side.
+_WORTHWHILE_SHARE, _WORTHWHILE_M = 0.05, 0.25
+_OFF_PATH_M = 0.3
+_LOOK_AHEAD_M = 1.5  # for the robot's place on the path: less than a hairpin round a wall
+_METRES_PER_RADIAN = 0.1
+_path_ids = count(1)
+
+
+class HeldPath:
+    """`review` sets `poses`, `cost` and `squeezed` for the robot's pose and the costs now."""
+
+    def __init__(self, plan: Plan, planner: Planner, urgent: bool) -> None:
+        self.plan, self.planner, self.urgent = plan, planner, urgent
+        self.id = next(_path_ids)
+        self.poses, self.cost, self.squeezed = plan.poses, math.inf, False
+        self._progress = 0
+        self._cells = cells_under(planner.grid.to_grid(plan.poses))
+        self._first_clearance_m = planner.costmap.clearance_m(self._cells)
+
+    def review(self, robot: Pose) -> None:
+        """The cost is infinite if the path is blocked, or the robot has left it."""
+        cell_m = self.planner.grid.resolution_m
+        has_headings = self.planner.settings.plans_headings
+        off_path_m = self._advance(robot, _METRES_PER_RADIAN * has_headings)
+        if off_path_m > max(_OFF_PATH_M, cell_m):
+            self.cost = math.inf
+            return
+        if has_headings:  # a straight link from the robot would break its curvature limit
+            self.poses = self.plan.poses[min(self._progress, len(self.plan.poses) - 2) :]
+        else:
+            self.poses = self._rejoined(robot, 1 + math.ceil(4 * off_path_m / cell_m))
+        self.cost = self.planner.cost_of(self.poses)
+        ahead = slice(self._progress, None)
+        lost_m = self._first_clearance_m[ahead] - self.planner.costmap.clearance_m(
+            self._cells[ahead]
+        )
+        self.squeezed = bool(lost_m.max() > 1.001 * cell_m)
+
+    def is_beaten_by(self, cost: float) -> bool:
+        return self.cost - cost > max(_WORTHWHILE_SHARE * self.cost, _WORTHWHILE_M)
+
+    def _advance(self, robot: Pose, heading_weight: float) -> float:
+        """Move on to the nearest pose, never back, and return how far away it is."""
+        reach = 2 + math.ceil(_LOOK_AHEAD_M / self.planner.grid.resolution_m)
+        ahead = self.plan.poses[self._progress : self._progress + reach]
+        distances = np.hypot(ahead[:, 0] - robot.x, ahead[:, 1] - robot.y)
+        turns = np.abs((ahead[:, 2] - robot.yaw + math.pi) % math.tau - math.pi)
+        nearest = int((distances + heading_weight * turns).argmin())
+        self._progress += nearest
+        return float(distances[nearest])
+
+    def _rejoined(self, robot: Pose, skip: int) -> Floats:
+        """The rest of the path, after a straight link from the robot to `skip` poses ahead."""
+        rest = self.plan.poses[min(self._progress + skip, len(self.plan.poses) - 1) :]
+        dx, dy = rest[0, 0] - robot.x, rest[0, 1] - robot.y
+        pieces = math.ceil(math.hypot(dx, dy) / self.planner.grid.resolution_m)
+        if len(rest) == 1 and pieces <= 1:
+            return np.vstack([robot, rest])  # all that is left is to turn
+        fractions = np.arange(max(pieces, 1))[:, None] / max(pieces, 1)
+        link = np.array([robot.x, robot.y, math.atan2(dy, dx)]) + fractions * [dx, dy, 0]
+        return np.vstack([link, rest])

@@ -1,0 +1,128 @@
+"""The Navigator's picture of the world, kept whole while the map under it changes."""
+
+from __future__ import annotations
+
+import dataclasses
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from astar_planner.costmap import Costmap
+from astar_planner.costmap.scan import Scan
+from astar_planner.costmap.sensed import SensedObstacles
+from astar_planner.errors import InputError
+from astar_planner.maps import Grid
+from astar_planner.maps.grid import OCCUPIED, checked_patch
+from astar_planner.navigator.settings import NavigatorSettings
+from astar_planner.planner import Planner
+from astar_planner.pose import Pose
+from astar_planner.search import Stop
+
+# Unknown space added round the map for a goal beyond its edge: room to go round the outer walls.
+_SURROUND_M = 2.0
+
+
+class World:
+    """One map with its masks and marks, and the planners on it.
+
+    A new size, origin, resolution or setting gives new planners. Anything else is an edit,
+    which they repair.
+    """
+
+    map: Grid
+    settings: NavigatorSettings
+    _margin: int
+
+    def __init__(self, grid: Grid, settings: NavigatorSettings, stop: Stop) -> None:
+        self._stop = stop
+        self._keepout: Grid | None = None
+        self._terrain: Grid | None = None
+        self._latest_scans: dict[str, tuple[Scan, Pose]] = {}
+        self.sensed = SensedObstacles(self._lay_out(grid, settings, margin=0), settings)
+
+    @property
+    def costmap(self) -> Costmap:
+        return self.planner.costmap
+
+    @cached_property
+    def explorer(self) -> Planner:
+        """A planner on the same costmap that takes unknown space to be open."""
+        hopeful = dataclasses.replace(self.settings, allow_unknown=True)
+        return Planner(self.costmap, hopeful, self._stop)
+
+    def set_map(self, grid: Grid) -> None:
+        if grid.lies_on(self.map):
+            self.map = grid.with_occupancy(grid.occupancy)
+            self.costmap.update(grid.occupancy, self._margin, self._margin)
+        else:
+            self._rebuild(grid, self.settings, self._margin and self._margin_for(grid))
+
+    def patch(self, values: ArrayLike, row: int, col: int) -> None:
+        patch = checked_patch(values, row, col, self.map)
+        self.map.occupancy[row : row + patch.shape[0], col : col + patch.shape[1]] = patch
+        self.costmap.update(patch, row + self._margin, col + self._margin)
+
+    def set_keepout(self, mask: Grid | None) -> None:
+        self._keepout = mask
+        self.costmap.set_keepout(mask)
+
+    def set_terrain(self, mask: Grid | None) -> None:
+        self._terrain = mask
+        self.costmap.set_terrain(mask)
+
+    def configure(self, settings: NavigatorSettings) -> None:
+        for gone in set(self.settings.sensors) - set(settings.sensors):
+            self.sensed.drop_source(gone)
+            self._latest_scans.pop(gone, None)
+        self._rebuild(self.map, settings, self._margin)
+
+    def surround(self, wanted: bool) -> None:
+        """Add or remove a ring of unknown cells round the map."""
+        if wanted != bool(self._margin):
+            self._rebuild(self.map, self.settings, self._margin_for(self.map) if wanted else 0)
+
+    def add_scan(self, sensor: str, scan: Scan, robot: Pose) -> None:
+        self._latest_scans[sensor] = scan, robot
+        self.sensed.add(sensor, scan, robot)
+
+    def forget_sensed(self) -> None:
+        self._latest_scans.clear()
+        self.sensed.drop(self.sensed.cells())
+        self.costmap.forget_seen_free()
+
+    def _margin_for(self, grid: Grid) -> int:
+        return round((_SURROUND_M + 2 * self.costmap.inflation.radius_m) / grid.resolution_m) + 1
+
+    def _rebuild(self, grid: Grid, settings: NavigatorSettings, margin: int) -> None:
+        self.sensed.move_to(self._lay_out(grid, settings, margin), settings)
+        for sensor, (scan, robot) in self._latest_scans.items():
+            self.sensed.add(sensor, scan, robot)  # frees again the unknown cells in view
+
+    def _lay_out(self, grid: Grid, settings: NavigatorSettings, margin: int) -> Costmap:
+        """Nothing changes if this raises."""
+        try:
+            surrounded = grid.grown(margin) if margin else grid
+        except InputError:  # the ring would take the map over the size limit
+            surrounded, margin = grid, 0
+        self.planner = Planner(surrounded, settings, self._stop)
+        self.map, self.settings, self._margin = (
+            grid.with_occupancy(grid.occupancy),
+            settings,
+            margin,
+        )
+        self.looks_inflated = not settings.map_is_costmap and _looks_inflated(grid)
+        vars(self).pop("explorer", None)
+        if self._keepout:
+            self.costmap.set_keepout(self._keepout)
+        if self._terrain:
+            self.costmap.set_terrain(self._terrain)
+        return self.costmap
+
+
+def _looks_inflated(grid: Grid) -> bool:
+    """In a published costmap, walls are wrapped in cells of 99."""
+    occupancy = grid.occupancy
+    beside_walls = occupancy[:, 1:][occupancy[:, :-1] == OCCUPIED]
+    beside_walls = beside_walls[beside_walls != OCCUPIED]
+    return len(beside_walls) > 0 and bool(np.mean(beside_walls == OCCUPIED - 1) > 0.9)
