@@ -75,6 +75,7 @@ setup(
         "console_scripts": [
             f"astar-planner = {PACKAGE}.cli:main",
             f"planner_node = {PACKAGE}.ros.planner_node:main",
+            f"fleet_node = {PACKAGE}.ros.fleet_node:main",
             f"follower_node = {PACKAGE}.ros.follower_node:main",
             f"simulator_node = {PACKAGE}.ros.simulator_node:main",
         ]

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+# From Jazzy on, a message does not check its fields unless asked to.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -29,3 +32,23 @@ def data():
 @pytest.fixture
 def rng():
     return np.random.default_rng(7)
+
+
+@pytest.fixture(scope="session")
+def ros():
+    rclpy = pytest.importorskip("rclpy")
+    from astar_planner.ros.processes import keep_dds_on_loopback
+
+    keep_dds_on_loopback()
+    rclpy.init()
+    yield
+    rclpy.shutdown()
+
+
+@pytest.fixture
+def rig(ros):
+    from dds import Rig
+
+    rig = Rig()
+    yield rig
+    rig.close()

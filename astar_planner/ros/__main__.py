@@ -1,0 +1,3 @@
+from astar_planner.ros.planner_node import main
+
+main()

@@ -1,0 +1,119 @@
+"""The planner node: goals in, paths and statuses out."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from nav_msgs.srv import GetPlan
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.serialization import deserialize_message
+from std_srvs.srv import Trigger
+
+from astar_planner.errors import InputError
+from astar_planner.navigator import Decision, Navigator, State
+from astar_planner.plan import Plan
+from astar_planner.ros.frames import UnknownFrameError
+from astar_planner.ros.inputs import Inputs
+from astar_planner.ros.node_settings import PlannerNodeSettings
+from astar_planner.ros.outputs import CostmapOutput, PathOutput, StatusOutput
+from astar_planner.ros.parameters import declare_settings
+from astar_planner.ros.path_bytes import serialised_path
+from astar_planner.ros.run import run
+from astar_planner.ros.topics import subscribe
+from astar_planner.ros.worker import Worker
+
+
+class PlannerNode(Node):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("astar_planner", **options)
+        settings = declare_settings(self, PlannerNodeSettings, self._configure)
+        navigator = Navigator(settings)
+        self.worker = Worker(self, navigator, self._poll, self._announce)
+        self._path = PathOutput(self)
+        self._status = StatusOutput(self, navigator)
+        self._costmap = CostmapOutput(self, navigator)
+        self._inputs = Inputs(self, self.worker)
+        self._configure(settings)
+
+        subscribe(self, PoseStamped, "goal_pose", self._on_goal, 10)
+        # Reentrant, so that a request that awaits the worker holds up no other callback.
+        waiting = ReentrantCallbackGroup()
+        for kind, name, callback in (
+            (GetPlan, "~/make_plan", self._make_plan),
+            (Trigger, "~/cancel", self._cancel),
+            (Trigger, "~/clear_obstacles", self._clear_obstacles),
+        ):
+            self.create_service(kind, name, callback, callback_group=waiting)
+        self.worker.start()
+
+    def destroy_node(self) -> None:
+        self.worker.close()
+        self._announce(Decision(State.SHUT_DOWN, "The planner has shut down."), is_answer=True)
+        self._path.flush()
+        super().destroy_node()
+
+    def _configure(self, settings: PlannerNodeSettings) -> None:
+        self._inputs.configure(settings)
+
+    def _poll(self, navigator: Navigator) -> None:
+        self._inputs.poll(navigator)
+
+    def _announce(self, decision: Decision, is_answer: bool) -> None:
+        self._path.announce(decision, self._inputs.map_frame, is_answer)
+        self._status.announce(decision, is_answer)
+        self._costmap.announce(self._inputs.map_frame)
+
+    def _on_goal(self, message: PoseStamped) -> None:
+        self.worker.post(partial(self._take_goal, message), interrupts=True)
+
+    def _take_goal(self, message: PoseStamped, navigator: Navigator) -> None:
+        try:
+            navigator.on_goal(self._inputs.frames.pose_in(self._inputs.map_frame, message))
+        except UnknownFrameError as error:
+            cure = f"Send it in '{self._inputs.map_frame}': in RViz, that is the Fixed Frame."
+            navigator.end_goal(State.UNKNOWN_FRAME, f"Refused the goal. {error} {cure}")
+
+    async def _cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        await self.worker.ask(Navigator.cancel, interrupts=True)
+        response.success, response.message = True, "Stopped."
+        return response
+
+    async def _clear_obstacles(
+        self, _: Trigger.Request, response: Trigger.Response
+    ) -> Trigger.Response:
+        await self.worker.ask(Navigator.clear_obstacles)
+        response.success, response.message = True, "Forgot every sensed obstacle."
+        return response
+
+    async def _make_plan(
+        self, request: GetPlan.Request, response: GetPlan.Response
+    ) -> GetPlan.Response:
+        plan = await self.worker.ask(partial(self._query, request))
+        poses = plan.poses if plan else np.empty((0, 3))
+        data = serialised_path(poses, self._inputs.map_frame, self.get_clock().now().nanoseconds)
+        response.plan = deserialize_message(data, Path)
+        return response
+
+    def _query(self, request: GetPlan.Request, navigator: Navigator) -> Plan | None:
+        """GetPlan has no field for a reason, so a failure's goes to the log."""
+        frames, map_frame = self._inputs.frames, self._inputs.map_frame
+        try:
+            has_start = request.start != PoseStamped()
+            start = frames.pose_in(map_frame, request.start) if has_start else None
+            goal = frames.pose_in(map_frame, request.goal)
+            plan = navigator.query(start, goal, request.tolerance or None)
+        except InputError as error:
+            self.get_logger().warning(f"make_plan: {error}")
+            return None
+        if not plan.found:
+            self.get_logger().warning(f"make_plan: {plan.status.name}: {plan.message}")
+        return plan
+
+
+def main() -> None:
+    run(PlannerNode)

@@ -1,0 +1,37 @@
+"""Running a node as a process."""
+
+import signal
+import sys
+from collections.abc import Callable
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from astar_planner.errors import InputError
+
+_SIGNAL_CHECK_S = 0.2
+
+
+def run(make_node: Callable[[], Node]) -> None:
+    """Spin until Ctrl-C or SIGTERM. ROS outlives the signal, so that the node's `destroy_node`
+    can still publish a stop."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: signals.append(number))
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = make_node()
+    except InputError as error:
+        rclpy.try_shutdown()
+        print(f"Cannot start: {error}", file=sys.stderr)
+        sys.exit(2)
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not signals:
+            executor.spin_once(timeout_sec=_SIGNAL_CHECK_S)
+    finally:
+        node.destroy_node()
+        rclpy.try_shutdown()

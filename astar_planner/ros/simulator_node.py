@@ -1,0 +1,158 @@
+"""The simulator node: a map, robots with lidars, and obstacles that are not on the map."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from astar_planner.errors import InputError
+from astar_planner.maps import load_map
+from astar_planner.pose import Pose, checked_coordinates
+from astar_planner.ros.messages import grid_message, pose_from, pose_message, status_message
+from astar_planner.ros.node_settings import SimulatorNodeSettings
+from astar_planner.ros.parameters import declare_settings
+from astar_planner.ros.run import run
+from astar_planner.ros.simulated_robot import SimulatedRobot
+from astar_planner.ros.timing import Every
+from astar_planner.ros.topics import LATCHED, subscribe
+from astar_planner.sim import Robot, World
+from astar_planner.sim.closed_loop import SCAN_PERIOD_S
+from astar_planner.sim.surprises import surprises
+from astar_planner.sim.warehouse import START, warehouse
+
+# After a longer stall the world skips time, so that a starved machine causes no collision.
+_LONGEST_STEP_S = 0.15
+_ROBOT_COLOUR = ColorRGBA(r=0.0, g=0.62, b=0.45, a=1.0)
+_OBSTACLE_COLOUR = ColorRGBA(r=0.8, g=0.24, b=0.35, a=1.0)
+
+
+class SimulatorNode(Node):
+    """`~/status` counts collisions, and `~/markers` shows the robots and the obstacles."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("simulator", **options)
+        settings = declare_settings(self, SimulatorNodeSettings)
+        names, starts = settings.robots.split() or [""], _poses_in(settings.starts) or [START]
+        if len(names) != len(starts):
+            raise InputError(f"There are {len(names)} robots but {len(starts)} starts.")
+        grid = load_map(settings.map_file) if settings.map_file else warehouse()
+        self.world = World(grid, [Robot(start, settings.robot_radius_m) for start in starts])
+        self._robots = [
+            SimulatedRobot(self, name, robot, settings)
+            for name, robot in zip(names, self.world.robots, strict=True)
+        ]
+        self._tf = self._start_tf() if settings.publish_tf else None
+        self._map = self.create_publisher(OccupancyGrid, "map", LATCHED)
+        self._map.publish(grid_message(grid, Header(frame_id="map")))
+        self._status = self.create_publisher(DiagnosticStatus, "~/status", LATCHED)
+        self._markers = self.create_publisher(MarkerArray, "~/markers", 1)
+
+        subscribe(self, PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, 1)
+        subscribe(self, PointStamped, "clicked_point", self._on_clicked_point, 10)
+        if settings.surprises:
+            subscribe(self, PoseStamped, "goal_pose", self._on_goal, 1)
+        self._scan_rate, self._report_rate = Every(SCAN_PERIOD_S), Every(0.2)
+        self._last_step_s = time.monotonic()
+        self.create_timer(1 / settings.odom_hz, self._step)
+
+    def _start_tf(self) -> Any:
+        try:
+            from tf2_ros import StaticTransformBroadcaster, TransformBroadcaster
+        except ImportError:
+            raise InputError("publish_tf needs tf2_ros, which is not installed.") from None
+        self._fixed_tf = StaticTransformBroadcaster(self)
+        self._fixed_tf.sendTransform([robot.fixed_transform() for robot in self._robots])
+        return TransformBroadcaster(self)
+
+    def _step(self) -> None:
+        began_s, self._last_step_s = self._last_step_s, time.monotonic()
+        self.world.step(min(self._last_step_s - began_s, _LONGEST_STEP_S))
+        stamp, scan_is_due = self.get_clock().now().to_msg(), self._scan_rate.is_due()
+        for robot in self._robots:
+            robot.publish_odometry(stamp)
+            if self._tf:
+                self._tf.sendTransform(robot.moving_transforms(stamp))
+            if scan_is_due:
+                robot.publish_scan(self.world, stamp)
+        if self._report_rate.is_due():
+            self._report()
+
+    def _report(self) -> None:
+        collisions = sum(robot.collisions for robot in self.world.robots)
+        level = DiagnosticStatus.ERROR if collisions else DiagnosticStatus.OK
+        driven_m = f"{sum(robot.driven_m for robot in self.world.robots):.2f}"
+        self._status.publish(
+            status_message(
+                "simulator",
+                level,
+                f"{collisions} collisions",
+                collisions=collisions,
+                driven_m=driven_m,
+            )
+        )
+        if self._markers.get_subscription_count():
+            self._markers.publish(
+                MarkerArray(markers=[Marker(action=Marker.DELETEALL), *self._shapes()])
+            )
+
+    def _shapes(self) -> list[Marker]:
+        yaw = self.world.map.origin.yaw
+        shapes = [
+            ("robots", Marker.CYLINDER, robot.pose, 2 * robot.radius_m, _ROBOT_COLOUR)
+            for robot in self.world.robots
+        ] + [
+            ("obstacles", Marker.CUBE, Pose(box.x, box.y, yaw), box.size_m, _OBSTACLE_COLOUR)
+            for box in self.world.obstacles
+            if box.is_present
+        ]
+        markers = []
+        for number, (group, shape, pose, width_m, colour) in enumerate(shapes):
+            marker = Marker(ns=group, id=number, type=shape, pose=pose_message(pose), color=colour)
+            marker.header.frame_id = "map"
+            marker.scale.x, marker.scale.y, marker.scale.z = float(width_m), float(width_m), 0.1
+            markers.append(marker)
+        return markers
+
+    def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
+        pose = pose_from(message.pose.pose.position, message.pose.pose.orientation)
+        if self._is_usable(message.header, pose):
+            self.world.robots[0].pose = pose
+
+    def _on_clicked_point(self, message: PointStamped) -> None:
+        if self._is_usable(message.header, Pose(message.point.x, message.point.y)):
+            self.world.toggle_obstacle(message.point.x, message.point.y)
+
+    def _on_goal(self, message: PoseStamped) -> None:
+        goal = pose_from(message.pose.position, message.pose.orientation)
+        if self._is_usable(message.header, goal):
+            self.world.obstacles += surprises(self.world, self.world.robots[0], goal)
+
+    def _is_usable(self, header: Header, pose: Pose) -> bool:
+        try:
+            checked_coordinates("pose", pose)
+            if header.frame_id not in ("", "map"):
+                raise InputError(f"It is in '{header.frame_id}'; the simulator takes only 'map'.")
+        except InputError as error:
+            self.get_logger().warning(f"Ignored a pose. {error}")
+            return False
+        return True
+
+
+def _poses_in(text: str) -> list[Pose]:
+    entries = [entry.replace(",", " ").split() for entry in text.split(";") if entry.strip()]
+    return [Pose(*checked_coordinates("start", entry)) for entry in entries]
+
+
+def main() -> None:
+    run(SimulatorNode)
+
+
+if __name__ == "__main__":
+    main()
