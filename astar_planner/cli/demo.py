@@ -71,7 +71,7 @@ def _show_progress(recording: Recording, goal: Pose) -> None:
     now = recording.snapshots[-1]
     if len(recording.snapshots) % _SNAPSHOTS_A_LINE == 0:
         print(
-            f"{now.time_s:5.0f} s  {now.status:<9} {now.robot.distance_to(goal):5.1f} m from the goal, "
+            f"{now.time_s:5.0f} s  {now.status:<9} {now.robot.distance_to(goal):5.1f} m to go, "
             f"{len(now.obstacles)} unmapped obstacles",
             flush=True,
         )
