@@ -11,6 +11,19 @@ if TYPE_CHECKING:
 # By name, so that a search is imported only when it is used.
 ALGORITHMS = {
     "astar": "search.repairing.RepairingAStar",
+    "dijkstra": "search.dijkstra.Dijkstra",
+    "bfs": "search.bfs.BreadthFirst",
+    "greedy": "search.greedy.Greedy",
+    "bidirectional": "search.bidirectional.Bidirectional",
+    "fringe": "search.fringe.Fringe",
+    "lpa": "search.lpa.LifelongAStar",
+    "anytime": "search.anytime.Anytime",
+    "jps": "search.jps.JumpPoints",
+    "theta": "search.theta.Theta",
+    "hpa": "search.hpa.Hierarchy",
+    "ida": "search.ida.IterativeDeepening",
+    "sma": "search.sma.MemoryBounded",
+    "flow_field": "search.flow_field.FlowField",
     "navmesh": "graph.navmesh.NavMeshSearch",
     "lattice": "lattice.search.LatticeSearch",
 }

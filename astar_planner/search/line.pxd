@@ -1,8 +1,16 @@
 # Straight lines over the cost grid. Points are grid coordinates, and must lie on the map.
 
 from libc.math cimport INFINITY, fabs, sqrt
+from libcpp.vector cimport vector
 
 from astar_planner.search.moves cimport STRAIGHT, Moves, passable
+
+cdef extern from *:
+    """
+    // How near a blocked cell, in cells, counts as touching it.
+    static const double SIGHT_MARGIN = 1e-5;
+    """
+    const double MARGIN "SIGHT_MARGIN"
 
 
 cdef struct Point:
@@ -75,3 +83,50 @@ cdef inline double line_cost(
             cell, next_y = cell + step_y, next_y + span_y
     worst[0] = highest
     return total * distance(a, b) * 2 / STRAIGHT
+
+
+cdef struct Stretch:
+    # By link of the chain: the cost up to its start, and its worst cell.
+    const Point* chain
+    const double* cost_before
+    const int* worst
+
+
+cdef inline vector[Point] pulled(const Moves* moves, const vector[Point]& chain) noexcept nogil:
+    """From each corner take a long shortcut: double its reach until one fails, then bisect."""
+    cdef size_t at, corner = 0, good, bad, trial, last = chain.size() - 1
+    cdef vector[double] cost_before = vector[double](last + 1)
+    cdef vector[int] worst = vector[int](last, 255)
+    cdef vector[Point] corners = vector[Point](1, chain[0])
+    for at in range(last):
+        cost_before[at + 1] = line_cost(moves, chain[at], chain[at + 1], &worst[at])
+        cost_before[at + 1] += cost_before[at]
+    cdef Stretch stretch = Stretch(chain.const_data(), cost_before.data(), worst.data())
+    while corner < last:
+        good, bad = corner + 1, last + 1
+        while bad - good > 1:
+            trial = min(2 * good - corner, last) if bad > last else (good + bad) // 2
+            if is_shortcut(moves, stretch, corner, trial):
+                good = trial
+            else:
+                bad = trial
+        corner = good
+        corners.push_back(chain[corner])
+    return corners
+
+
+cdef inline bint is_shortcut(
+    const Moves* moves, Stretch stretch, size_t first, size_t last
+) noexcept nogil:
+    """It may cost no more than the stretch that it replaces, and cross no worse a cell."""
+    cdef Point a = stretch.chain[first], b = stretch.chain[last]
+    cdef int worst = 0
+    cdef size_t at
+    for at in range(first, last):
+        worst = max(worst, stretch.worst[at])
+    cdef double cost = line_cost(moves, a, b, &worst)
+    return (
+        cost < INFINITY
+        and cost <= stretch.cost_before[last] - stretch.cost_before[first] + 1e-7
+        and is_clear(moves, a, b, MARGIN)
+    )
