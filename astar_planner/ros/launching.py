@@ -1,0 +1,119 @@
+"""What the launch files share. Parameters are settled and checked before any node starts."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ament_index_python import get_package_share_path
+from launch.action import Action
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
+from launch_ros.actions import Node
+
+from astar_planner.errors import InputError
+from astar_planner.maps import load_map
+from astar_planner.ros.node_settings import FollowerNodeSettings, PlannerNodeSettings
+from astar_planner.ros.parameter_files import ParameterFile, Values
+from astar_planner.tunable import Tunable
+
+PACKAGE = "astar_planner"
+Arguments = Mapping[str, str]
+
+
+def shipped(name: str) -> Path:
+    """A file that is installed with the package, such as config/planner.yaml."""
+    return get_package_share_path(PACKAGE) / name
+
+
+def argument(name: str, default: str, description: str, *choices: str) -> DeclareLaunchArgument:
+    return DeclareLaunchArgument(
+        name, default_value=default, description=description, choices=list(choices) or None
+    )
+
+
+def description(
+    declared: list[DeclareLaunchArgument], actions: Callable[[Arguments], list[Action]]
+) -> LaunchDescription:
+    """`actions` gets the value of each declared argument, as text."""
+
+    def start(context: LaunchContext) -> list[Action]:
+        return actions({each.name: context.launch_configurations[each.name] for each in declared})
+
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+
+
+def is_true(arguments: Arguments, name: str) -> bool:
+    text = arguments[name].lower()
+    if text not in ("true", "false", "1", "0"):
+        raise InputError(f"{name} must be true or false, not {arguments[name]!r}.")
+    return text in ("true", "1")
+
+
+def node(
+    executable: str, values: Values, namespace: str = "", package: str = PACKAGE, **options: Any
+) -> Node:
+    """Values go as JSON: launch_ros would turn text such as 'y' or '1e3' into something else."""
+    rules = [f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in _flat(values)]
+    return Node(
+        package=package,
+        executable=executable,
+        namespace=namespace or None,
+        ros_arguments=[word for rule in rules for word in ("-p", rule)],
+        remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
+        output="screen",
+        **options,
+    )
+
+
+def rviz(use_sim_time: bool, namespace: str = "") -> Node:
+    view = ["-d", str(shipped("config/planner.rviz"))]
+    return node("rviz2", {"use_sim_time": use_sim_time}, namespace, "rviz2", arguments=view)
+
+
+def robot_parameters(params_file: str, namespace: str, overrides: Values) -> tuple[Values, Values]:
+    """The planner's and the follower's. A parameter that both have passes from the first to the
+    second, unless the file gives the follower another value. `overrides` outrank the file."""
+    planner: Values = {}
+    follower: Values = {}
+    if params_file:
+        file = ParameterFile(_parameter_path(params_file))
+        planner = file.values_for(namespace, "astar_planner", PlannerNodeSettings)
+        follower = file.values_for(namespace, "path_follower", FollowerNodeSettings, planner)
+        if not file.mentions(namespace, "astar_planner", "path_follower"):
+            raise InputError(
+                f"{file.path} has no section for astar_planner in the namespace '{namespace}'. "
+                "Start from config/planner.yaml, or give a Nav2 file to nav2.launch.py."
+            )
+    planner |= overrides
+    follower |= shared_with(FollowerNodeSettings, overrides)
+    if map_file := checked(PlannerNodeSettings, planner).map_file:
+        load_map(map_file)
+    checked(FollowerNodeSettings, follower)
+    return planner, follower
+
+
+def shared_with(kind: type[Tunable], values: Values) -> Values:
+    """Those of `values` that a node with such settings takes too."""
+    names = {"use_sim_time", *(knob.name for knob in kind.knobs())}
+    return {name: value for name, value in values.items() if name in names}
+
+
+def checked(kind: type[Tunable], values: Values) -> Any:
+    return kind(**{knob.name: values[knob.name] for knob in kind.knobs() if knob.name in values})
+
+
+def _parameter_path(params_file: str) -> Path:
+    ours = {path.stem: path for path in shipped("config").glob("*.yaml")}
+    return ours.get(params_file) or Path(params_file).expanduser()
+
+
+def _flat(values: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value

@@ -1,0 +1,76 @@
+"""The planner on your own robot. See docs/your-robot.md."""
+
+from pathlib import Path
+
+from launch.action import Action
+from launch.launch_description import LaunchDescription
+
+from astar_planner.errors import InputError
+from astar_planner.ros.launching import (
+    Arguments,
+    argument,
+    description,
+    is_true,
+    node,
+    robot_parameters,
+    rviz,
+)
+from astar_planner.ros.parameter_files import Values
+
+
+def generate_launch_description() -> LaunchDescription:
+    unset = " Left empty, params_file decides."
+    declared = [
+        argument("params_file", "", "A parameter file, or turtlebot3 or turtlebot4 for ours."),
+        argument("map", "", "A map's YAML file to serve on `map`." + unset),
+        argument(
+            "controller",
+            "follower",
+            "Who drives: nobody, our follower, or a running Nav2 controller_server.",
+            *("none", "follower", "nav2"),
+        ),
+        argument("robot_radius_m", "", "Radius of the robot's body." + unset),
+        argument("base_frame", "", "The robot's own frame." + unset),
+        argument("scan_topics", "", "LaserScan topics, separated by spaces, or none." + unset),
+        argument("namespace", "", "For every node and topic, /tf included."),
+        argument("use_sim_time", "", "Whether time comes from /clock." + unset),
+        argument("rviz", "false", "Whether to open RViz."),
+    ]
+    return description(declared, nodes)
+
+
+def nodes(arguments: Arguments) -> list[Action]:
+    namespace, controller = arguments["namespace"], arguments["controller"]
+    planner, follower = robot_parameters(arguments["params_file"], namespace, overrides(arguments))
+    if arguments["robot_radius_m"] and planner.get("footprint"):
+        raise InputError("robot_radius_m has no effect while params_file gives a footprint.")
+    # Whatever the file says, there must never be two controllers.
+    action = planner.get("follow_path_action") or "follow_path"
+    if controller == "nav2" or "follow_path_action" in planner:
+        planner["follow_path_action"] = action if controller == "nav2" else ""
+
+    actions: list[Action] = [node("planner_node", planner, namespace)]
+    if controller == "follower":
+        actions.append(node("follower_node", follower, namespace))
+    if is_true(arguments, "rviz"):
+        actions.append(rviz(planner.get("use_sim_time", False), namespace))
+    return actions
+
+
+def overrides(arguments: Arguments) -> Values:
+    """The parameters that the command line gives."""
+    values: Values = {}
+    if arguments["map"]:
+        values["map_file"] = str(Path(arguments["map"]).expanduser().absolute())
+    if radius := arguments["robot_radius_m"]:
+        try:
+            values["robot_radius_m"] = float(radius)
+        except ValueError:
+            raise InputError(f"robot_radius_m must be a number, not {radius!r}.") from None
+    if arguments["base_frame"]:
+        values["base_frame"] = arguments["base_frame"]
+    if topics := arguments["scan_topics"]:
+        values["scan_topics"] = "" if topics == "none" else topics  # `scan_topics:=` is refused
+    if arguments["use_sim_time"]:
+        values["use_sim_time"] = is_true(arguments, "use_sim_time")
+    return values
