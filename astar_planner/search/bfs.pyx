@@ -1,31 +1,47 @@
-"""Breadth-first search (Moore, 1959): Dijkstra's algorithm where every step costs the same."""
+"""Breadth-first search (Moore, 1959): the fewest steps, with a diagonal counting as one."""
 
-import math
-from dataclasses import replace
+from libc.math cimport INFINITY
+from libcpp.vector cimport vector
 
-from astar_planner.search.base cimport Search
+from astar_planner.search.kernel cimport Kernel
+from astar_planner.search.labels cimport Labels, LabelStore, is_touched, set_label
+from astar_planner.search.moves cimport INFINITE, step_cost
 from astar_planner.search.space cimport SearchSpace
-
-from astar_planner.maps.grid import centres_of
-from astar_planner.search.dijkstra import Dijkstra
+from astar_planner.search.stop cimport EXHAUSTED, FOUND, POLL_EVERY, Outcome, Stop
 
 
-cdef class BreadthFirst(Search):
+cdef class BreadthFirst(Kernel):
+    method = "breadth-first"
     honours_costs = False
 
-    cdef object by_steps
+    cdef vector[int] queue  # every cell found, in order; `expansions` indexes the next
 
     def __init__(self, SearchSpace space):
         super().__init__(space)
-        cdef SearchSpace steps = SearchSpace(space.grid, replace(space.settings, cost_weight=0))
-        steps.moves.share[1] = steps.moves.share[0]
-        self.by_steps = Dijkstra(steps)
+        self.store = LabelStore(space.size)
+        self.keep_parents(space.size)
 
-    def find(self, start, goal, stop):
-        route = self.by_steps.find(start, goal, stop)._replace(method="breadth-first")
-        if len(route.cells) == 0:
-            return route
-        return route._replace(cost=self.path_cost(centres_of(route.cells)), bound=math.inf)
+    cdef Outcome run(self, Stop stop) noexcept nogil:
+        cdef Labels labels = self.store.labels
+        cdef int cell, move, neighbour
+        self.queue.assign(1, self.start)
+        set_label(labels, self.start, 0, True)
+        while not is_touched(labels, self.goal):
+            if <size_t>self.expansions == self.queue.size():
+                return EXHAUSTED
+            if self.expansions % POLL_EVERY == 0 and stop.is_due():
+                return stop.reason()
+            cell = self.queue[self.expansions]
+            self.expansions += 1
+            for move in range(self.moves.count):
+                neighbour = cell + self.moves.offset[move]
+                if is_touched(labels, neighbour) or step_cost(self.moves, cell, move) == INFINITE:
+                    continue
+                set_label(labels, neighbour, 0, True)
+                self.parents[neighbour] = cell
+                self.queue.push_back(neighbour)
+        self.trace_parents()
+        return FOUND
 
-    def touched(self):
-        return self.by_steps.touched()
+    cdef object answer(self, Outcome outcome):
+        return self.found(INFINITY) if outcome == FOUND else Kernel.answer(self, outcome)

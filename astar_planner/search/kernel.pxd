@@ -20,6 +20,7 @@ cdef class Kernel(Search):
     cdef int keep_parents(self, size_t count) except -1
     cdef int begin(self) except -1
     cdef Outcome run(self, Stop stop) noexcept nogil
+    cdef void trace_parents(self) noexcept nogil
     cdef object answer(self, Outcome outcome)
     cdef object found(self, double bound)
     cdef object found_at_any_angle(self, double bound)

@@ -1,6 +1,7 @@
 """What the searches with a loop of their own have in common."""
 
 from libc.stdlib cimport abs, free, malloc
+from libcpp.algorithm cimport reverse
 
 from astar_planner.search.labels cimport is_touched
 from astar_planner.search.line cimport line_cost
@@ -27,7 +28,7 @@ cdef class Kernel(Search):
 
     def find(self, start, goal, Stop stop not None):
         cdef Outcome outcome = EXHAUSTED
-        self.start, self.goal = self.space.index_of(start.cell), self.space.index_of(goal.cell)
+        self.start, self.goal = self.space.index_at(start), self.space.index_at(goal)
         self.expansions = 0
         if stop.is_due():
             outcome = stop.reason()
@@ -63,6 +64,12 @@ cdef class Kernel(Search):
     cdef Outcome run(self, Stop stop) noexcept nogil:
         """Both ends are passable."""
         return EXHAUSTED
+
+    cdef void trace_parents(self) noexcept nogil:
+        self.route.push_back(self.goal)
+        while self.route.back() != self.start:
+            self.route.push_back(self.parents[self.route.back()])
+        reverse(self.route.begin(), self.route.end())
 
     cdef object answer(self, Outcome outcome):
         if outcome == FOUND:

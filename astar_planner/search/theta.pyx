@@ -5,7 +5,6 @@ line and the plain step, so no route costs more than the cheapest one on the gri
 """
 
 from libc.stdint cimport INT32_MAX, int64_t
-from libcpp.algorithm cimport reverse
 
 from astar_planner.search.heuristic cimport EUCLIDEAN, Heuristic, heuristic_to
 from astar_planner.search.kernel cimport Kernel, centre_of, estimate_at
@@ -40,7 +39,7 @@ cdef class Theta(Kernel):
         while self.open.entries.size():
             cell = self.open.pop().cell
             if cell == self.goal:
-                self.trace()
+                self.trace_parents()
                 return FOUND
             if is_closed(labels, cell):
                 continue
@@ -85,9 +84,3 @@ cdef class Theta(Kernel):
         set_label(self.store.labels, cell, g, False)
         self.parents[cell] = parent
         self.open.push(Entry(g + h, min(h, <int64_t>INT32_MAX), cell))
-
-    cdef void trace(self) noexcept nogil:
-        self.route.push_back(self.goal)
-        while self.route.back() != self.start:
-            self.route.push_back(self.parents[self.route.back()])
-        reverse(self.route.begin(), self.route.end())
