@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from launch_ros.actions import Node
 from astar_planner.errors import InputError
 from astar_planner.maps import load_map
 from astar_planner.ros.node_settings import FollowerNodeSettings, PlannerNodeSettings
-from astar_planner.ros.parameter_files import ParameterFile, Values
+from astar_planner.ros.parameter_files import ParameterFile, Values, flat
 from astar_planner.tunable import Tunable
 
 PACKAGE = "astar_planner"
@@ -57,7 +57,7 @@ def node(
     executable: str, values: Values, namespace: str = "", package: str = PACKAGE, **options: Any
 ) -> Node:
     """Values go as JSON: launch_ros would turn text such as 'y' or '1e3' into something else."""
-    rules = [f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in _flat(values)]
+    rules = [f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in flat(values)]
     return Node(
         package=package,
         executable=executable,
@@ -109,11 +109,3 @@ def checked(kind: type[Tunable], values: Values) -> Any:
 def _parameter_path(params_file: str) -> Path:
     ours = {path.stem: path for path in shipped("config").glob("*.yaml")}
     return ours.get(params_file) or Path(params_file).expanduser()
-
-
-def _flat(values: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in values.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", value

@@ -37,12 +37,12 @@ class ParameterFile:
         self.path = path
         with reading(path) as file:
             try:
-                self._sections = list(_sections_in(yaml.load(file.read_bytes(), _Loader), ""))
+                self.sections = list(_sections_in(yaml.load(file.read_bytes(), _Loader), ""))
             except yaml.YAMLError as error:
                 raise InputError(f"It is not valid YAML: {error}") from None
 
     def mentions(self, namespace: str, *nodes: str) -> bool:
-        return any(self._sections_for(namespace, node) for node in nodes)
+        return any(self.sections_for(namespace, node) for node in nodes)
 
     def values_for(
         self, namespace: str, node: str, kind: type[Tunable], inherited: Values | None = None
@@ -51,7 +51,7 @@ class ParameterFile:
         an unknown name raises InputError: a misspelt radius must not pass for the default."""
         known = [*(knob.name for knob in kind.knobs()), *_BUILT_IN]
         found: Values = {}
-        for pattern, values in self._sections_for(namespace, node):
+        for pattern, values in self.sections_for(namespace, node):
             is_own = pattern.endswith(f"/{node}")
             for name, value in values.items():
                 if name in known or (is_own and str(name).startswith(_BUILT_IN)):
@@ -64,13 +64,22 @@ class ParameterFile:
                     )
         return {name: value for name, value in (inherited or {}).items() if name in known} | found
 
-    def _sections_for(self, namespace: str, node: str) -> list[tuple[str, Values]]:
+    def sections_for(self, namespace: str, node: str) -> list[tuple[str, Values]]:
         full_name = "/" + f"{namespace.strip('/')}/{node}".lstrip("/")
         return [
             (pattern, values)
-            for pattern, values in self._sections
+            for pattern, values in self.sections
             if pattern == f"/{node}" or _matches(pattern, full_name)
         ]
+
+
+def flat(values: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested values under their dotted names."""
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from flat(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
 
 
 def _sections_in(tree: Any, pattern: str) -> Iterator[tuple[str, Values]]:
