@@ -1,0 +1,18 @@
+cimport cython
+from libcpp.vector cimport vector
+
+from astar_planner.graph.searches cimport Adjacency, Arc
+from astar_planner.search.line cimport Point
+from astar_planner.search.space cimport SearchSpace
+
+
+@cython.final
+cdef class Roadmap:
+    cdef SearchSpace space
+    cdef int stride, columns, rows
+    cdef vector[Point] points  # by block; x is negative where the block has no passable cell
+    cdef Adjacency lanes  # weights are lengths
+
+    cdef vector[Arc] links(self, Point point) noexcept nogil
+    cdef Point _best_in(self, int top, int left) noexcept nogil
+    cdef void _link(self, Point point, int row, int column, vector[Arc]& arcs) noexcept nogil

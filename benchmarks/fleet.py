@@ -1,0 +1,64 @@
+"""Fleets on Moving AI's warehouse grid and on real maps. Every plan is checked independently."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from measure import data_folder, machine, public_map, publish, table, timed
+from scipy import ndimage
+
+from astar_planner import Grid
+from astar_planner.fleet import FleetPlanner, FleetSettings, Robot
+from astar_planner.maps.grid import centres_of
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "test"))
+import fleet_checks as checks
+
+UNIT_GRID = FleetSettings(speed_m_s=1, time_step_s=1, neighbours=4, time_limit_s=60)
+HEADER = ["Map", "Robots", "Time, ms", "Orders tried", "Sum of costs over solo"]
+
+
+def grid_row(count: int) -> list[object]:
+    name = "warehouse-10-20-10-2-1"
+    grid = public_map(name)
+    starts, goals = checks.warehouse_agents(data_folder(), count)
+    robots = list(map(Robot, range(count), starts + 0.5, goals + 0.5))
+    plan, seconds = timed(lambda: FleetPlanner(grid, UNIT_GRID).plan(robots))
+    assert plan.found, plan.message
+    is_free = grid.occupancy == 0
+    costs = checks.unit_grid_costs(list(plan.schedules.values()), is_free, starts, goals)
+    excess = costs.sum() / checks.solo_distances(is_free, starts, goals).sum() - 1
+    return [name, count, f"{seconds * 1e3:,.0f}", plan.attempts, f"{excess:+.1%}"]
+
+
+def spread_out(grid: Grid, count: int) -> np.ndarray:
+    """Seeded points in the largest region with half a metre of room, at least a metre apart."""
+    room_m = ndimage.distance_transform_edt(grid.occupancy == 0) * grid.resolution_m
+    regions, _ = ndimage.label(room_m > 0.5)
+    cells = np.argwhere(regions == np.bincount(regions.ravel())[1:].argmax() + 1)
+    points = np.empty((0, 2))
+    for point in grid.to_world(centres_of(np.random.default_rng(0).permutation(cells))):
+        if len(points) == count:
+            break
+        if np.hypot(*(points - point).T).min(initial=np.inf) > 1:
+            points = np.vstack([points, point])
+    return points
+
+
+def map_row(name: str, count: int) -> list[object]:
+    grid = public_map(name)
+    robots = list(map(Robot, range(count), *np.split(spread_out(grid, 2 * count), 2)))
+    planner = FleetPlanner(grid)
+    plan, seconds = timed(planner.plan, robots)
+    assert plan.found, plan.message
+    settings = planner.settings
+    checks.assert_apart(plan.schedules, [settings.robot_radius_m] * count, settings.clearance_m)
+    excess = plan.sum_of_costs_s / sum(planner.plan([one]).makespan_s for one in robots) - 1
+    label = f"{name}, {grid.resolution_m * 100:g} cm"
+    return [label, count, f"{seconds * 1e3:,.0f}", plan.attempts, f"{excess:+.1%}"]
+
+
+if __name__ == "__main__":
+    rows = [grid_row(count) for count in (10, 100, 300)]
+    rows += [map_row(name, n) for name in ("depot", "hospital", "warehouse") for n in (10, 50)]
+    publish("fleets.md", "fleets", f"{table(HEADER, rows)}\n\nOn {machine()}.")
