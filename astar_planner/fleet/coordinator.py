@@ -169,7 +169,8 @@ class Coordinator:
         able = [
             charge
             for charge in charges
-            if charge.goal and not (charge.has_arrived or charge.halt_reason or charge in stalled)
+            if charge.goal and not (charge.halt_reason or charge in stalled)
+            if self.settings.make_way or not charge.has_arrived
         ]
         stuck = _held_up_by(stalled, able)
         robots = [charge.as_robot(charge in able, charge in stalled) for charge in charges]

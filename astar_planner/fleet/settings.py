@@ -50,6 +50,9 @@ class CoordinatorSettings(FleetSettings):
     patience_s: float = setting(
         5.0, "How long others wait for a robot that has stopped before they go round.", (0.1, 3600)
     )
+    make_way: bool = setting(
+        False, "Let a robot that has arrived step aside for another, and then return."
+    )
     settle_s: float = setting(
         2.0,
         "How long a halted robot must stand still before its path is given to others. Keep it "

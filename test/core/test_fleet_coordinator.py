@@ -22,8 +22,8 @@ ACROSS = {"a": (8, 3), "b": (8, 1), "c": (1, 3), "d": (1, 1)}
 class Site:
     """The real coordinator, followers and simulator. No robot has a lidar to save it."""
 
-    def __init__(self, grid, starts, goals):
-        self.coordinator = Coordinator(list(starts), CoordinatorSettings(speed_m_s=0.5))
+    def __init__(self, grid, starts, goals, **settings):
+        self.coordinator = Coordinator(list(starts), CoordinatorSettings(speed_m_s=0.5, **settings))
         self.robots = {name: Robot(Pose(*start)) for name, start in starts.items()}
         self.world = World(grid, self.robots.values())
         self.followers = {name: Follower(FollowerSettings(max_speed_m_s=0.5)) for name in starts}
@@ -165,6 +165,17 @@ def test_one_impossible_goal_stops_nobody_else_and_is_served_once_the_way_opens(
     assert site.orders["a"].state is Status.NO_PATH and "'b'" in site.orders["a"].message
     site.coordinator.on_goal("b", (8, 1))
     site.until_arrived({"a": (7, 2), "b": (8, 1)})
+
+
+@pytest.mark.parametrize("make_way", [False, True])
+def test_a_robot_that_has_arrived_steps_aside_only_if_allowed(make_way):
+    site = Site(CORRIDOR, {"a": (1, 2), "b": (7, 2)}, {"b": (5.5, 2)}, make_way=make_way)
+    site.until_arrived({"b": (5.5, 2)})
+    site.coordinator.on_goal("a", (8, 3))
+    site.run(40)
+    assert site.orders["a"].state is (RobotState.ARRIVED if make_way else Status.NO_PATH)
+    assert (site.robots["b"].driven_m > 2) == make_way
+    site.until_arrived({"b": (5.5, 2)})
 
 
 def test_nobody_moves_until_the_map_and_every_pose_are_known():
