@@ -21,23 +21,31 @@ _METRES_PER_RADIAN = 0.1
 _path_ids = count(1)
 
 
+def is_worth_changing(cost: float, new_cost: float) -> bool:
+    return new_cost < min((1 - _WORTHWHILE_SHARE) * cost, cost - _WORTHWHILE_M)
+
+
 class HeldPath:
-    """`review` sets `poses`, `cost` and `squeezed` for the robot's pose and the costs now."""
+    """`review` brings the public attributes up to date with the robot's pose and the costs."""
 
     def __init__(self, plan: Plan, planner: Planner, urgent: bool) -> None:
         self.plan, self.planner, self.urgent = plan, planner, urgent
         self.id = next(_path_ids)
-        self.poses, self.cost, self.squeezed = plan.poses, math.inf, False
+        self.poses = plan.poses  # from the robot onward
+        self.cost = math.inf  # infinite if they are blocked, or the robot has left them
+        self.is_left = False
         self._progress = 0
         self._cells = cells_under(planner.grid.to_grid(plan.poses))
-        self._first_clearance_m = planner.costmap.clearance_m(self._cells)
+        self._least_clearance_m = (
+            planner.costmap.clearance_m(self._cells) - 1.001 * planner.grid.resolution_m
+        )
 
     def review(self, robot: Pose) -> None:
-        """The cost is infinite if the path is blocked, or the robot has left it."""
         cell_m = self.planner.grid.resolution_m
         has_headings = self.planner.settings.plans_headings
         off_path_m = self._advance(robot, _METRES_PER_RADIAN * has_headings)
-        if off_path_m > max(_OFF_PATH_M, cell_m):
+        self.is_left = off_path_m > max(_OFF_PATH_M, cell_m)
+        if self.is_left:
             self.cost = math.inf
             return
         if has_headings:  # a straight link from the robot would break its curvature limit
@@ -45,14 +53,22 @@ class HeldPath:
         else:
             self.poses = self._rejoined(robot, 1 + math.ceil(4 * off_path_m / cell_m))
         self.cost = self.planner.cost_of(self.poses)
-        ahead = slice(self._progress, None)
-        lost_m = self._first_clearance_m[ahead] - self.planner.costmap.clearance_m(
-            self._cells[ahead]
-        )
-        self.squeezed = bool(lost_m.max() > 1.001 * cell_m)
 
-    def is_beaten_by(self, cost: float) -> bool:
-        return self.cost - cost > max(_WORTHWHILE_SHARE * self.cost, _WORTHWHILE_M)
+    @property
+    def is_squeezed(self) -> bool:
+        """Whether some part ahead has lost over a cell of clearance since the path was made."""
+        return bool(self._shortfall_m().max() > 0)
+
+    def is_relieved_by(self, poses: Floats) -> bool:
+        """Whether other poses win that clearance back, where the loss is worst."""
+        worst = self._progress + int(self._shortfall_m().argmax())
+        nearest = np.hypot(*(poses[:, :2] - self.plan.poses[worst, :2]).T).argmin()
+        cell = cells_under(self.planner.grid.to_grid(poses[[nearest]]))
+        return bool(self.planner.costmap.clearance_m(cell)[0] >= self._least_clearance_m[worst])
+
+    def _shortfall_m(self) -> Floats:
+        ahead = slice(self._progress, None)
+        return self._least_clearance_m[ahead] - self.planner.costmap.clearance_m(self._cells[ahead])
 
     def _advance(self, robot: Pose, heading_weight: float) -> float:
         """Move on to the nearest pose, never back, and return how far away it is."""
