@@ -1,34 +1,22 @@
-"""Jump point search (Harabor and Grastien, 2011), block-based and pruned as in their 2014 paper.
-
-A straight jump reads 56 cells at a time from a bitmap. A diagonal is walked rather than queued,
-so only the ends of straight jumps enter the queue. As no step may cut a corner, a neighbour is
-forced only beside a straight jump, just past a blocked cell. With four neighbours, walks up and
-down take the place of the diagonals.
-"""
+"""Jump point search (Harabor and Grastien, 2011): A* that stops only where a route may turn."""
 
 cimport cython
-from libc.stdint cimport INT32_MAX, int64_t, uint8_t, uint64_t
+from libc.stdint cimport INT32_MAX, int64_t
 from libc.stdlib cimport abs
-from libc.string cimport memcpy
-from libcpp cimport bool
 from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
-from astar_planner.costmap.cost_grid cimport Box
 from astar_planner.search.heuristic cimport OCTILE, Heuristic, estimate, heuristic_to
+from astar_planner.search.jump_graph cimport START, UNSCANNED, Edge, JumpGraph, JumpPoint
 from astar_planner.search.kernel cimport Kernel
-from astar_planner.search.labels cimport LabelStore, g_of, improves, is_closed, set_label
-from astar_planner.search.moves cimport DIAGONAL, STRAIGHT, passable
+from astar_planner.search.labels cimport Labels, LabelStore, g_of, improves, is_closed, set_label
+from astar_planner.search.moves cimport INFINITE, STRAIGHT, Moves, passable
 from astar_planner.search.queues cimport Entry, Heap
 from astar_planner.search.space cimport SearchSpace
-from astar_planner.search.stop cimport EXHAUSTED, FOUND, Outcome, Stop
-
-cdef extern from *:
-    int __builtin_ctzll(unsigned long long) nogil
+from astar_planner.search.stop cimport EXHAUSTED, FOUND, POLL_EVERY, Outcome, Stop
 
 cdef enum:
-    BLOCK = 56  # eight bytes hold at least 57 bits from any bit on: this cell and 56 more
-    POLL_EVERY = 8  # one expansion may scan much of the map
+    SCAN_WORK = POLL_EVERY // 16  # in expansions, for polling: a scan may cover much of the map
 
 NOTE = (
     "JPS needs uniform costs, so it ignores inflation and terrain: this is the shortest route, "
@@ -36,220 +24,134 @@ NOTE = (
 )
 
 
-cdef struct Lanes:
-    # The padded grid as one bit a cell, set if passable, and laid out along one straight move.
-    uint8_t* bits
-    int64_t origin, per_x, per_y  # (x, y) is bit origin + x * per_x + y * per_y
-    int64_t beside  # from a bit to the one beside it in the next lane
-    int64_t goal
-
-
-cdef inline int64_t bit_at(const Lanes* lanes, int x, int y) noexcept nogil:
-    return lanes.origin + x * lanes.per_x + y * lanes.per_y
-
-
-cdef inline uint64_t block_at(const Lanes* lanes, int64_t bit) noexcept nogil:
-    """Little-endian. The bitmap ends in eight spare bytes."""
-    cdef uint64_t block
-    memcpy(&block, lanes.bits + (bit >> 3), 8)
-    return block >> (bit & 7)
-
-
-cdef inline int jump(const Lanes* lanes, int64_t first) noexcept nogil:
-    """How far ahead the goal or a cell with a forced neighbour lies; 0 if a wall comes first."""
-    cdef uint64_t ahead, left, right, stops
-    cdef int64_t bit = first
-    while True:  # the padding ends every lane
-        ahead = block_at(lanes, bit)
-        left, right = block_at(lanes, bit - lanes.beside), block_at(lanes, bit + lanes.beside)
-        stops = (~ahead | left & ~(left << 1) | right & ~(right << 1)) & ((2ULL << BLOCK) - 2)
-        if stops:
-            break
-        bit += BLOCK
-    cdef int offset = __builtin_ctzll(stops)
-    if first < lanes.goal <= bit + offset:
-        return lanes.goal - first
-    return bit + offset - first if ahead >> offset & 1 else 0
-
-
-cdef inline int sign(int value) noexcept nogil:
-    return (value > 0) - (value < 0)
-
-
 @cython.final
 cdef class JumpPoints(Kernel):
+    """The queue's entries name jump points. Labels and parents belong to their cells."""
+
     method = "JPS"
     honours_costs = False
 
+    cdef JumpGraph graph
     cdef Heap open
     cdef Heuristic h
-    cdef vector[uint8_t] bitmaps
-    cdef Lanes lanes[4]  # by straight move
-    cdef vector[bool] is_weighted  # by cell: passable, at a weight above 1
-    cdef int64_t weighted_cells, revision
-    cdef vector[Box] stale  # where the bitmaps lag behind the costs
 
     def __init__(self, SearchSpace space):
         super().__init__(space)
-        self.store, self.open = LabelStore(space.size), Heap()
+        self.graph, self.store, self.open = JumpGraph(space), LabelStore(space.size), Heap()
         self.keep_parents(space.size)
-        cdef int64_t last = space.size - 1, wide = self.moves.stride, high = space.grid.height + 2
-        cdef size_t size = last // 8 + 9
-        self.bitmaps.resize(4 * size)
-        self.lanes[0] = Lanes(&self.bitmaps[0], 0, 1, wide, wide, 0)
-        self.lanes[1] = Lanes(&self.bitmaps[size], last, -1, -wide, wide, 0)
-        self.lanes[2] = Lanes(&self.bitmaps[2 * size], 0, high, 1, high, 0)
-        self.lanes[3] = Lanes(&self.bitmaps[3 * size], last, -high, -1, high, 0)
-        self.is_weighted.resize(space.size)
-        self.revision = -1
 
     def prepare(self):
         cdef Stop never = Stop()
-        self.begin()
+        self.graph.note_changes()
         with nogil:
-            self.refresh(never)
+            self.graph.refresh(never)
+            self.graph.scan_all()
 
     cdef int begin(self) except -1:
-        if self.revision != self.space.grid.revision:
-            for top, left, bottom, right in self.space.grid.changes_since(self.revision):
-                self.stale.push_back(Box(top, left, bottom, right))
-            self.revision = self.space.grid.revision
+        self.graph.note_changes()
         return Kernel.begin(self)
 
     cdef Outcome run(self, Stop stop) noexcept nogil:
-        cdef int move, cell
-        if not self.refresh(stop):
+        cdef Labels labels = self.store.labels
+        cdef int index, work = 0
+        if not self.graph.refresh(stop):
             return stop.reason()
         self.h = heuristic_to(self.space, self.goal, OCTILE)
         self.h.landmark_count = 0  # they are measured on the weights
-        for move in range(4):
-            self.lanes[move].goal = bit_at(&self.lanes[move], self.h.x, self.h.y)
-        self.open.entries.clear()
-        self.reach(self.start, self.start % self.moves.stride, self.start // self.moves.stride, 0)
-        while self.open.entries.size():
-            cell = self.open.pop().cell
-            if cell == self.goal:
-                self.trace()
-                return FOUND
-            if is_closed(self.store.labels, cell):
+        self.graph.place_start(self.start)
+        set_label(labels, self.start, 0, False)
+        self.open.entries.assign(1, Entry(0, 0, START))
+        while self.open.entries.size() and self.open.entries[0].key < g_of(labels, self.goal):
+            index = self.open.pop().cell
+            if is_closed(labels, self.graph.points[index].cell):
                 continue
-            self.expansions += 1
-            if self.expansions % POLL_EVERY == 0 and stop.is_due():
-                return stop.reason()
-            self.expand(cell)
-        return EXHAUSTED
+            work += 1
+            if self.graph.points[index].edge_count == UNSCANNED:
+                self.graph.scan(index)
+                work += SCAN_WORK
+            self.expand(&self.graph.points[index])
+            if index == START:
+                self.graph.edges.resize(self.graph.points[START].first_edge)  # of no further use
+            if work >= POLL_EVERY:
+                if stop.is_due():
+                    return stop.reason()
+                work = 0
+        if g_of(labels, self.goal) == INFINITE:
+            return EXHAUSTED
+        self.trace()
+        return FOUND
 
     cdef object answer(self, Outcome outcome):
-        if outcome != FOUND or self.weighted_cells == 0:
+        if outcome != FOUND or self.graph.weighted_cells == 0:
             return Kernel.answer(self, outcome)
         route = self.found(1)
         # No route costs less than the shortest one's length.
         length = g_of(self.store.labels, self.goal) / <double>STRAIGHT
         return route._replace(bound=route.cost / length if length else 1.0, note=NOTE)
 
-    cdef void expand(self, int cell) noexcept nogil:
-        cdef int stride = self.moves.stride, x = cell % stride, y = cell // stride
-        cdef int64_t g = g_of(self.store.labels, cell)
-        cdef int move, side, dx = x - self.parents[cell] % stride
-        cdef int dy = y - self.parents[cell] // stride
-        set_label(self.store.labels, cell, g, True)
-        if cell == self.start:
-            for move in range(self.moves.count):
-                self.follow(cell, x, y, self.moves.dx[move], self.moves.dy[move], g)
-        elif self.moves.count == 4 or abs(dx) > abs(dy):  # it came by a jump along its row
-            dx = sign(dx)
-            self.follow(cell, x, y, dx, 0, g)
-            for side in range(-1, 2, 2):
-                if self.is_forced(cell + side * stride, dx):
-                    self.follow(cell, x, y, 0, side, g)
-                    if self.moves.count == 8:
-                        self.follow(cell, x, y, dx, side, g)
-        else:
-            dy = sign(dy)
-            self.follow(cell, x, y, 0, dy, g)
-            for side in range(-1, 2, 2):
-                if self.is_forced(cell + side, dy * stride):
-                    self.follow(cell, x, y, side, 0, g)
-                    self.follow(cell, x, y, side, dy, g)
+    cdef inline void expand(self, const JumpPoint* point) noexcept nogil:
+        cdef Labels labels = self.store.labels
+        cdef int64_t h, g = g_of(labels, point.cell)
+        cdef const JumpPoint* successor
+        cdef Edge edge
+        cdef int at
+        set_label(labels, point.cell, g, True)
+        self.expansions += 1
+        if self.may_see_goal(point):
+            self.try_goal(point, g)
+        for at in range(point.first_edge, point.first_edge + point.edge_count):
+            edge = self.graph.edges[at]
+            if not improves(labels, edge.cell, g + edge.cost):
+                continue
+            set_label(labels, edge.cell, g + edge.cost, False)
+            self.parents[edge.cell], successor = point.cell, &self.graph.points[edge.point]
+            if successor.edge_count != 0 or self.may_see_goal(successor):  # else a dead end
+                h = estimate(&self.h, edge.cell, successor.x, successor.y)
+                self.open.push(Entry(g + edge.cost + h, min(h, <int64_t>INT32_MAX), edge.point))
 
-    cdef inline bint is_forced(self, int neighbour, int forward) noexcept nogil:
-        return passable(self.moves, neighbour) and not passable(self.moves, neighbour - forward)
+    cdef inline bint may_see_goal(self, const JumpPoint* point) noexcept nogil:
+        return (
+            (point.seen.left <= self.h.x) & (self.h.x <= point.seen.right)
+            & (point.seen.top <= self.h.y) & (self.h.y <= point.seen.bottom)
+        )
 
-    cdef void follow(self, int parent, int x, int y, int dx, int dy, int64_t g) noexcept nogil:
-        if dy and (dx or self.moves.count == 4):
-            self.walk(parent, x, y, dx, dy, g)
-        else:
-            self.jump_from(parent, x, y, dx, dy, g)
-
-    cdef void walk(self, int parent, int x, int y, int dx, int dy, int64_t g) noexcept nogil:
-        """Step on until blocked, with two straight jumps from every cell."""
-        cdef int cell = parent, along = dy * self.moves.stride
-        while (
-            passable(self.moves, cell + dx)
-            and passable(self.moves, cell + along)
-            and passable(self.moves, cell + dx + along)
-        ):
-            cell, x, y, g = cell + dx + along, x + dx, y + dy, g + (DIAGONAL if dx else STRAIGHT)
-            if cell == self.goal:
-                self.reach(parent, x, y, g)
-                return
-            self.jump_from(parent, x, y, dx or 1, 0, g)
-            self.jump_from(parent, x, y, 0 if dx else -1, dy if dx else 0, g)
-
-    cdef inline void jump_from(
-        self, int parent, int x, int y, int dx, int dy, int64_t g
-    ) noexcept nogil:
-        cdef const Lanes* lanes = &self.lanes[(dx < 0) if dx else 2 + (dy < 0)]
-        cdef int steps = jump(lanes, bit_at(lanes, x, y))
-        if steps:
-            self.reach(parent, x + steps * dx, y + steps * dy, g + <int64_t>steps * STRAIGHT)
-
-    cdef void reach(self, int parent, int x, int y, int64_t g) noexcept nogil:
-        cdef int cell = y * self.moves.stride + x
-        cdef int64_t h
-        if improves(self.store.labels, cell, g):
-            set_label(self.store.labels, cell, g, False)
-            self.parents[cell], h = parent, estimate(&self.h, cell, x, y)
-            self.open.push(Entry(g + h, min(h, <int64_t>INT32_MAX), cell))
+    cdef void try_goal(self, const JumpPoint* point, int64_t g) noexcept nogil:
+        cdef Labels labels = self.store.labels
+        g += estimate(&self.h, point.cell, point.x, point.y)
+        self.route.assign(1, self.goal)
+        if improves(labels, self.goal, g) and step_back(self.moves, self.route, point.cell):
+            set_label(labels, self.goal, g, False)
+            self.parents[self.goal] = point.cell
 
     cdef void trace(self) noexcept nogil:
-        """Back from the goal: to each parent a straight jump first, then the walk."""
-        cdef int stride = self.moves.stride, cell = self.goal, parent, dx, dy, across, along
-        self.route.push_back(cell)
-        while cell != self.start:
-            parent = self.parents[cell]
-            dx, dy = parent % stride - cell % stride, parent // stride - cell // stride
-            while cell != parent:
-                if self.moves.count == 4:
-                    across, along = sign(dx), 0 if dx else sign(dy)
-                else:
-                    across, along = sign(dx) * (abs(dx) >= abs(dy)), sign(dy) * (abs(dy) >= abs(dx))
-                cell, dx, dy = cell + across + along * stride, dx - across, dy - along
-                self.route.push_back(cell)
+        self.route.assign(1, self.goal)
+        while self.route.back() != self.start:
+            step_back(self.moves, self.route, self.parents[self.route.back()])
         reverse(self.route.begin(), self.route.end())
 
-    cdef bint refresh(self, Stop stop) noexcept nogil:
-        """Copy the stale cells into the bitmaps. Returns False if it was stopped."""
-        cdef Box* box
-        cdef int col
-        while self.stale.size():
-            box = &self.stale.back()
-            while box.top < box.bottom:
-                if stop.is_due():
-                    return False
-                for col in range(box.left, box.right):
-                    self.copy_cell(col + 1, box.top + 1)
-                box.top += 1
-            self.stale.pop_back()
-        return True
 
-    cdef inline void copy_cell(self, int x, int y) noexcept nogil:
-        cdef int move, cell = y * self.moves.stride + x
-        cdef bint weighted = self.moves.share[0][self.moves.costs[cell]] > STRAIGHT // 2
-        cdef int64_t bit
-        self.weighted_cells += weighted - <bint>self.is_weighted[cell]
-        self.is_weighted[cell] = weighted
-        if passable(self.moves, cell) != <bint>(block_at(&self.lanes[0], cell) & 1):
-            for move in range(4):
-                bit = bit_at(&self.lanes[move], x, y)
-                self.lanes[move].bits[bit >> 3] ^= 1 << (bit & 7)
+cdef bint step_back(const Moves* moves, vector[int]& route, int parent) noexcept nogil:
+    """Extend the route to `parent` as a scan from there would come: the jump, then the walk.
+
+    Returns False if that way is blocked.
+    """
+    cdef int stride = moves.stride, cell = route.back()
+    cdef int dx = parent % stride - cell % stride, dy = parent // stride - cell // stride
+    cdef int across = (dx > 0) - (dx < 0), along = stride * ((dy > 0) - (dy < 0))
+    cdef int jump = abs(dx) if moves.count == 4 else abs(abs(dx) - abs(dy))
+    cdef int step = across if moves.count == 4 or abs(dx) > abs(dy) else along
+    for _ in range(jump):
+        cell += step
+        if not passable(moves, cell):
+            return False
+        route.push_back(cell)
+    if moves.count == 4:
+        across = 0
+    while cell != parent:
+        if not (passable(moves, cell + across) and passable(moves, cell + along)):
+            return False
+        cell += across + along
+        if not passable(moves, cell):
+            return False
+        route.push_back(cell)
+    return True

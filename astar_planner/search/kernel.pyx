@@ -3,6 +3,7 @@
 from libc.stdlib cimport abs, free, malloc
 from libcpp.algorithm cimport reverse
 
+from astar_planner.search.astar cimport found
 from astar_planner.search.labels cimport is_touched
 from astar_planner.search.line cimport line_cost
 from astar_planner.search.moves cimport STRAIGHT, passable, step_cost
@@ -80,7 +81,7 @@ cdef class Kernel(Search):
         """The answer when `route` is a chain of steps."""
         cdef double cost = _cost_of_steps(self.moves, self.route) / <double>STRAIGHT
         cells = self.space.cells_of(self.route)
-        return Route(status_of(FOUND), self.method, self.expansions, cells, cost, False, bound)
+        return found(self.method, self.expansions, cells, cost, False, bound)
 
     cdef object found_at_any_angle(self, double bound):
         """The answer when `route` holds corners, each in sight of the next."""

@@ -4,13 +4,14 @@ A line costs its length times the weight of each cell it crosses. A cell takes t
 line and the plain step, so no route costs more than the cheapest one on the grid.
 """
 
-from libc.stdint cimport INT32_MAX, int64_t
+from libc.stdint cimport INT32_MAX, INT64_MAX, int64_t
+from libc.stdlib cimport abs
 
 from astar_planner.search.heuristic cimport EUCLIDEAN, Heuristic, heuristic_to
 from astar_planner.search.kernel cimport Kernel, centre_of, estimate_at
 from astar_planner.search.labels cimport Labels, LabelStore, g_of, is_closed, set_label
-from astar_planner.search.line cimport MARGIN, Point, distance, is_clear, line_cost
-from astar_planner.search.moves cimport INFINITE, STRAIGHT, step_cost
+from astar_planner.search.line cimport distance
+from astar_planner.search.moves cimport INFINITE, STRAIGHT, Moves, passable, step_cost
 from astar_planner.search.queues cimport Entry, Heap
 from astar_planner.search.space cimport SearchSpace
 from astar_planner.search.stop cimport EXHAUSTED, FOUND, Outcome, Stop
@@ -71,16 +72,42 @@ cdef class Theta(Kernel):
 
     cdef int64_t by_line(self, int parent, int cell, int64_t at_most) noexcept nogil:
         """The cell's g straight from `parent`; INFINITE if that is too dear or out of sight."""
-        cdef Point a = centre_of(self.moves, parent), b = centre_of(self.moves, cell)
-        cdef double g = g_of(self.store.labels, parent) + 0.5  # so that truncation rounds
-        cdef int worst = 255
-        if g + STRAIGHT * distance(a, b) >= at_most + 1:
+        cdef int64_t g = g_of(self.store.labels, parent)
+        cdef double length = distance(centre_of(self.moves, parent), centre_of(self.moves, cell))
+        if g + <int64_t>(STRAIGHT * length) > at_most:
             return INFINITE
-        g += STRAIGHT * line_cost(self.moves, a, b, &worst)
-        return <int64_t>g if g < at_most + 1 and is_clear(self.moves, a, b, MARGIN) else INFINITE
+        cdef double mean = mean_share(self.moves, parent, cell)
+        g += <int64_t>(2 * mean * length + 0.5)
+        return g if mean > 0 and g <= at_most else INFINITE
 
     cdef void adopt(self, int cell, int parent, int64_t g) noexcept nogil:
         cdef int64_t h = estimate_at(&self.h, self.moves, cell)
         set_label(self.store.labels, cell, g, False)
         self.parents[cell] = parent
         self.open.push(Entry(g + h, min(h, <int64_t>INT32_MAX), cell))
+
+
+cdef double mean_share(const Moves* moves, int cell, int end) noexcept nogil:
+    """Of a straight step, along the line between two cells' centres; 0 if it touches a blocked one.
+
+    Places along the line are whole numbers, so a touch at a corner is found exactly.
+    """
+    cdef int stride = moves.stride
+    cdef int dx = end % stride - cell % stride, dy = end // stride - cell // stride
+    cdef int across = 1 if dx > 0 else -1, along = stride if dy > 0 else -stride
+    cdef int64_t per_col = 2 * max(abs(dy), 1), per_row = 2 * max(abs(dx), 1)
+    cdef int64_t next_col = per_col // 2 if dx else INT64_MAX
+    cdef int64_t next_row = per_row // 2 if dy else INT64_MAX
+    cdef int64_t share, until, done = 0, total = 0, whole = per_col * per_row // 2
+    while cell != end:
+        share, until = moves.share[0][moves.costs[cell]], min(next_col, next_row)
+        if share == 0:
+            return 0
+        if next_col == next_row:
+            if not (passable(moves, cell + across) and passable(moves, cell + along)):
+                return 0
+        total, done = total + (until - done) * share, until
+        cell += across * (next_col == until) + along * (next_row == until)
+        next_col += per_col * (next_col == until)
+        next_row += per_row * (next_row == until)
+    return (total + (whole - done) * moves.share[0][moves.costs[end]]) / <double>whole
