@@ -71,8 +71,6 @@ def check(plan, planner, start, goal):
     reference.assert_clear(plan.poses, planner)
     assert (tuple(plan.cells[0]), tuple(plan.cells[-1])) == (start, goal)
     assert plan.cost <= least * plan.bound * 1.005 or plan.bound == math.inf
-    if settings.algorithm == "navmesh":
-        return
     real = reference.cost_of_cells(plan.cells, costs, settings) * planner.grid.resolution_m
     steps = np.diff(plan.cells, axis=0)
     assert settings.neighbours == 8 or not steps.all(axis=1).any()
@@ -222,29 +220,39 @@ def test_running_out_of_time_or_being_cancelled_is_never_no_path(algorithm):
 
 @pytest.fixture(scope="module")
 def vast_costmap():
-    """Speckles, and a goal walled in, so that no search ends soon by itself."""
+    """Speckles, and a wall down the middle, so that no search ends soon by itself."""
     occupancy = (np.random.default_rng(1).random((2000, 2000)) < 0.1) * 100
-    occupancy[:, 1000], occupancy[0, 0], occupancy[-1, -1] = 100, 0, 0
+    occupancy[:, 1000] = 100
     occupancy[:4, :4] = occupancy[-4:, -4:] = 0
     return Planner(Grid(occupancy, 1.0), POINT_ROBOT).costmap
 
 
-@every_algorithm
-def test_another_thread_can_cancel_a_search_under_way(algorithm, vast_costmap):
-    planner = Planner(vast_costmap, replace(POINT_ROBOT, algorithm=algorithm))
+def cancel_under_way(planner):
+    """The status, and the processor time that the search took after another thread cancelled."""
     clock, cancelled_at = time.pthread_getcpuclockid(threading.get_ident()), []
-    began = time.thread_time()
+    began, finished = time.thread_time(), threading.Event()
 
     def cancel():
-        while time.clock_gettime(clock) < began + 0.01:
-            time.sleep(0.001)
+        while time.clock_gettime(clock) < began + 0.005 and not finished.wait(0.001):
+            pass
         planner.stop.cancel()
         cancelled_at.append(time.clock_gettime(clock))
 
     canceller = threading.Thread(target=cancel)
     canceller.start()
-    plan = planner.plan((0.5, 0.5), (1999.5, 1999.5))
-    ended = time.thread_time()
-    canceller.join()
-    assert plan.status is Status.CANCELLED
-    assert ended - cancelled_at[0] < 0.1  # of this thread's own processor time
+    try:
+        status, ended = planner.plan((0.5, 0.5), (1999.5, 1999.5)).status, time.thread_time()
+    finally:
+        finished.set()
+        canceller.join()
+    return status, ended - cancelled_at[0]
+
+
+@every_algorithm
+def test_another_thread_can_cancel_a_search_under_way(algorithm, vast_costmap):
+    settings = replace(POINT_ROBOT, algorithm=algorithm)
+    for _ in range(5):  # on a busy machine the other thread may wake too late
+        status, seconds = cancel_under_way(Planner(vast_costmap, settings))
+        if seconds > 0:
+            break
+    assert status is Status.CANCELLED and seconds < 0.1
