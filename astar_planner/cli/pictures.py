@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
@@ -85,14 +86,10 @@ class Sheet:
     def add_weights(self, plans: Mapping[float, Plan]) -> None:
         """Cost against expansions, with a point for each heuristic weight that found a path."""
         axes = next(self._panels)
-        points = {
-            weight: (plan.expansions, plan.cost) for weight, plan in plans.items() if plan.found
-        }
-        axes.plot(
-            *zip(*points.values(), strict=True), "o-", color=np.divide(PATH, 255), markersize=3
-        )
-        for weight, point in points.items():
-            axes.annotate(f"{weight:g}", point, (3, 3), textcoords="offset points", fontsize=8)
+        colours = colormaps["viridis"](np.linspace(0, 0.9, len(plans)))
+        for (weight, plan), colour in zip(plans.items(), colours, strict=True):
+            axes.plot(plan.expansions, plan.cost, "o", color=colour, label=f"{weight:g}")
+        axes.legend(fontsize=7, ncol=2, handletextpad=0, columnspacing=0.5)
         axes.set_title("astar by heuristic_weight", fontsize=9)
         axes.set_xlabel("expansions", fontsize=8)
         axes.set_ylabel("cost", fontsize=8)

@@ -111,7 +111,7 @@ cdef class Anytime(Kernel):
     cdef object answer(self, Outcome outcome):
         if outcome != FOUND:
             return Kernel.answer(self, outcome)
-        route = self.found(self.weight / <double>ONE)
+        route = self.found_by_steps(self.weight / <double>ONE)
         cdef double proven = round(route.cost * STRAIGHT) / max(self.least, 1)
         return route._replace(bound=max(min(route.bound, proven), 1.0))
 

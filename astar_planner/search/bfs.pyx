@@ -44,4 +44,4 @@ cdef class BreadthFirst(Kernel):
         return FOUND
 
     cdef object answer(self, Outcome outcome):
-        return self.found(INFINITY) if outcome == FOUND else Kernel.answer(self, outcome)
+        return self.found_by_steps(INFINITY) if outcome == FOUND else Kernel.answer(self, outcome)

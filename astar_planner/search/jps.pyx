@@ -84,7 +84,7 @@ cdef class JumpPoints(Kernel):
     cdef object answer(self, Outcome outcome):
         if outcome != FOUND or self.graph.weighted_cells == 0:
             return Kernel.answer(self, outcome)
-        route = self.found(1)
+        route = self.found_by_steps(1)
         # No route costs less than the shortest one's length.
         length = g_of(self.store.labels, self.goal) / <double>STRAIGHT
         return route._replace(bound=route.cost / length if length else 1.0, note=NOTE)

@@ -22,7 +22,7 @@ cdef class Kernel(Search):
     cdef Outcome run(self, Stop stop) noexcept nogil
     cdef void trace_parents(self) noexcept nogil
     cdef object answer(self, Outcome outcome)
-    cdef object found(self, double bound)
+    cdef object found_by_steps(self, double bound)
     cdef object found_at_any_angle(self, double bound)
     cdef object out_of_memory(self)
 

@@ -74,10 +74,10 @@ cdef class Kernel(Search):
 
     cdef object answer(self, Outcome outcome):
         if outcome == FOUND:
-            return self.found(1)
+            return self.found_by_steps(1)
         return Route(status_of(outcome), self.method, self.expansions)
 
-    cdef object found(self, double bound):
+    cdef object found_by_steps(self, double bound):
         """The answer when `route` is a chain of steps."""
         cdef double cost = _cost_of_steps(self.moves, self.route) / <double>STRAIGHT
         cells = self.space.cells_of(self.route)

@@ -73,11 +73,11 @@ def check(plan, planner, start, goal):
     assert plan.cost <= least * plan.bound * 1.005 or plan.bound == math.inf
     real = reference.cost_of_cells(plan.cells, costs, settings) * planner.grid.resolution_m
     steps = np.diff(plan.cells, axis=0)
-    assert settings.neighbours == 8 or not steps.all(axis=1).any()
     if settings.algorithm in ANY_ANGLE:
         assert plan.cost >= math.dist(start, goal) * planner.grid.resolution_m - 1e-9
     else:
         assert plan.cost == pytest.approx(real, rel=0.002)
+        assert settings.neighbours == 8 or not steps.all(axis=1).any()
 
     guarantee = GUARANTEES[settings.algorithm]
     if (
