@@ -1,12 +1,13 @@
 """What all benchmarks share: the data folder, seeded queries, timing and writing the docs."""
 
+import ctypes
 import os
 import platform
 import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,10 +15,13 @@ import numpy as np
 from scipy import ndimage
 
 from astar_planner import Grid, Planner, load_map
+from astar_planner.arrays import Indices
+from astar_planner.costmap.costmap import MARKED, Costmap
 from astar_planner.maps import Cell
 
 T = TypeVar("T")
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+NEEDS_DATA = 77  # the exit status that scripts/benchmark does not count as a failure
 
 
 def data_folder() -> Path | None:
@@ -27,15 +31,51 @@ def data_folder() -> Path | None:
     return Path(folder) if folder else None
 
 
+def needed_data_folder() -> Path:
+    if folder := data_folder():
+        return folder
+    print("Skipped: set ASTAR_PLANNER_DATA to the folder of public maps.", file=sys.stderr)
+    sys.exit(NEEDS_DATA)
+
+
 def public_map(name: str) -> Grid:
     """A ROS map or a Moving AI map from the data folder, or "tiled" for `tiled_warehouse`."""
-    folder = data_folder()
-    if folder is None:
-        sys.exit("Set ASTAR_PLANNER_DATA to the folder of public maps: see docs/testing.md.")
+    folder = needed_data_folder()
     if name == "tiled":
         return tiled_warehouse(public_map("warehouse"))
     files = [*sorted(folder.glob(f"maps/{name}/*.yaml")), folder / "movingai" / f"{name}.map"]
     return load_map(next(file for file in files if "keepout" not in file.name))
+
+
+def maps_at_hand(names: Iterable[str]) -> Iterator[tuple[str, Grid]]:
+    """The public maps of these names, or without the data folder two of our own."""
+    if data_folder():
+        yield from ((name, public_map(name)) for name in names)
+    else:
+        yield from ((f"hall of {side} x {side}", hall(side)) for side in (400, 1500))
+
+
+def hall(side: int) -> Grid:
+    """A square of 5 cm cells, with a pallet of random size in each 5 m bay.
+
+    A smaller hall is a corner of a larger one.
+    """
+    occupancy = np.zeros((side, side), np.int8)
+    for row in range(0, side, 100):
+        rng = np.random.default_rng(row)
+        for col in range(0, side, 100):
+            (top, left), (bottom, right) = rng.integers(20, 45, (2, 2)).cumsum(axis=0)
+            occupancy[row + top : row + bottom, col + left : col + right] = 100
+    return Grid(occupancy)
+
+
+def drop_box(costmap: Costmap, middle: Cell, side: int) -> Indices:
+    """Mark a square of cells as a sensed obstacle. Returns those that were not marked already."""
+    cells = np.argwhere(np.ones((side, side))) + middle - side // 2
+    cells = cells[costmap.grid.contains_each(cells)]
+    cells = cells[costmap.overlay[tuple(cells.T)] & MARKED == 0]
+    costmap.flip_marks(cells)
+    return cells
 
 
 def tiled_warehouse(warehouse: Grid) -> Grid:
@@ -71,6 +111,26 @@ def timed(work: Callable[..., T], *arguments: object) -> tuple[T, float]:
     return result, time.thread_time() - began
 
 
+class MemoryMeter:
+    """How far this process's resident bytes have grown since the meter was made. Linux only."""
+
+    def __init__(self) -> None:
+        ctypes.CDLL(None).malloc_trim(0)  # or freed pages would be used again unseen
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        self._before = self._read("VmRSS")
+
+    def now(self) -> int:
+        return self._read("VmRSS") - self._before
+
+    def peak(self) -> int:
+        return self._read("VmHWM") - self._before
+
+    @staticmethod
+    def _read(field: str) -> int:
+        words = Path("/proc/self/status").read_text().split()
+        return 1024 * int(words[words.index(f"{field}:") + 1])
+
+
 def machine() -> str:
     report = subprocess.run(["lscpu"], capture_output=True, text=True, check=False).stdout
     model = re.search(r"Model name:\s*(.+)", report)
@@ -91,3 +151,11 @@ def publish(page: str, section: str, text: str) -> None:
     if not marker:
         sys.exit(f"{file} has no <!-- {section} --> marker.")
     file.write_text(before + marker + text + "\n" + rest[rest.index("<!-- end -->") :])
+
+
+def report(section: str, text: str) -> None:
+    """`publish` in docs/performance.md, unless the figures are from stand-ins for its maps."""
+    if data_folder():
+        publish("performance.md", section, text)
+    else:
+        print(f"\n{text}\n", flush=True)

@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, ceil
+from libc.math cimport ceil
 from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
-from astar_planner.search.line cimport Point, between, distance, is_clear, line_cost
+from astar_planner.search.line cimport MARGIN, Point, between, distance, is_clear, pulled
 from astar_planner.search.moves cimport Moves
 from astar_planner.search.space cimport SearchSpace
-
-# How near a blocked cell, in cells, counts as touching it.
-cdef double MARGIN = 1e-5
 
 
 def shaped(SearchSpace space not None, const double[:, :] points, bint smooth):
@@ -41,53 +38,6 @@ def shaped(SearchSpace space not None, const double[:, :] points, bint smooth):
     for at in range(out.shape[0]):
         out[at, 0], out[at, 1] = chain[at].x, chain[at].y
     return result
-
-
-cdef struct Stretch:
-    # By link of the chain: the cost up to its start, and its worst cell.
-    const Point* chain
-    const double* cost_before
-    const int* worst
-
-
-cdef vector[Point] pulled(const Moves* moves, const vector[Point]& chain) noexcept nogil:
-    """From each corner take a long shortcut: double its reach until one fails, then bisect."""
-    cdef size_t at, corner = 0, good, bad, trial, last = chain.size() - 1
-    cdef vector[double] cost_before = vector[double](last + 1)
-    cdef vector[int] worst = vector[int](last, 255)
-    cdef vector[Point] corners = vector[Point](1, chain[0])
-    for at in range(last):
-        cost_before[at + 1] = line_cost(moves, chain[at], chain[at + 1], &worst[at])
-        cost_before[at + 1] += cost_before[at]
-    cdef Stretch stretch = Stretch(chain.const_data(), cost_before.data(), worst.data())
-    while corner < last:
-        good, bad = corner + 1, last + 1
-        while bad - good > 1:
-            trial = min(2 * good - corner, last) if bad > last else (good + bad) // 2
-            if is_shortcut(moves, stretch, corner, trial):
-                good = trial
-            else:
-                bad = trial
-        corner = good
-        corners.push_back(chain[corner])
-    return corners
-
-
-cdef bint is_shortcut(
-    const Moves* moves, Stretch stretch, size_t first, size_t last
-) noexcept nogil:
-    """It may cost no more than the stretch that it replaces, and cross no worse a cell."""
-    cdef Point a = stretch.chain[first], b = stretch.chain[last]
-    cdef int worst = 0
-    cdef size_t at
-    for at in range(first, last):
-        worst = max(worst, stretch.worst[at])
-    cdef double cost = line_cost(moves, a, b, &worst)
-    return (
-        cost < INFINITY
-        and cost <= stretch.cost_before[last] - stretch.cost_before[first] + 1e-7
-        and is_clear(moves, a, b, MARGIN)
-    )
 
 
 cdef vector[Point] subdivided(const vector[Point]& corners) noexcept nogil:

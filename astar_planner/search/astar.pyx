@@ -11,7 +11,7 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t
 
 from astar_planner.search.heuristic cimport (
-    CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, estimate, heuristic_to, prefetch_estimate,
+    __builtin_prefetch, CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, estimate, heuristic_to, prefetch_estimate,
 )
 from astar_planner.search.labels cimport descend, g_of, improves, is_closed, set_label
 from astar_planner.search.moves cimport (
@@ -239,7 +239,7 @@ cdef inline int64_t run_straight(
         node = Node(node.cell + offset, node.x + dx, node.y + dy, node.g + STRAIGHT)
         if not improves(c.labels, node.cell, node.g):
             return count
-        prefetch_estimate(c.h, node.cell + PREFETCH_STEPS * <int64_t>offset)
+        prefetch(c, node.cell, offset)
         h = guided_estimate(c.h, c.guide, node.cell, node.x, node.y)
         if (
             node.g + h > key
@@ -259,7 +259,7 @@ cdef inline void relax(AStar search, Context c, Node node, int move, int step) n
     cdef int64_t h, g = node.g + step
     if improves(c.labels, cell, g) and (c.monotone or not is_closed(c.labels, cell)):
         set_label(c.labels, cell, g, False)
-        prefetch_estimate(c.h, cell + PREFETCH_STEPS * <int64_t>c.moves.offset[move])
+        prefetch(c, cell, c.moves.offset[move])
         h = guided_estimate(
             c.h, c.guide, cell, node.x + c.moves.dx[move], node.y + c.moves.dy[move]
         )
@@ -267,6 +267,15 @@ cdef inline void relax(AStar search, Context c, Node node, int move, int step) n
             search.buckets.push_with(g + h, cell, move)
         else:
             push(search, cell, g, h, move)
+
+
+cdef inline void prefetch(Context c, int cell, int offset) noexcept nogil:
+    """Start to load what lies some steps ahead. Harmless if that is off the grid."""
+    cdef int64_t ahead = cell + PREFETCH_STEPS * <int64_t>offset
+    prefetch_estimate(c.h, ahead)
+    __builtin_prefetch(c.labels.words + ahead)
+    if c.guide:
+        __builtin_prefetch(c.guide.labels.words + ahead)
 
 
 cdef inline void push(AStar search, int cell, int64_t g, int64_t h, int move) noexcept nogil:

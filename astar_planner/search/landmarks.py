@@ -11,7 +11,8 @@ from astar_planner.arrays import Bytes, Floats, Indices
 from astar_planner.costmap import Costmap
 from astar_planner.costmap.boxes import Box
 from astar_planner.costmap.cost_grid import CostGrid
-from astar_planner.costmap.values import INSCRIBED, MAX_PASSABLE
+from astar_planner.costmap.costmap import SEEN_FREE
+from astar_planner.costmap.values import INSCRIBED, NO_INFORMATION
 from astar_planner.maps.grid import UNKNOWN
 from astar_planner.search.astar import AStar
 from astar_planner.search.space import SearchSpace
@@ -20,7 +21,7 @@ from astar_planner.search.stop import Stop
 _COUNTS = (16, 12, 8, 4, 2, 1)  # fours fill the processor's vector lanes
 _BUILD_BYTES_PER_CELL = 9  # the flood's labels and the lower bound
 # Each slice takes about a millisecond.
-_EXPANSIONS_A_SLICE = 16_000
+_EXPANSIONS_A_SLICE = 24_000
 _CELLS_A_SLICE = 64_000
 _SAMPLES = 10_000
 _SEED_TRIES = 4
@@ -29,8 +30,9 @@ _SEED_TRIES = 4
 class Landmarks:
     """Keeps a search space supplied with landmark distances that never overestimate.
 
-    They are measured on the least that each cell can cost: the map alone, with unknown cells as
-    floor. No scan can undercut that. An edit to the map can, and then they are dropped.
+    They are measured on the map alone, which sensed obstacles only add to, and dropped the moment
+    a cell costs less than it did there. Once a scan has shown an unknown cell to be floor, they
+    are measured with every unknown cell as floor: a weaker bound, but no scan can undercut it.
     """
 
     def __init__(self, costmap: Costmap, space: SearchSpace) -> None:
@@ -38,60 +40,74 @@ class Landmarks:
         spare = space.settings.landmark_budget_mb * 1e6 / space.size - _BUILD_BYTES_PER_CELL
         self._count = next((count for count in _COUNTS if 4 * count <= spare), 0)
         self._lower_bound: Bytes | None = None
+        self._scan_proof = False
         self._map_revision: int | None = None  # of the latest build, finished or not
         self._checked_revision = 0
         self._slices: Iterator[None] = iter(())
 
     def build_slice(self) -> bool:
         """Do about a millisecond of building. Returns whether they now match the map."""
+        self.drop_if_undercut()
         if self._map_revision != self._costmap.map_revision:
-            self._map_revision = self._costmap.map_revision
             self._drop()
-            self._slices = self._build()
+            self._map_revision, self._slices = self._costmap.map_revision, self._build()
         return next(self._slices, True) is True
 
     def drop_if_undercut(self) -> None:
         """Call before every search."""
-        cells = self._costmap.cells
-        since, self._checked_revision = self._checked_revision, cells.revision
-        if self._lower_bound is None or cells.last_fall <= since:
+        if self._lower_bound is None:
             return
-        if self._map_revision == self._costmap.map_revision:
+        cells, is_passable = self._costmap.cells, self._space.is_passable
+        since, self._checked_revision = self._checked_revision, cells.revision
+        same_map = self._map_revision == self._costmap.map_revision
+        if cells.last_fall <= since or (same_map and self._scan_proof):
             return
         for change in cells.changes_since(since):
             index = Box(*change).slices
-            costs = cells.costs[index]
-            cheaper = np.minimum(costs, MAX_PASSABLE) < self._lower_bound[index]
-            if (cheaper & self._space.is_passable[costs]).any():
+            costs, bound = cells.costs[index], self._lower_bound[index]
+            if (is_passable[costs] & ((costs < bound) | ~is_passable[bound])).any():
                 self._drop()
                 return
 
     def _drop(self) -> None:
-        self._lower_bound = None
+        self._lower_bound, self._map_revision, self._slices = None, None, iter(())
         if self._space.landmarks is not None:
             self._space.use_landmarks(None)
 
     def _build(self) -> Iterator[None]:
         if self._count == 0:
             return
-        bound = CostGrid(*self._costmap.costs.shape)
-        for tile, costs in self._costmap.lower_bound():
-            bound.fill(tile.top, tile.left, costs)
-            yield
+        bound = yield from self._build_lower_bound()
         flood = AStar(SearchSpace(bound, self._space.settings), "zero", 1)
         samples = self._sample_floor(bound.costs)
         if len(samples) == 0:
             return
-        samples, distances = yield from _main_region(flood, samples)
+        samples = yield from _main_region(flood, samples)
 
         table = np.empty((self._space.size, self._count), np.int32)
-        for column, cell in enumerate(_outermost(samples, distances, self._count)):
+        placement = _Placement(samples, self._count)
+        for column in range(self._count):
+            cell = placement.next_place()
             yield from _flood(flood, cell)
+            placement.add(cell, flood.labels_at(samples))
             for first in range(0, len(table), _CELLS_A_SLICE):
                 flood.copy_labels(first, table[first : first + _CELLS_A_SLICE, column])
                 yield
-        self._lower_bound = bound.costs
         self._space.use_landmarks(table)
+
+    def _build_lower_bound(self) -> Generator[None, None, CostGrid]:
+        costmap = self._costmap
+        began = costmap.cells.revision
+        keeps_unknown = costmap.overlay.max() < SEEN_FREE
+        bound, self._scan_proof = CostGrid(*costmap.costs.shape), True
+        for tile, costs in costmap.lower_bound():
+            unknown = (costmap.grid.occupancy[tile.slices] == UNKNOWN) & (costs < INSCRIBED)
+            if keeps_unknown and unknown.any():
+                costs[unknown], self._scan_proof = NO_INFORMATION, False
+            bound.fill(tile.top, tile.left, costs)
+            yield
+        self._lower_bound, self._checked_revision = bound.costs, began
+        return bound
 
     def _sample_floor(self, bound: Bytes) -> Indices:
         """Known, passable cells on a coarse lattice."""
@@ -106,26 +122,48 @@ def _flood(flood: AStar, cell: Indices) -> Iterator[None]:
         yield
 
 
-def _main_region(flood: AStar, samples: Indices) -> Generator[None, None, tuple[Indices, Floats]]:
-    """The samples of the largest connected region, and their distances from its middle."""
-    best: tuple[Indices, Floats] = samples[:0], np.empty(0)
+def _main_region(flood: AStar, samples: Indices) -> Generator[None, None, Indices]:
+    """The samples of the largest connected region."""
+    best = samples[:0]
     for _ in range(_SEED_TRIES):
-        if len(samples) <= len(best[0]):
+        if len(samples) <= len(best):
             break
-        middle = np.abs(samples - samples.mean(axis=0)).sum(axis=1).argmin()
-        yield from _flood(flood, samples[middle])
-        distances = flood.labels_at(samples)
-        reached = np.isfinite(distances)
-        if reached.sum() > len(best[0]):
-            best = samples[reached], distances[reached]
-        samples = samples[~reached]
+        yield from _flood(flood, samples[_nearest(samples, samples.mean(axis=0))])
+        reached = np.isfinite(flood.labels_at(samples))
+        best, samples = max(best, samples[reached], key=len), samples[~reached]
     return best
 
 
-def _outermost(samples: Indices, distances: Floats, count: int) -> list[Indices]:
-    """The farthest sample in each of `count` equal sectors: a landmark helps most when it lies
-    behind the start or beyond the goal."""
-    offsets = samples - samples.mean(axis=0)
-    order = np.argsort(np.arctan2(offsets[:, 0], offsets[:, 1]))
-    sectors = [sector if len(sector) else order for sector in np.array_split(order, count)]
-    return [samples[sector[distances[sector].argmax()]] for sector in sectors]
+class _Placement:
+    """A landmark helps most when it lies behind the start or beyond the goal.
+
+    On open floor those places are round the edge of the map. In a building they are the rooms
+    that walls hide from the landmarks so far.
+    """
+
+    def __init__(self, samples: Indices, count: int) -> None:
+        (top, left), (bottom, right) = samples.min(axis=0), samples.max(axis=0)
+        sides = np.arange(count) * 4 / count
+        rows = np.interp(sides, range(5), [top, top, bottom, bottom, top])
+        cols = np.interp(sides, range(5), [left, right, right, left, left])
+        self._samples = samples
+        self._edge = [_nearest(samples, place) for place in np.column_stack([rows, cols])]
+        # From each sample to its nearest landmark.
+        self._by_route = np.full(len(samples), np.inf)
+        self._as_the_crow_flies = np.full(len(samples), float(samples.max() * 2))
+
+    def next_place(self) -> Indices:
+        """The farthest place on the edge, unless some sample's detour alone is longer."""
+        need = self._by_route - self._as_the_crow_flies
+        need[self._edge] = self._by_route[self._edge]
+        return self._samples[self._edge[0] if np.isinf(need[0]) else need.argmax()]
+
+    def add(self, landmark: Indices, distances: Floats) -> None:
+        rows, cols = np.abs(self._samples - landmark).T
+        octile = np.maximum(rows, cols) + (math.sqrt(2) - 1) * np.minimum(rows, cols)
+        self._by_route = np.minimum(self._by_route, distances)
+        self._as_the_crow_flies = np.minimum(self._as_the_crow_flies, octile)
+
+
+def _nearest(samples: Indices, place: Floats) -> np.intp:
+    return np.abs(samples - place).sum(axis=1).argmin()

@@ -9,7 +9,7 @@ from astar_planner.search.astar cimport AStar, Tree, found
 from astar_planner.search.base cimport Search
 from astar_planner.search.dstar_lite cimport DStarLite
 from astar_planner.search.heuristic cimport OCTILE
-from astar_planner.search.labels cimport descend, g_of
+from astar_planner.search.labels cimport Labels, descend, g_of
 from astar_planner.search.last_route cimport LastRoute
 from astar_planner.search.moves cimport INFINITE, STRAIGHT, passable
 from astar_planner.search.space cimport SearchSpace
@@ -19,7 +19,7 @@ from astar_planner.search.route import Route
 
 cdef enum:
     # A D* Lite expansion takes about as long as this many of A*'s.
-    REPAIR_COST = 3
+    REPAIR_COST = 6
     # Below this a repair is over too soon to be worth abandoning.
     LEAST_BUDGET = 2000
     NO_CELL = -1
@@ -169,15 +169,27 @@ cdef class RepairingAStar(Search):
     cdef void _find_intact_branches(self) noexcept:
         """g falls along a branch, so one that starts below every changed cell meets none."""
         cdef CostGrid grid = self.space.grid
-        cdef int64_t revision, least = self.tree.intact_below
-        cdef int row, col
-        cdef Box box
+        cdef int64_t revision
         for revision in range(self.intact_revision, grid.revision):
-            box = grid.around(grid.change(revision))
-            for row in range(box.top, box.bottom):
-                for col in range(box.left, box.right):
-                    least = min(least, g_of(self.tree.labels, self.space.index(row, col)))
-        self.tree.intact_below, self.intact_revision = least, grid.revision
+            self.tree.intact_below = min(
+                self.tree.intact_below, self._least_g_in(grid.around(grid.change(revision)))
+            )
+        self.intact_revision = grid.revision
+
+    cdef int64_t _least_g_in(self, Box box) noexcept:
+        """A branch that does not end in the box leaves it, so only its outline need be read."""
+        cdef Labels labels = self.tree.labels
+        cdef int64_t least = INFINITE
+        cdef int row, cell, first, last
+        for row in range(box.top, box.bottom):
+            first, last = self.space.index(row, box.left), self.space.index(row, box.right - 1)
+            if first <= self.goal <= last:
+                return 0
+            least = min(least, g_of(labels, first), g_of(labels, last))
+            if row == box.top or row == box.bottom - 1:
+                for cell in range(first, last):
+                    least = min(least, g_of(labels, cell))
+        return least
 
     cdef object _answer(self, Outcome outcome, method, int64_t expansions, int start, int64_t cost):
         self.method, self.cut_off_start = method, start if outcome == EXHAUSTED else NO_CELL

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import reference
-from scenes import centre, cluttered, open_cells, room
+from scenes import POINT_ROBOT, centre, cluttered, open_cells, room
 
 from astar_planner import Grid, Planner, Settings, Status
 
@@ -146,3 +146,14 @@ def test_more_changes_than_the_log_holds_give_a_fresh_search():
     planner.update(np.full((4, 4), 100), 38, 38)
     plan = planner.replan((1, 1))
     assert not plan.repaired and plan.cost == planner.query((1, 1), (3, 3)).cost
+
+
+def test_d_star_lite_finds_the_equal_routes_that_the_first_search_skipped(rng):
+    """On open floor A* leaves cells beside its tree unlabelled, and a detour may need any."""
+    for _ in range(150):
+        walk = Walk(rng, POINT_ROBOT, (24, 200))
+        walk.planner.search.fallback = walk.planner.search.shortcuts = False
+        for change in rng.choice([walk.add, walk.add, walk.jump], 3):
+            change()
+        ends = walk.point(walk.here), walk.point(walk.goal)
+        assert walk.planner.replan(ends[0]).cost == walk.planner.query(*ends).cost
