@@ -5,18 +5,31 @@ from __future__ import annotations
 from importlib.util import find_spec
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped, TransformStamped
+import numpy as np
+from geometry_msgs.msg import PoseStamped, TransformStamped, Vector3
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 
+from astar_planner.arrays import Floats
+from astar_planner.costmap.cloud import scan_of_cloud
 from astar_planner.costmap.scan import Scan
 from astar_planner.errors import InputError
 from astar_planner.pose import Pose
-from astar_planner.ros.messages import pose_from, rotation_from, scan_from
+from astar_planner.ros.clouds import points_from
+from astar_planner.ros.messages import pose_from, rotation_from, scan_from, seconds
+from astar_planner.ros.node_settings import PlannerNodeSettings
+from astar_planner.ros.timing import now_s
+from astar_planner.ros.topics import subscribe
 
 # A lidar tilted further than this (the cosine of 15 degrees) sees floor or ceiling, not obstacles.
 _LEVEL = 0.966
+_TIME_RESET_S = 0.1
+_AHEAD_S = 2.0  # localisers date their transform up to a second ahead
+_EVERY_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# By REP 105 no sensor sits at these, so a cloud in one of them has lost its point of view.
+_WORLD_FRAMES, _BODY_FRAMES = ("map", "odom"), ("base_link", "base_footprint")
 
 
 class UnknownFrameError(InputError):
@@ -32,13 +45,15 @@ class Frames:
     """The latest transforms, from tf2_ros where it is installed. Never blocks."""
 
     def __init__(self, node: Node) -> None:
-        self._clock, self._now_ns = node.get_clock(), 0
+        self._node, self._now_s, self._was_reset = node, 0.0, False
         self._tf2: Any = None
         if find_spec("tf2_ros"):
             import tf2_ros
+            from tf2_msgs.msg import TFMessage
 
             self._tf2, self._buffer = tf2_ros, tf2_ros.Buffer()
-            self._listener = tf2_ros.TransformListener(self._buffer, node)
+            subscribe(node, TFMessage, "/tf", self._on_moving, 100)
+            subscribe(node, TFMessage, "/tf_static", self._on_static, _EVERY_STATIC)
 
     def latest(self, target: str, source: str) -> TransformStamped:
         """What carries points from the frame `source` into `target`."""
@@ -48,9 +63,6 @@ class Frames:
         missing = f"There is no transform from '{source}' to '{target}'"
         if self._tf2 is None:
             raise UnknownFrameError(f"{missing}: tf2_ros is not installed.")
-        before_ns, self._now_ns = self._now_ns, self._clock.now().nanoseconds
-        if self._now_ns < before_ns - 10**8:  # or the old run's transforms would outrank the new
-            self._buffer.clear()
         try:
             return self._buffer.lookup_transform(target, source, Time())
         except self._tf2.TransformException as error:
@@ -77,3 +89,41 @@ class Frames:
         if not abs(upright) >= _LEVEL:
             raise InputError(f"The frame '{message.header.frame_id}' is tilted by over 15 degrees.")
         return scan_from(message, pose_from(transform.translation, transform.rotation), upright < 0)
+
+    def cloud_on(
+        self, base_frame: str, message: PointCloud2, settings: PlannerNodeSettings
+    ) -> Scan:
+        frame = viewpoint = frame_name(message.header.frame_id) or base_frame
+        name = frame.rpartition("/")[2]
+        if name in _WORLD_FRAMES:
+            raise InputError(f"It is in '{frame}', but must be in the sensor's own frame.")
+        if frame == base_frame or name in _BODY_FRAMES:
+            viewpoint = settings.cloud_sensor_frame
+        if not viewpoint:
+            raise InputError(f"It is in '{frame}': name the sensor's in cloud_sensor_frame.")
+        transform = self.latest(base_frame, frame).transform
+        sensor = self.latest(base_frame, viewpoint).transform.translation
+        with np.errstate(all="ignore"):  # clouds are full of NaN and infinity
+            axes = rotation_from(transform.rotation).astype(np.float32) @ points_from(message).T
+            axes += _xyz(transform.translation)[:, None]
+            stamp_s = seconds(message.header.stamp)
+            return scan_of_cloud(axes.T, _xyz(sensor), stamp_s, settings, settings)
+
+    def _on_moving(self, message: Any) -> None:
+        """After time goes back, transforms of the old run would outrank every new one. So they
+        are dropped, those still on their way included."""
+        before_s, self._now_s = self._now_s, now_s(self._node)
+        if self._now_s < before_s - _TIME_RESET_S:
+            self._was_reset = True
+            self._buffer.clear()
+        for transform in message.transforms:
+            if not (self._was_reset and seconds(transform.header.stamp) > self._now_s + _AHEAD_S):
+                self._buffer.set_transform(transform, "tf")
+
+    def _on_static(self, message: Any) -> None:
+        for transform in message.transforms:
+            self._buffer.set_transform_static(transform, "tf_static")
+
+
+def _xyz(vector: Vector3) -> Floats:
+    return np.array([vector.x, vector.y, vector.z])

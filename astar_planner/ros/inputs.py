@@ -8,7 +8,7 @@ from typing import Any
 
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
 
 from astar_planner.costmap.inflation import Inflation
@@ -16,13 +16,17 @@ from astar_planner.errors import InputError
 from astar_planner.maps import load_map
 from astar_planner.navigator import Decision, Navigator, State
 from astar_planner.navigator.navigator import KEEPOUT, MAP, TERRAIN
+from astar_planner.pose import Pose
 from astar_planner.ros.frames import Frames, UnknownFrameError, frame_name
 from astar_planner.ros.messages import grid_from, grid_message, occupancy_from
 from astar_planner.ros.node_settings import PlannerNodeSettings
 from astar_planner.ros.pose_source import PoseSource
-from astar_planner.ros.timing import now_s
+from astar_planner.ros.timing import Every, now_s
 from astar_planner.ros.topics import LATCHED, Subscriptions, subscribe, subscribe_latched_or_not
 from astar_planner.ros.worker import Worker
+
+_MASK_CHECK_EVERY_S, _MASK_MOVED_M, _MASK_TURNED_RAD = 0.5, 0.02, 0.002
+_CLOUD_EVERY_S = 0.1  # a camera's full rate would cost a core and show nothing more
 
 
 class Inputs:
@@ -34,9 +38,12 @@ class Inputs:
         self.frames = Frames(node)
         self._poses = PoseSource(node, self.frames)
         self._scans = Subscriptions(node, LaserScan, self._on_scan)
+        self._clouds = Subscriptions(node, PointCloud2, self._on_cloud)
+        self._cloud_rates: dict[str, Every] = {}
+        self._settings = PlannerNodeSettings()
         self._masks: dict[str, OccupancyGrid] = {}
-        self._unplaced_masks: set[str] = set()
-        self._map_file = ""
+        self._mask_frames: dict[str, Pose] = {}  # where each was when its mask was placed
+        self._mask_check = Every(_MASK_CHECK_EVERY_S)
         self._map_publisher: Any = None
         self._resolution_m: float | None = None
 
@@ -52,11 +59,12 @@ class Inputs:
         """Raises InputError if the settings cannot work."""
         if self._resolution_m:
             Inflation(settings, self._resolution_m)
-        if settings.map_file and settings.map_file != self._map_file:
+        if settings.map_file and settings.map_file != self._settings.map_file:
             self._serve(settings.map_file)
-        self._map_file = settings.map_file
         self._poses.configure(settings)
-        self._scans.listen_to(settings.sensors)
+        self._scans.listen_to(settings.scan_topics.split())
+        self._clouds.listen_to(settings.cloud_topics.split())
+        self._settings = settings
         self._worker.post(lambda navigator: navigator.configure(settings), replaces="settings")
 
     def poll(self, navigator: Navigator) -> None:
@@ -65,7 +73,7 @@ class Inputs:
                 navigator.on_pose(*stamped)
         except UnknownFrameError as error:
             navigator.senses.reject_pose(Decision(State.NO_POSE, str(error)))
-        for layer in list(self._unplaced_masks):
+        for layer in self._masks if self._mask_check.is_due() else ():
             self._place_mask(layer, navigator)
 
     def _serve(self, map_file: str) -> None:
@@ -84,7 +92,11 @@ class Inputs:
     def _on_mask(self, layer: str, message: OccupancyGrid) -> None:
         self._worker.post(partial(self._take_mask, layer, message), replaces=layer)
 
-    def _on_scan(self, topic: str, message: LaserScan) -> None:
+    def _on_cloud(self, topic: str, message: PointCloud2) -> None:
+        if self._cloud_rates.setdefault(topic, Every(_CLOUD_EVERY_S)).is_due():
+            self._on_scan(topic, message)
+
+    def _on_scan(self, topic: str, message: LaserScan | PointCloud2) -> None:
         event = partial(self._take_scan, topic, message, now_s(self._node))
         self._worker.post(event, replaces=("scan", topic))
 
@@ -96,7 +108,9 @@ class Inputs:
             return
         frame = frame_name(message.header.frame_id) or self.map_frame
         if frame != self.map_frame:
-            self.map_frame, self._unplaced_masks = frame, set(self._masks)
+            self.map_frame = frame
+            for layer in self._masks:
+                self._place_mask(layer, navigator)
             navigator.start_over(
                 State.UNKNOWN_FRAME if navigator.goal else State.IDLE,
                 f"The map is now in the frame '{frame}'. Send a goal.",
@@ -117,28 +131,38 @@ class Inputs:
 
     def _take_mask(self, layer: str, message: OccupancyGrid, navigator: Navigator) -> None:
         self._masks[layer] = message
+        self._mask_frames.pop(layer, None)
         self._place_mask(layer, navigator)
 
     def _place_mask(self, layer: str, navigator: Navigator) -> None:
-        message = self._masks[layer]
-        self._unplaced_masks.discard(layer)
+        """Again whenever its frame has moved, or a transform to it has come."""
+        message, before = self._masks[layer], self._mask_frames.get(layer)
         try:
             frame = self.frames.pose_of(message.header.frame_id or self.map_frame, self.map_frame)
-            navigator.on_mask(layer, grid_from(message, frame))
+            if before is None or _has_moved(before.inverse().apply(frame)):
+                self._mask_frames[layer] = frame
+                navigator.on_mask(layer, grid_from(message, frame))
         except UnknownFrameError as error:
-            self._unplaced_masks.add(layer)  # the transform may yet come
+            self._mask_frames.pop(layer, None)
             navigator.on_bad_grid(layer, str(error), State.UNKNOWN_FRAME)
         except InputError as error:
             navigator.on_bad_grid(layer, str(error))
 
     def _take_scan(
-        self, topic: str, message: LaserScan, received_s: float, navigator: Navigator
+        self, topic: str, message: LaserScan | PointCloud2, received_s: float, navigator: Navigator
     ) -> None:
         try:
-            scan = self.frames.scan_on(self._poses.base_frame, message)
+            if isinstance(message, PointCloud2):
+                scan = self.frames.cloud_on(self._poses.base_frame, message, self._settings)
+            else:
+                scan = self.frames.scan_on(self._poses.base_frame, message)
         except InputError as error:
             state = State.UNKNOWN_FRAME if isinstance(error, UnknownFrameError) else State.BAD_SCAN
             cause = f"Refused the scan on '{topic}'. {error} Check its driver and its frame."
             navigator.senses.reject_scan(topic, Decision(state, cause))
             return
         navigator.on_scan(topic, scan, received_s)
+
+
+def _has_moved(motion: Pose) -> bool:
+    return motion.distance_to((0, 0)) > _MASK_MOVED_M or abs(motion.yaw) > _MASK_TURNED_RAD

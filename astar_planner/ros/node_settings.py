@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from astar_planner.costmap.cloud import CloudSettings
+from astar_planner.errors import InputError
 from astar_planner.follower import FollowerSettings
 from astar_planner.navigator import NavigatorSettings
 from astar_planner.settings import Settings
@@ -17,8 +19,21 @@ class PoseSettings(Tunable):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlannerNodeSettings(PoseSettings, NavigatorSettings):
+class PlannerNodeSettings(CloudSettings, PoseSettings, NavigatorSettings):
     map_file: str = setting("", "A map file to load and publish on `map`. Empty to subscribe only.")
+    cloud_topics: str = setting("", "PointCloud2 topics, separated by spaces. Each is required.")
+    cloud_sensor_frame: str = setting(
+        "", "The sensor's own frame, for clouds that arrive already moved into the robot's."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if both := set(self.scan_topics.split()) & set(self.cloud_topics.split()):
+            raise InputError(f"'{min(both)}' is in both scan_topics and cloud_topics.")
+
+    @property
+    def sensors(self) -> list[str]:
+        return list(dict.fromkeys([*super().sensors, *self.cloud_topics.split()]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +56,13 @@ class SimulatorNodeSettings(Tunable):
     robot_radius_m: float = same_as(Settings, "robot_radius_m")
     publish_tf: bool = setting(
         False, "Publish map, odom, base and laser frames. If not, odometry is in the map's frame."
+    )
+    odometry_only: bool = setting(
+        False, "Leave the map and every frame but odom to others, such as AMCL or SLAM."
+    )
+    publish_clock: bool = setting(False, "Publish /clock, for nodes that have use_sim_time.")
+    real_time_factor: float = setting(
+        1.0, "How fast the world runs. 0 pauses it. Only this may change while it runs.", (0, 3)
     )
     surprises: bool = setting(False, "For each goal, put unmapped obstacles on the robot's route.")
     beams: int = setting(360, "Beams in each scan.", (4, 10_000))
