@@ -21,7 +21,7 @@ from astar_planner.ros.parameter_files import Values
 def generate_launch_description() -> LaunchDescription:
     unset = " Left empty, params_file decides."
     declared = [
-        argument("params_file", "", "A parameter file, or turtlebot3 or turtlebot4 for ours."),
+        argument("params_file", "", "A parameter file, or one of ours by name: turtlebot4."),
         argument("map", "", "A map's YAML file to serve on `map`." + unset),
         argument(
             "controller",

@@ -8,11 +8,12 @@ import time
 from typing import Any
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from nav_msgs.msg import Path
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Header
 
 from astar_planner.errors import InputError
 from astar_planner.follower import Follower, Velocity
@@ -44,6 +45,7 @@ class FollowerNode(Node):
         self._heartbeats = Subscriptions(self, DiagnosticStatus, self._on_heartbeat)
         self._output = VelocityOutput(self)
         self._status = self.create_publisher(DiagnosticStatus, "~/status", LATCHED)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
         self._configure(self._settings)
 
         self._path_frame, self._path_fault = "map", ""
@@ -141,9 +143,10 @@ class FollowerNode(Node):
         self._output.match_listener()
         is_well = name in ("IDLE", "FOLLOWING")
         level = DiagnosticStatus.OK if is_well else DiagnosticStatus.ERROR
-        self._status.publish(
-            status_message(self.get_fully_qualified_name(), level, message, status=name)
-        )
+        status = status_message(self.get_fully_qualified_name(), level, message, status=name)
+        self._status.publish(status)
+        header = Header(stamp=self.get_clock().now().to_msg())
+        self._diagnostics.publish(DiagnosticArray(header=header, status=[status]))
         if is_news and not is_well:
             self.get_logger().warning(f"{name}: {message}")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +54,12 @@ def is_true(arguments: Arguments, name: str) -> bool:
 
 
 def node(
-    executable: str, values: Values, namespace: str = "", package: str = PACKAGE, **options: Any
+    executable: str,
+    values: Values,
+    namespace: str = "",
+    package: str = PACKAGE,
+    remappings: Sequence[tuple[str, str]] = (),
+    **options: Any,
 ) -> Node:
     """Values go as JSON: launch_ros would turn text such as 'y' or '1e3' into something else."""
     rules = [f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in flat(values)]
@@ -63,7 +68,7 @@ def node(
         executable=executable,
         namespace=namespace or None,
         ros_arguments=[word for rule in rules for word in ("-p", rule)],
-        remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
+        remappings=[("/tf", "tf"), ("/tf_static", "tf_static"), *remappings],
         output="screen",
         **options,
     )

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock as ClockMessage
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -38,7 +42,7 @@ class SimulatorNode(Node):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("simulator", **options)
-        settings = declare_settings(self, SimulatorNodeSettings)
+        settings = self._settings = declare_settings(self, SimulatorNodeSettings, self._configure)
         names, starts = settings.robots.split() or [""], _poses_in(settings.starts) or [START]
         if len(names) != len(starts):
             raise InputError(f"There are {len(names)} robots but {len(starts)} starts.")
@@ -48,37 +52,42 @@ class SimulatorNode(Node):
             SimulatedRobot(self, name, robot, settings)
             for name, robot in zip(names, self.world.robots, strict=True)
         ]
-        self._tf = self._start_tf() if settings.publish_tf else None
-        self._map = self.create_publisher(OccupancyGrid, "map", LATCHED)
-        self._map.publish(grid_message(grid, Header(frame_id="map")))
+        if not settings.odometry_only:
+            self._map = self.create_publisher(OccupancyGrid, "map", LATCHED)
+            self._map.publish(grid_message(grid, Header(frame_id="map")))
+            subscribe(self, PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, 1)
+        self._clock_output = (
+            self.create_publisher(ClockMessage, "/clock", 1) if settings.publish_clock else None
+        )
         self._status = self.create_publisher(DiagnosticStatus, "~/status", LATCHED)
         self._markers = self.create_publisher(MarkerArray, "~/markers", 1)
 
-        subscribe(self, PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, 1)
         subscribe(self, PointStamped, "clicked_point", self._on_clicked_point, 10)
         if settings.surprises:
             subscribe(self, PoseStamped, "goal_pose", self._on_goal, 1)
-        self._scan_rate, self._report_rate = Every(SCAN_PERIOD_S), Every(0.2)
+        self._next_scan_s, self._report_rate = 0.0, Every(0.2)
         self._last_step_s = time.monotonic()
-        self.create_timer(1 / settings.odom_hz, self._step)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)  # it cannot wait for its own /clock
+        self.create_timer(1 / settings.odom_hz, self._step, clock=steady)
 
-    def _start_tf(self) -> Any:
-        try:
-            from tf2_ros import StaticTransformBroadcaster, TransformBroadcaster
-        except ImportError:
-            raise InputError("publish_tf needs tf2_ros, which is not installed.") from None
-        self._fixed_tf = StaticTransformBroadcaster(self)
-        self._fixed_tf.sendTransform([robot.fixed_transform() for robot in self._robots])
-        return TransformBroadcaster(self)
+    def _configure(self, settings: SimulatorNodeSettings) -> None:
+        if settings != replace(self._settings, real_time_factor=settings.real_time_factor):
+            raise InputError("Only real_time_factor can change while the simulator runs.")
+        self._settings = settings
 
     def _step(self) -> None:
         began_s, self._last_step_s = self._last_step_s, time.monotonic()
-        self.world.step(min(self._last_step_s - began_s, _LONGEST_STEP_S))
-        stamp, scan_is_due = self.get_clock().now().to_msg(), self._scan_rate.is_due()
-        for robot in self._robots:
-            robot.publish_odometry(stamp)
-            if self._tf:
-                self._tf.sendTransform(robot.moving_transforms(stamp))
+        elapsed_s = (self._last_step_s - began_s) * self._settings.real_time_factor
+        self.world.step(min(elapsed_s, _LONGEST_STEP_S))
+        stamp = self.get_clock().now().to_msg()
+        if self._clock_output:
+            stamp = Time(nanoseconds=round(self.world.time_s * 1e9)).to_msg()
+            self._clock_output.publish(ClockMessage(clock=stamp))
+        scan_is_due = self.world.time_s >= self._next_scan_s
+        if scan_is_due:
+            self._next_scan_s = max(self._next_scan_s + SCAN_PERIOD_S, self.world.time_s)
+        for robot in self._robots if elapsed_s else ():
+            robot.publish_pose(stamp)
             if scan_is_due:
                 robot.publish_scan(self.world, stamp)
         if self._report_rate.is_due():
@@ -123,7 +132,7 @@ class SimulatorNode(Node):
     def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         pose = pose_from(message.pose.pose.position, message.pose.pose.orientation)
         if self._is_usable(message.header, pose):
-            self.world.robots[0].pose = pose
+            self._robots[0].place(pose)
 
     def _on_clicked_point(self, message: PointStamped) -> None:
         if self._is_usable(message.header, Pose(message.point.x, message.point.y)):

@@ -46,6 +46,13 @@ def installed(ros, tmp_path_factory):
     return variables | {"ROS_LOG_DIR": str(tmp_path_factory.mktemp("log"))}
 
 
+@pytest.fixture(scope="session")
+def share(installed):
+    """Where the package's launch files and configuration were installed."""
+    command = ["ros2", "pkg", "prefix", "--share", "astar_planner"]
+    return Path(subprocess.check_output(command, env=installed, text=True).strip())
+
+
 @pytest.fixture
 def ros2(rig, installed, tmp_path):
     """Starts `ros2 WORDS...`, away from the sources, and ends it with the test."""

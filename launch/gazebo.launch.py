@@ -1,0 +1,128 @@
+"""Our robot in Gazebo Harmonic, with the planner and the follower. See docs/rviz-and-gazebo.md."""
+
+import shlex
+from pathlib import Path
+
+from ament_index_python import PackageNotFoundError, get_package_share_path
+from launch.action import Action
+from launch.actions import IncludeLaunchDescription
+from launch.launch_description import LaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+
+from astar_planner.errors import InputError
+from astar_planner.pose import Pose, checked_coordinates
+from astar_planner.ros.launching import (
+    Arguments,
+    argument,
+    description,
+    is_true,
+    node,
+    robot_parameters,
+    rviz,
+    shipped,
+)
+from astar_planner.sim.warehouse import START
+
+SIM_TIME = {"use_sim_time": True}
+LASER_ON_BASE = ["--x", "0.08", "--z", "0.25"]  # as in robot.sdf
+
+
+def generate_launch_description() -> LaunchDescription:
+    declared = [
+        argument("world", "", "An SDF world with the Sensors system. Left empty, our warehouse."),
+        argument("map", "", "The map of that world, in its coordinates. Not used with slam."),
+        argument("start", " ".join(map(str, START)), "Where the robot appears: 'x y yaw'."),
+        argument(
+            "localization",
+            "truth",
+            "Where the pose comes from: Gazebo itself, nav2_amcl or slam_toolbox.",
+            *("truth", "amcl", "slam"),
+        ),
+        argument("params_file", "", "As for planner.launch.py."),
+        argument("gui", "true", "Whether to open Gazebo's window."),
+        argument("rviz", "true", "Whether to open RViz."),
+    ]
+    return description(declared, lambda arguments: [*ros_side(arguments), *gazebo(arguments)])
+
+
+def gazebo(arguments: Arguments) -> list[Action]:
+    """The simulator, the robot in it, and the bridge."""
+    world = Path(arguments["world"] or shipped("config/gazebo/warehouse.sdf")).expanduser()
+    if not world.is_file():
+        raise InputError(f"There is no world file {world}.")
+    flags = ["-r"] if is_true(arguments, "gui") else ["-r", "-s", "--headless-rendering"]
+    command = shlex.join([*flags, str(world.absolute())])  # ros_gz_sim hands it to a shell
+    x, y, yaw = start_of(arguments)
+    robot = ["-name", "robot", "-file", str(shipped("config/gazebo/robot.sdf"))]
+    place = ["-x", str(x), "-y", str(y), "-z", "0.01", "-Y", str(yaw)]
+    source = "truth" if arguments["localization"] == "truth" else "wheels"
+    return [
+        included("ros_gz_sim", "gz_sim.launch.py", gz_args=command, on_exit_shutdown="true"),
+        node("create", SIM_TIME, package="ros_gz_sim", arguments=[*robot, *place]),
+        node(
+            "parameter_bridge",
+            SIM_TIME | {"config_file": str(shipped("config/gazebo/bridge.yaml"))},
+            package="ros_gz_bridge",
+            remappings=[(f"/{source}/odom", "/odom"), (f"/{source}/tf", "/tf")],
+        ),
+    ]
+
+
+def ros_side(arguments: Arguments) -> list[Action]:
+    """All that a real robot would run too. It needs /clock, scan, and odom to base_link."""
+    if arguments["localization"] == "slam":
+        map_file = ""
+    elif arguments["world"] and not arguments["map"]:
+        raise InputError("A world of your own needs map:=, or localization:=slam.")
+    else:
+        map_file = arguments["map"] or str(shipped("config/gazebo/warehouse.yaml"))
+    as_built = {"base_frame": "base_link", "scan_topics": "scan", "cloud_topics": ""}
+    overrides = SIM_TIME | as_built | {"map_file": map_file}
+    planner, follower = robot_parameters(arguments["params_file"], "", overrides)
+    return [
+        fixed_frame("base_link", "laser", LASER_ON_BASE),
+        *localization(arguments),
+        node("planner_node", planner),
+        node("follower_node", follower),
+        *([rviz(use_sim_time=True)] if is_true(arguments, "rviz") else []),
+    ]
+
+
+def localization(arguments: Arguments) -> list[Action]:
+    """Whatever joins map to odom."""
+    if arguments["localization"] == "truth":
+        return [fixed_frame("map", "odom", [])]
+    if arguments["localization"] == "slam":
+        values = {"slam_params_file": str(shipped("config/gazebo/slam.yaml"))}
+        return [included("slam_toolbox", "online_async_launch.py", use_sim_time="true", **values)]
+    amcl = {
+        "base_frame_id": "base_link",
+        "set_initial_pose": True,
+        "initial_pose": start_of(arguments)._asdict(),
+    }
+    manager = {"autostart": True, "node_names": ["amcl"]}
+    return [
+        node("amcl", SIM_TIME | amcl, package="nav2_amcl"),
+        node("lifecycle_manager", SIM_TIME | manager, package="nav2_lifecycle_manager"),
+    ]
+
+
+def start_of(arguments: Arguments) -> Pose:
+    return Pose(*checked_coordinates("start", arguments["start"].replace(",", " ").split()))
+
+
+def fixed_frame(parent: str, child: str, offset: list[str]) -> Action:
+    frames = ["--frame-id", parent, "--child-frame-id", child]
+    return node(
+        "static_transform_publisher", SIM_TIME, package="tf2_ros", arguments=[*offset, *frames]
+    )
+
+
+def included(package: str, file: str, **arguments: str) -> Action:
+    try:
+        path = get_package_share_path(package) / "launch" / file
+    except PackageNotFoundError:
+        name = package.replace("_", "-")
+        raise InputError(f"Install {package}: sudo apt install ros-$ROS_DISTRO-{name}") from None
+    source = PythonLaunchDescriptionSource(str(path))
+    return IncludeLaunchDescription(source, launch_arguments=arguments.items())
