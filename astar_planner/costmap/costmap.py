@@ -13,7 +13,7 @@ from astar_planner.costmap.boxes import TILE, Box, boxes_around_cells, boxes_aro
 from astar_planner.costmap.cost_grid import CostGrid
 from astar_planner.costmap.distances import inflated, squared_distances
 from astar_planner.costmap.inflation import Inflation
-from astar_planner.costmap.values import INSCRIBED, LETHAL, MAX_PASSABLE
+from astar_planner.costmap.values import INSCRIBED, LETHAL, MAX_PASSABLE, NO_INFORMATION
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, checked_patch
 from astar_planner.maps.resample import resampled
@@ -165,6 +165,9 @@ class Costmap:
         costs = inflated(
             occupancy.view(np.uint8), inflation.cost_by_occupancy, squares, inflation.cost_by_square
         )
+        if self.settings.plans_headings and not self.settings.allow_unknown:
+            # A body's corner may overlap inscribed cells, so unknown ones must not hide among them.
+            costs[(occupancy == UNKNOWN) & (costs == INSCRIBED)] = NO_INFORMATION
         if self.terrain is not None:
             headroom = MAX_PASSABLE - np.minimum(costs, MAX_PASSABLE)
             costs += np.minimum(self.terrain[box.slices], headroom)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.arrays import Floats, Indices, Mask
+from astar_planner.arrays import Bytes, Floats, Indices, Mask
 from astar_planner.costmap.beams import Verdict, cast, crossed_unknown, judge_marks, near_wall
 from astar_planner.costmap.costmap import SEEN_FREE, Costmap
 from astar_planner.costmap.scan import Scan, outside_body
@@ -17,11 +17,20 @@ from astar_planner.pose import Pose
 from astar_planner.tunable import Tunable, setting
 
 # A mark keeps the exact point that was hit, so it stays put when the map's cells change.
-MARK = np.dtype([("point", float, 2), ("cell", np.intp), ("seen_s", float), ("misses", int)])
+MARK = np.dtype(
+    [
+        ("point", float, 2),
+        ("cell", np.intp),
+        ("seen_s", float),
+        ("nearest_m", float),  # the least range from which it has been seen
+        ("misses", int),
+    ]
+)
 Marks = NDArray[np.void]
 
 # The localisation error that is allowed for: 4 cm, and 2 degrees at the range in question.
 _POSITION_ERROR_M, _HEADING_ERROR = 0.04, 0.035
+_FARTHER_M = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +74,7 @@ class SensedObstacles:
         # Where the robot is, nothing else is.
         marks = marks[outside_body(robot.inverse().apply_to_points(marks["point"]), *self._body)]
         new = self._new_marks(robot.apply_to_points(points), scan.ranges[hit], scan.stamp_s)
-        self._replace(source, self._in_cells(np.concatenate([new, marks])))
+        self._replace(source, self._in_cells(np.concatenate([marks, new])))
 
     def free_under(self, robot: Pose) -> None:
         """Unknown cells that the robot stands on are floor."""
@@ -135,18 +144,32 @@ class SensedObstacles:
 
     def _judged(self, marks: Marks, scan: Scan, sensor: Pose, beams: Floats) -> Marks:
         """The marks that survive this scan."""
+        verdicts = self._verdicts(marks, scan, sensor, beams, leniency=1)
+        ranges_m = np.hypot(*(marks["point"] - sensor[:2]).T)
+        # A near view outranks a far one. Otherwise pose error wears a narrow gap open as the
+        # robot leaves it, and the robot turns back to it for ever.
+        doubted = (verdicts >= Verdict.GONE) & (ranges_m > marks["nearest_m"] + _FARTHER_M)
+        if doubted.any():
+            lenient = self._verdicts(marks[doubted], scan, sensor, beams, leniency=2.5)
+            verdicts[doubted] = np.where(lenient == Verdict.CONFIRMED, Verdict.UNSEEN, lenient)
+
+        confirmed = verdicts == Verdict.CONFIRMED
+        marks["seen_s"][confirmed], marks["misses"][confirmed] = scan.stamp_s, 0
+        np.minimum(marks["nearest_m"], ranges_m, out=marks["nearest_m"], where=confirmed)
+        marks["misses"] += verdicts == Verdict.MISSED
+        return marks[(verdicts != Verdict.GONE) & (marks["misses"] < self.settings.misses_to_clear)]
+
+    def _verdicts(
+        self, marks: Marks, scan: Scan, sensor: Pose, beams: Floats, leniency: float
+    ) -> Bytes:
         grid = self._costmap.grid
         x, y, yaw = grid.spot_at(sensor)
         reach = max(self.settings.clear_range_m, self.settings.mark_range_m) / grid.resolution_m
         slack = max(_POSITION_ERROR_M / grid.resolution_m, 1.0)
-        verdicts = judge_marks(
+        return judge_marks(
             grid.to_grid(marks["point"]), x, y, scan.angle_min + (yaw or 0), scan.angle_increment,
-            beams, reach, slack, _HEADING_ERROR,
+            beams, reach, leniency * slack, leniency * _HEADING_ERROR,
         )  # fmt: skip
-        confirmed = verdicts == Verdict.CONFIRMED
-        marks["seen_s"][confirmed], marks["misses"][confirmed] = scan.stamp_s, 0
-        marks["misses"] += verdicts == Verdict.MISSED
-        return marks[(verdicts != Verdict.GONE) & (marks["misses"] < self.settings.misses_to_clear)]
 
     def _new_marks(self, points: Floats, ranges_m: Floats, stamp_s: float) -> Marks:
         grid, settings = self._costmap.grid, self.settings
@@ -156,9 +179,10 @@ class SensedObstacles:
             error_m = _POSITION_ERROR_M + _HEADING_ERROR * np.minimum(ranges_m, 3)
             within = np.maximum(settings.wall_tolerance_m, error_m) / grid.resolution_m
             wall = self._costmap.inflation.wall_threshold
-            points = points[~near_wall(grid.occupancy, wall, grid.to_grid(points), within)]
+            unmapped = ~near_wall(grid.occupancy, wall, grid.to_grid(points), within)
+            points, ranges_m = points[unmapped], ranges_m[unmapped]
         marks = np.zeros(len(points), MARK)
-        marks["point"], marks["seen_s"] = points, stamp_s
+        marks["point"], marks["seen_s"], marks["nearest_m"] = points, stamp_s, ranges_m
         return marks
 
     def _in_cells(self, marks: Marks) -> Marks:

@@ -112,11 +112,12 @@ class Mission:
                 f"{where}, and the robot is at the end of the known floor. It goes on when the map "
                 "grows. Choose a nearer goal, or set allow_unknown.",
             )
-        if hope.path_id != self._approach[0] or math.dist(poses[-1, :2], self._approach[1]) > 0.1:
+        is_new_route = hope.path_id != self._approach[0]
+        if is_new_route or math.dist(poses[-1, :2], self._approach[1]) > 0.1:
             self._approach = hope.path_id, poses[-1, :2]
         path_id = hash((hope.path_id, *self._approach[1]))
         message = f"{where}. Approaching it over known floor, and going on as the map grows."
-        return Decision(State.APPROACHING, message, poses, path_id, hope.urgent)
+        return Decision(State.APPROACHING, message, poses, path_id, hope.urgent and is_new_route)
 
     def _decision(
         self, keeper: RouteKeeper, world: World, robot: Pose, now_s: float, is_driving: bool

@@ -93,7 +93,7 @@ class Navigator:
 
     def on_goal(self, goal: Sequence[float]) -> None:
         try:
-            self._mission = Mission(checked_coordinates("goal", goal), self._record)
+            self._mission = Mission(checked_coordinates("goal", goal), self.record)
         except InputError as error:
             self.end_goal(State.BAD_GOAL, f"{error} Send another.")
             return
@@ -130,8 +130,10 @@ class Navigator:
             return planner.query(start, goal)
 
     def clear_obstacles(self) -> None:
+        """Forget every mark but those that the latest scans show."""
         if self.world:
             self.world.sensed.drop(self.world.sensed.cells())
+            self.world.replay_scans()
 
     def configure(self, settings: NavigatorSettings) -> None:
         """Raises, and changes nothing, if the settings cannot work on the present map."""
@@ -179,6 +181,11 @@ class Navigator:
         settled = abs(now_s - self._map_changed_s) >= _SETTLED_AFTER_S
         return settled and not self.world.planner.prepare_slice()
 
+    def record(self, plan: Plan) -> None:
+        self.last_plan, self.first_plan = plan, self.first_plan or plan
+        if plan.method:
+            self.searches[plan.method] += 1
+
     def _pursue(self, mission: Mission, now_s: float) -> Decision | None:
         """None if the goal has just ended."""
         decision, robot = self.problem(now_s), self.senses.history.latest
@@ -203,11 +210,6 @@ class Navigator:
             )
             return None
         return decision
-
-    def _record(self, plan: Plan) -> None:
-        self.last_plan, self.first_plan = plan, self.first_plan or plan
-        if plan.method:
-            self.searches[plan.method] += 1
 
     def _edit(self, layer: str, change: Callable[[], None]) -> None:
         try:

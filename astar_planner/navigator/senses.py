@@ -39,7 +39,7 @@ class Senses:
 
     def configure(self, settings: NavigatorSettings) -> None:
         self._settings = settings
-        cure = "Check the sensor and its topic, or take it out of scan_topics."
+        cure = "Check the sensor and its topic, or take it out of the parameters."
         self._sensors = {
             name: self._sensors.get(name)
             or _Sensor(Feed(f"scan on '{name}'", State.NO_SCAN, State.STALE_SCAN, cure))

@@ -86,6 +86,10 @@ class World:
         self._latest_scans[sensor] = scan, robot
         self.sensed.add(sensor, scan, robot)
 
+    def replay_scans(self) -> None:
+        for sensor, (scan, robot) in self._latest_scans.items():
+            self.sensed.add(sensor, scan, robot)
+
     def forget_sensed(self) -> None:
         self._latest_scans.clear()
         self.sensed.drop(self.sensed.cells())
@@ -96,8 +100,7 @@ class World:
 
     def _rebuild(self, grid: Grid, settings: NavigatorSettings, margin: int) -> None:
         self.sensed.move_to(self._lay_out(grid, settings, margin), settings)
-        for sensor, (scan, robot) in self._latest_scans.items():
-            self.sensed.add(sensor, scan, robot)  # frees again the unknown cells in view
+        self.replay_scans()  # frees again the unknown cells in view
 
     def _lay_out(self, grid: Grid, settings: NavigatorSettings, margin: int) -> Costmap:
         """Nothing changes if this raises."""

@@ -199,3 +199,22 @@ def test_marks_beside_the_robot_never_expire_unseen():
     bench.move_to(3.4, 2, math.pi)
     bench.go(7, 2)
     assert all(bench.tick().is_stop for _ in range(300)) and bench.is_marked(4, 2)
+
+
+def test_pose_error_does_not_wear_a_gap_open_as_the_robot_leaves_it():
+    bench = Bench(room(12, 4, (8, 3, 8.2, 4)), (7, 2.7))
+    bench.solid((8, 0, 8.4, 2.55))
+    assert bench.go(11, 2).is_stop
+    for x, side in zip(np.arange(6.8, 3, -0.2), [1, -1] * 10, strict=False):
+        bench.pose_error = (0, side * 0.05, side * 0.035)
+        bench.move_to(x, 2.7)
+        assert bench.is_marked(8.03, 2.53, 0.04)
+
+
+def test_clearing_obstacles_keeps_what_the_lidar_sees_now(bench):
+    bench.solid((1, 3, 1.2, 3.2))
+    bench.tick()
+    bench.lidars["scan"] = Lidar(field_of_view=1)
+    bench.tick()
+    bench.navigator.clear_obstacles()
+    assert bench.is_marked(3, 2) and not bench.is_marked(1.1, 3)
