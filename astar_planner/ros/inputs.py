@@ -49,7 +49,7 @@ class Inputs:
 
         subscribe_latched_or_not(node, OccupancyGrid, "map", self._on_map)
         for layer in (KEEPOUT, TERRAIN):
-            subscribe_latched_or_not(node, OccupancyGrid, layer, partial(self._on_mask, layer))
+            subscribe_latched_or_not(node, OccupancyGrid, layer, partial(self.on_mask, layer))
         if find_spec("map_msgs"):
             from map_msgs.msg import OccupancyGridUpdate
 
@@ -89,7 +89,7 @@ class Inputs:
     def _on_patch(self, message: Any) -> None:
         self._worker.post(partial(self._take_patch, message))
 
-    def _on_mask(self, layer: str, message: OccupancyGrid) -> None:
+    def on_mask(self, layer: str, message: OccupancyGrid) -> None:
         self._worker.post(partial(self._take_mask, layer, message), replaces=layer)
 
     def _on_cloud(self, topic: str, message: PointCloud2) -> None:
