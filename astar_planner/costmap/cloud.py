@@ -16,11 +16,10 @@ from astar_planner.tunable import Tunable, setting
 
 _BEARINGS, _ELEVATIONS = 360, 360  # round a whole turn, and from straight down to straight up
 _BEARING_STEP = math.tau / _BEARINGS
-# A ray counts as passing through a mark if it is at most this many elevations below it: what
-# stood on the floor would have stopped that ray too. A ray above a mark proves nothing.
-_ROWS_BELOW = 4
-_SAME_FACE_M = 0.05
 _FARTHEST_M = 1000.0
+_FACE_DEPTH_M, _THINNEST_M = 0.05, 0.01
+# A face is solid up to its first empty slab. Rings 2 degrees apart leave none empty within 3 m.
+_SLAB_M, _SLABS = 0.11, 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,22 +39,24 @@ class CloudSettings(Tunable):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CloudScan(Scan):
-    """It clears a mark only where it has looked through the very point that was marked, so an
-    obstacle that leaves the view, below, above or to the side, is remembered."""
+    """It clears a mark only with a ray that passes where the obstacle was solid. So one that
+    leaves the view, or slips between a lidar's rings, is remembered."""
 
     sensor_height_m: float
-    lowest_m: Floats  # the height of each return's lowest point
-    depths_m: Floats  # by [bearing, elevation]: how far over the floor a ray went; 0 for no ray
+    solid_m: Floats
+    # One ray for each [bearing, elevation]: how far over the floor it went, and its rise a metre.
+    depths_m: Floats
+    slopes: Floats
 
     @property
     def heights_m(self) -> Floats:
-        return self.lowest_m
+        return self.solid_m
 
     def looks_through(self, points: Floats, heights_m: Floats) -> Mask:
-        above_m = heights_m - self.sensor_height_m
-        distances_m, bearings, rows = _directions(points[:, 0], points[:, 1], above_m)
-        rows = np.maximum(rows[:, None] - np.arange(_ROWS_BELOW + 1), 0)
-        return self.depths_m[bearings[:, None], rows].max(axis=1) > distances_m
+        distances_m, bearings = _polar(points[:, 0], points[:, 1])
+        passes_at_m = self.sensor_height_m + self.slopes[bearings] * distances_m[:, None]
+        within = (heights_m[:, :1] <= passes_at_m) & (passes_at_m <= heights_m[:, 1:])
+        return (within & (self.depths_m[bearings] > distances_m[:, None])).any(axis=1)
 
 
 def scan_of_cloud(
@@ -63,39 +64,52 @@ def scan_of_cloud(
 ) -> CloudScan:
     """`points` (N x 3) and `sensor` (x, y, z) are in the robot's frame."""
     x, y, z = (points[:, axis] - float(sensor[axis]) for axis in range(3))
-    reach_m = np.abs(x) + np.abs(y) + np.abs(z)
-    valid = (reach_m > 1e-3) & (reach_m < _FARTHEST_M)  # drivers mark no return as NaN or as zeros
-    points = points[valid]
-    distances_m, bearings, rows = _directions(x[valid], y[valid], z[valid])
-    depths_m = np.zeros((_BEARINGS, _ELEVATIONS))
-    depths_m[bearings, rows] = distances_m
-    farthest_m = depths_m.max(axis=1)
+    reach_m = np.abs(x) + np.abs(y)
+    # Drivers mark a missing return as NaN, or as a point at the sensor.
+    valid = np.flatnonzero((reach_m > 1e-3) & (reach_m + np.abs(z) < _FARTHEST_M))
+    distances_m, bearings = _polar(x[valid], y[valid])
+    slopes, heights_m = z[valid] / distances_m, points[:, 2][valid]
+    rows = ((np.arctan(slopes) / math.pi + 0.5) * (_ELEVATIONS - 1)).astype(np.intp)
+    rays = np.zeros((2, _BEARINGS, _ELEVATIONS))
+    rays[0, bearings, rows], rays[1, bearings, rows] = distances_m, slopes
 
-    heights_m = points[:, 2]
     hit = (heights_m >= band.min_obstacle_height_m) & (heights_m <= band.max_obstacle_height_m)
-    hit[hit] = outside_body(points[hit, :2], body.body_radius_m, body.outline)
+    near = hit & (distances_m <= body.enclosing_radius_m + math.hypot(*sensor[:2]))
+    hit[near] = outside_body(points[valid[near], :2], body.body_radius_m, body.outline)
     distances_m, bearings, heights_m = distances_m[hit], bearings[hit], heights_m[hit]
     ranges_m = _least_by_bearing(distances_m, bearings)
-    on_face = distances_m <= ranges_m[bearings] + _SAME_FACE_M
+    on_face = distances_m <= ranges_m[bearings] + _FACE_DEPTH_M
     return CloudScan(
         ranges=np.where(np.isfinite(ranges_m), ranges_m, np.nan),
         angle_min=_BEARING_STEP / 2 - math.pi,
         angle_increment=_BEARING_STEP,
         stamp_s=stamp_s,
         mount=Pose(float(sensor[0]), float(sensor[1])),
-        seen_clear=np.column_stack([farthest_m, farthest_m]),
+        seen_clear=np.column_stack(
+            [np.zeros(_BEARINGS), np.minimum(ranges_m, rays[0].max(axis=1))]
+        ),
         sensor_height_m=float(sensor[2]),
-        lowest_m=_least_by_bearing(heights_m[on_face], bearings[on_face]),
-        depths_m=depths_m,
+        solid_m=_solid_spans(heights_m[on_face], bearings[on_face]),
+        depths_m=rays[0],
+        slopes=rays[1],
     )
 
 
-def _directions(x: Floats, y: Floats, z: Floats) -> tuple[Floats, Indices, Indices]:
-    """The distance over the floor, the bearing and the elevation of points about the sensor."""
-    distances_m = np.sqrt(x * x + y * y)
+def _polar(x: Floats, y: Floats) -> tuple[Floats, Indices]:
     bearings = ((np.arctan2(y, x) + math.pi) / _BEARING_STEP).astype(np.intp) % _BEARINGS
-    rows = ((np.arctan2(z, distances_m) / math.pi + 0.5) * _ELEVATIONS).astype(np.intp)
-    return distances_m, bearings, np.minimum(rows, _ELEVATIONS - 1)
+    return np.sqrt(x * x + y * y), bearings
+
+
+def _solid_spans(heights_m: Floats, bearings: Indices) -> Floats:
+    """The bottom and the top of the lowest unbroken run of each bearing's points."""
+    bottoms_m = _least_by_bearing(heights_m, bearings)
+    slabs = np.minimum((heights_m - bottoms_m[bearings]) / _SLAB_M, _SLABS).astype(np.intp)
+    filled = np.zeros((_BEARINGS, _SLABS + 2), bool)
+    filled[bearings, slabs] = True
+    is_low = slabs < filled.argmin(axis=1)[bearings]
+    tops_m = -_least_by_bearing(-heights_m[is_low], bearings[is_low])
+    slack_m = np.where(tops_m < bottoms_m + _THINNEST_M, _THINNEST_M / 2, 0)
+    return np.column_stack([bottoms_m - slack_m, tops_m + slack_m])
 
 
 def _least_by_bearing(values: Floats, bearings: Indices) -> Floats:

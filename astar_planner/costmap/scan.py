@@ -59,6 +59,16 @@ class Scan:
     def angles(self) -> Floats:
         return self.angle_min + self.angle_increment * np.arange(len(self.ranges), dtype=float)
 
+    @property
+    def heights_m(self) -> Floats:
+        """N x 2 heights between which each return is solid, if the sensor can tell."""
+        return np.zeros((len(self.ranges), 2))
+
+    def looks_through(self, points: Floats, heights_m: Floats) -> Mask:
+        """Whether beams that pass these N x 2 points, in the sensor's frame, do so between these
+        heights. A planar lidar's always do."""
+        return np.ones(len(points), bool)
+
     def returns(self, radius_m: float, outline: Footprint | None = None) -> tuple[Mask, Floats]:
         """Which beams hit something other than the robot itself, and where, in its frame."""
         ranges = self.ranges

@@ -20,6 +20,7 @@ from astar_planner.tunable import Tunable, setting
 MARK = np.dtype(
     [
         ("point", float, 2),
+        ("heights_m", float, 2),
         ("cell", np.intp),
         ("seen_s", float),
         ("nearest_m", float),  # the least range from which it has been seen
@@ -73,7 +74,7 @@ class SensedObstacles:
         marks = self._judged(self._marks.get(source, np.empty(0, MARK)), scan, sensor, beams)
         # Where the robot is, nothing else is.
         marks = marks[outside_body(robot.inverse().apply_to_points(marks["point"]), *self._body)]
-        new = self._new_marks(robot.apply_to_points(points), scan.ranges[hit], scan.stamp_s)
+        new = self._new_marks(robot.apply_to_points(points), scan, hit)
         self._replace(source, self._in_cells(np.concatenate([marks, new])))
 
     def free_under(self, robot: Pose) -> None:
@@ -153,11 +154,14 @@ class SensedObstacles:
             lenient = self._verdicts(marks[doubted], scan, sensor, beams, leniency=2.5)
             verdicts[doubted] = np.where(lenient == Verdict.CONFIRMED, Verdict.UNSEEN, lenient)
 
+        gone = verdicts == Verdict.GONE
+        about_sensor = sensor.inverse().apply_to_points(marks["point"][gone])
+        gone[gone] = scan.looks_through(about_sensor, marks["heights_m"][gone])
         confirmed = verdicts == Verdict.CONFIRMED
         marks["seen_s"][confirmed], marks["misses"][confirmed] = scan.stamp_s, 0
         np.minimum(marks["nearest_m"], ranges_m, out=marks["nearest_m"], where=confirmed)
         marks["misses"] += verdicts == Verdict.MISSED
-        return marks[(verdicts != Verdict.GONE) & (marks["misses"] < self.settings.misses_to_clear)]
+        return marks[~gone & (marks["misses"] < self.settings.misses_to_clear)]
 
     def _verdicts(
         self, marks: Marks, scan: Scan, sensor: Pose, beams: Floats, leniency: float
@@ -171,18 +175,17 @@ class SensedObstacles:
             beams, reach, leniency * slack, leniency * _HEADING_ERROR,
         )  # fmt: skip
 
-    def _new_marks(self, points: Floats, ranges_m: Floats, stamp_s: float) -> Marks:
+    def _new_marks(self, points: Floats, scan: Scan, hit: Mask) -> Marks:
         grid, settings = self._costmap.grid, self.settings
-        in_range = ranges_m <= settings.mark_range_m
-        points, ranges_m = points[in_range], ranges_m[in_range]
+        marks = np.zeros(len(points), MARK)
+        marks["point"], marks["heights_m"] = points, scan.heights_m[hit]
+        marks["seen_s"], marks["nearest_m"] = scan.stamp_s, scan.ranges[hit]
+        marks = marks[marks["nearest_m"] <= settings.mark_range_m]
         if settings.wall_tolerance_m > 0:
-            error_m = _POSITION_ERROR_M + _HEADING_ERROR * np.minimum(ranges_m, 3)
+            error_m = _POSITION_ERROR_M + _HEADING_ERROR * np.minimum(marks["nearest_m"], 3)
             within = np.maximum(settings.wall_tolerance_m, error_m) / grid.resolution_m
             wall = self._costmap.inflation.wall_threshold
-            unmapped = ~near_wall(grid.occupancy, wall, grid.to_grid(points), within)
-            points, ranges_m = points[unmapped], ranges_m[unmapped]
-        marks = np.zeros(len(points), MARK)
-        marks["point"], marks["seen_s"], marks["nearest_m"] = points, stamp_s, ranges_m
+            marks = marks[~near_wall(grid.occupancy, wall, grid.to_grid(marks["point"]), within)]
         return marks
 
     def _in_cells(self, marks: Marks) -> Marks:
