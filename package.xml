@@ -8,8 +8,8 @@
   <license>Apache-2.0</license>
 
   <buildtool_depend>python3-setuptools</buildtool_depend>
-  <build_depend>build-essential</build_depend>
   <build_depend>cython3</build_depend>
+  <build_depend>g++-static</build_depend>  <!-- rosdep's only key for plain g++ -->
   <build_depend>python3-dev</build_depend>
 
   <exec_depend>python3-matplotlib</exec_depend>
@@ -18,17 +18,23 @@
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>bond</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>map_msgs</exec_depend>
+  <exec_depend>nav2_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>ros2run</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
@@ -36,9 +42,21 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
+  <!-- Only launch files start these. ASTAR_PLANNER_MINIMAL=1 makes rosdep leave them out. -->
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">nav2_amcl</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">nav2_bringup</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">nav2_lifecycle_manager</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">ros_gz_bridge</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">ros_gz_sim</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">rviz2</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">slam_toolbox</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">tf2_ros</exec_depend>
+
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-shapely</test_depend>
+  <test_depend>ros2param</test_depend>
+  <test_depend>ros2pkg</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -57,6 +57,9 @@ class SimulatorNodeSettings(Tunable):
     publish_tf: bool = setting(
         False, "Publish map, odom, base and laser frames. If not, odometry is in the map's frame."
     )
+    separate_tf: bool = setting(
+        False, "Give each robot tf topics in its namespace. If not, that prefixes its frames."
+    )
     odometry_only: bool = setting(
         False, "Leave the map and every frame but odom to others, such as AMCL or SLAM."
     )

@@ -25,8 +25,8 @@ _ORIGIN = Pose(0.0, 0.0)
 
 
 class SimulatedRobot:
-    """With TF, odometry starts at zero and the lidar sits ahead of the centre, as on real robots,
-    and the robot has `tf` topics of its own. Without it, both are in frames that need none."""
+    """With TF, odometry starts at zero and the lidar sits ahead of the centre, as on real robots.
+    Without it, both are in frames that need no transform."""
 
     def __init__(
         self, node: Node, name: str, robot: Robot, settings: SimulatorNodeSettings
@@ -34,15 +34,16 @@ class SimulatedRobot:
         self.robot = robot
         prefix, has_tf = f"{name}/" if name else "", settings.publish_tf
         self._localises = has_tf and not settings.odometry_only
-        self._base_frame = "base_link" if has_tf else f"{prefix}base_link"
-        self._odom_frame = "odom" if has_tf else "map"
-        self._laser_frame = "laser" if has_tf else self._base_frame
+        tf_prefix, frame_prefix = (prefix, "") if settings.separate_tf else ("", prefix)
+        self._base_frame = f"{frame_prefix}base_link"
+        self._odom_frame = f"{frame_prefix}odom" if has_tf else "map"
+        self._laser_frame = f"{frame_prefix}laser" if has_tf else self._base_frame
         self._odom_in_map = robot.pose if self._localises else _ORIGIN
         mount = LASER_ON_BASE if has_tf else _ORIGIN
         self._lidar = Lidar(settings.beams, mount=mount, noise_m=settings.noise_m)
         self._odometry = node.create_publisher(Odometry, f"{prefix}odom", 10)
         self._scans = node.create_publisher(LaserScan, f"{prefix}scan", SENSOR)
-        self._tf = self._start_tf(node, prefix) if has_tf else None
+        self._tf = self._start_tf(node, tf_prefix) if has_tf else None
         subscribe(node, Twist, f"{prefix}cmd_vel", self._on_command, 1)
 
     def place(self, pose: Pose) -> None:
@@ -59,9 +60,10 @@ class SimulatedRobot:
         message.twist.twist.angular.z = float(self.robot.velocity.turn_rad_s)
         self._odometry.publish(message)
         if self._tf:
-            transforms = [transform_message("odom", "base_link", self._in_odom(), stamp)]
+            odom = self._odom_frame
+            transforms = [transform_message(odom, self._base_frame, self._in_odom(), stamp)]
             if self._localises:
-                transforms.append(transform_message("map", "odom", self._odom_in_map, stamp))
+                transforms.append(transform_message("map", odom, self._odom_in_map, stamp))
             self._tf.publish(self._tf.msg_type(transforms=transforms))
 
     def publish_scan(self, world: World, stamp: Time) -> None:
@@ -74,7 +76,7 @@ class SimulatedRobot:
         except ImportError:
             raise InputError("publish_tf needs tf2_msgs, which is not installed.") from None
         if self._localises:
-            mount = transform_message("base_link", "laser", LASER_ON_BASE, Time())
+            mount = transform_message(self._base_frame, self._laser_frame, LASER_ON_BASE, Time())
             fixed = node.create_publisher(TFMessage, f"{prefix}tf_static", LATCHED)
             fixed.publish(TFMessage(transforms=[mount]))
         return node.create_publisher(TFMessage, f"{prefix}tf", 100)
