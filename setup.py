@@ -48,7 +48,7 @@ def kernel(source: str) -> Extension:
         source.removesuffix(".pyx").replace(os.sep, "."),
         [source],
         language="c++",
-        extra_compile_args=[OPTIMISE, "-g0", *SANITIZE],
+        extra_compile_args=[OPTIMISE, "-g0", "-Wno-unused-function", *SANITIZE],
         extra_link_args=SANITIZE,
     )
 

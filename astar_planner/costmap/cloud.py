@@ -56,7 +56,7 @@ class CloudScan(Scan):
         distances_m, bearings = _polar(points[:, 0], points[:, 1])
         passes_at_m = self.sensor_height_m + self.slopes[bearings] * distances_m[:, None]
         within = (heights_m[:, :1] <= passes_at_m) & (passes_at_m <= heights_m[:, 1:])
-        return (within & (self.depths_m[bearings] > distances_m[:, None])).any(axis=1)
+        return (within & (self.depths_m[bearings] > distances_m[:, None])).max(axis=1)
 
 
 def scan_of_cloud(
