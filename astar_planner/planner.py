@@ -17,7 +17,7 @@ from astar_planner.arrays import Bytes, Floats
 from astar_planner.costmap import Costmap
 from astar_planner.errors import InputError
 from astar_planner.maps import Grid
-from astar_planner.path.poses import lead_out_points, points_along, poses_through
+from astar_planner.path.poses import inside_its_cell, lead_out_points, points_along, poses_through
 from astar_planner.plan import Plan
 from astar_planner.pose import checked_coordinates
 from astar_planner.search import Search, SearchSpace, Stop
@@ -117,6 +117,9 @@ class Planner:
     def cost_of(self, poses: Floats) -> float:
         """What N x 3 poses cost to drive now, in weighted metres; infinite if they are blocked."""
         points = np.column_stack([self.grid.to_grid(poses), poses[:, 2] - self.grid.origin.yaw])
+        if len(poses) and not self.settings.plans_headings:
+            for end in (0, -1):
+                points[end, :2] = inside_its_cell(self.grid.spot_at(poses[end].tolist()))
         return self.search.path_cost(points) * self.grid.resolution_m
 
     @cached_property

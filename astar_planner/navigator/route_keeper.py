@@ -97,7 +97,8 @@ class RouteKeeper:
         if not same_end and (old.cost == math.inf or self._ends_nearer(cheapest, old)):
             return cheapest
         cost = planner.cost_of(cheapest.poses)
-        if not (is_worth_changing(old.cost, cost) or (old.is_squeezed and cost < old.cost)):
+        is_better = is_worth_changing(old.cost, cost) or (old.is_squeezed and cost < old.cost)
+        if old.cost < math.inf and not is_better:
             return None
         if planner.settings.plans_headings or runs_beside(planner, cheapest.poses, old.poses):
             return cheapest

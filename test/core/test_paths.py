@@ -177,3 +177,9 @@ def test_a_shortcut_that_opens_far_from_the_path_is_found():
     assert bench.go(18, 2).poses[:, 1].max() > 18
     bench.navigator.on_patch(np.zeros((30, 4), int), 30, 200)
     assert bench.tick(5).poses[:, 1].max() < 3
+
+
+def test_a_path_that_ends_on_the_very_edge_of_a_blocked_cell_is_held():
+    bench = Bench(room(8, 4, resolution_m=0.25), (4, 2), lidars={}, robot_radius_m=0, padding_m=0)
+    first = bench.go(0.25, 0.25)
+    assert first.status is Status.OK and bench.tick(5).path_id == first.path_id
