@@ -187,7 +187,7 @@ cdef void_inlining_all_calls advance(
         if c.labels.words[cell] & 1:  # closed by a cheaper entry
             continue
         node = Node(cell, cell % moves.stride, cell // moves.stride, g_of(c.labels, cell))
-        if is_end(c, node):
+        if is_end(c, node, search.buckets.key - node.g):
             # It stays open, since its neighbours have not heard of it.
             push(search, cell, node.g, search.buckets.key - node.g, ANY_MOVE)
             search.reached, outcome[0] = cell, FOUND
@@ -244,7 +244,7 @@ cdef inline int64_t run_straight(
         if (
             node.g + h > key
             or count == allowed
-            or is_end(c, node)
+            or is_end(c, node, h)
             or not is_open_floor(c.moves, node.cell)
         ):
             set_label(c.labels, node.cell, node.g, False)
@@ -274,7 +274,7 @@ cdef inline void prefetch(Context c, int cell, int offset) noexcept nogil:
     cdef int64_t ahead = cell + PREFETCH_STEPS * <int64_t>offset
     prefetch_estimate(c.h, ahead)
     __builtin_prefetch(c.labels.words + ahead)
-    if c.guide:
+    if c.guide and c.guide.sharpens:
         __builtin_prefetch(c.guide.labels.words + ahead)
 
 
@@ -295,18 +295,19 @@ cdef inline int64_t guided_estimate(
     That tree holds the exact distance of every cell whose key lay below its horizon. Any other
     cell's key is at least the horizon. Both stay lower bounds while costs only rise.
     """
-    if tree == NULL:
+    if tree == NULL or not tree.sharpens:
         return estimate(h, cell, x, y)
     cdef int64_t known = g_of(tree.labels, cell)
     cdef int64_t at_least = tree.horizon - estimate(&tree.h, cell, x, y)
     return known if known <= at_least else max(at_least, estimate(h, cell, x, y))
 
 
-cdef inline bint is_end(Context c, Node node) noexcept nogil:
-    """The target, or a cell from which the guide's branch to the target is exact and intact."""
+cdef inline bint is_end(Context c, Node node, int64_t h) noexcept nogil:
+    """The target, or a cell with an exact and intact branch of the guide that costs just h."""
     if node.cell == c.target or c.guide == NULL:
         return node.cell == c.target
-    cdef int64_t known = g_of(c.guide.labels, node.cell)
-    return known < c.guide.intact_below and (
-        known + estimate(&c.guide.h, node.cell, node.x, node.y) <= c.guide.horizon
+    return (
+        h < c.guide.intact_below
+        and h == g_of(c.guide.labels, node.cell)
+        and h + estimate(&c.guide.h, node.cell, node.x, node.y) <= c.guide.horizon
     )

@@ -22,7 +22,7 @@ _COUNTS = (16, 12, 8, 4, 2, 1)  # fours fill the processor's vector lanes
 _BUILD_BYTES_PER_CELL = 9  # the flood's labels and the lower bound
 # Each slice takes about a millisecond.
 _EXPANSIONS_A_SLICE = 24_000
-_CELLS_A_SLICE = 64_000
+_CELLS_A_SLICE = 32_000
 _SAMPLES = 10_000
 _SEED_TRIES = 4
 

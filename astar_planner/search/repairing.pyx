@@ -8,7 +8,7 @@ from astar_planner.costmap.cost_grid cimport Box, CostGrid
 from astar_planner.search.astar cimport AStar, Tree, found
 from astar_planner.search.base cimport Search
 from astar_planner.search.dstar_lite cimport DStarLite
-from astar_planner.search.heuristic cimport OCTILE
+from astar_planner.search.heuristic cimport OCTILE, Heuristic, estimate, heuristic_to
 from astar_planner.search.labels cimport Labels, descend, g_of
 from astar_planner.search.last_route cimport LastRoute
 from astar_planner.search.moves cimport INFINITE, STRAIGHT, passable
@@ -109,7 +109,7 @@ cdef class RepairingAStar(Search):
                 search.trace(start, self.route)
         if (outcome == FOUND or outcome == EXHAUSTED and search.expansions) and self.repairs:
             self.goal, self.inherited = goal, False
-            self._stand_on(Tree(search.store.labels, search.h, cost, INFINITE))
+            self._stand_on(Tree(search.store.labels, search.h, cost, INFINITE, True))
         return self._answer(outcome, "A*", search.expansions + wasted, start, cost)
 
     cdef object _repair(self, int start, Stop stop):
@@ -133,7 +133,7 @@ cdef class RepairingAStar(Search):
                 descend(repairer.labels, &self.space.moves, start, repairer.rhs(start), self.route)
         if outcome == PAUSED:
             return self._search(start, self.goal, stop, repairer.expanded.size())
-        self._stand_on(Tree(repairer.labels, repairer.h, repairer.rhs(start), INFINITE))
+        self._stand_on(Tree(repairer.labels, repairer.h, repairer.rhs(start), INFINITE, True))
         return self._answer(outcome, "D* Lite", repairer.expanded.size(), start, self.tree.horizon)
 
     cdef object _detour(self, int start, Stop stop):
@@ -142,6 +142,7 @@ cdef class RepairingAStar(Search):
         cdef int64_t rest, cost = INFINITE
         self.route.clear()
         self._find_intact_branches()
+        self.tree.sharpens = self._tree_knows_more(start)
         search.begin(start, self.goal, &self.tree)
         with nogil:
             outcome = search.resume(stop, INT64_MAX)
@@ -153,6 +154,14 @@ cdef class RepairingAStar(Search):
                 cost = g_of(search.store.labels, search.reached) + rest
                 descend(self.tree.labels, &self.space.moves, search.reached, rest, self.route)
         return self._answer(outcome, "Adaptive A*", search.expansions, start, cost)
+
+    cdef bint _tree_knows_more(self, int start) noexcept:
+        """If its bound at `start` is no better than the heuristic's, asking it only costs time."""
+        cdef int stride = self.space.moves.stride
+        cdef int x = start % stride, y = start // stride
+        cdef Heuristic to_goal = heuristic_to(self.space, self.goal, OCTILE)
+        cdef int64_t at_least = self.tree.horizon - estimate(&self.tree.h, start, x, y)
+        return at_least > estimate(&to_goal, start, x, y)
 
     cdef bint _is_cut_off(self, int start) noexcept:
         """Known without a search, provided that nothing has opened since."""
