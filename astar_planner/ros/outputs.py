@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.duration import Duration
 from rclpy.node import Node
 from std_msgs.msg import Header
 
+from astar_planner.costmap import Costmap
 from astar_planner.costmap.values import PUBLISHED_BY_COST
 from astar_planner.navigator import Decision, Navigator, State
 from astar_planner.ros.messages import grid_message, status_message
@@ -18,6 +22,10 @@ from astar_planner.status import Status
 
 _ALL_IS_WELL = (Status.OK, Status.CANCELLED, State.IDLE, State.PLANNING, State.ARRIVED)
 _PATH_EVERY_S, _HEARTBEAT_EVERY_S, _COSTMAP_EVERY_S, _DIAGNOSTICS_EVERY_S = 1.0, 0.5, 1.0, 1.0
+
+
+def costs_message(costmap: Costmap, header: Header) -> OccupancyGrid:
+    return grid_message(costmap.grid, header, PUBLISHED_BY_COST[costmap.costs])
 
 
 class PathOutput:
@@ -86,9 +94,17 @@ class StatusOutput:
 class CostmapOutput:
     """Only while someone listens, and only when it has changed or a listener has come."""
 
-    def __init__(self, node: Node, navigator: Navigator, topic: str = "~/costmap") -> None:
+    def __init__(
+        self,
+        node: Node,
+        navigator: Navigator,
+        topic: str = "~/costmap",
+        kind: type = OccupancyGrid,
+        convert: Callable[[Costmap, Header], Any] = costs_message,
+    ) -> None:
         self._node, self._navigator, self._every = node, navigator, Every(_COSTMAP_EVERY_S)
-        self._publisher = node.create_publisher(OccupancyGrid, topic, LATCHED)
+        self._publisher = node.create_publisher(kind, topic, LATCHED)
+        self._convert = convert
         self._sent: object = None
 
     def announce(self, frame: str) -> None:
@@ -98,11 +114,11 @@ class CostmapOutput:
         sent, self._sent = self._sent, (costmap.cells, costmap.cells.revision, listeners)
         if listeners and sent != self._sent:
             header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
-            values = PUBLISHED_BY_COST[costmap.costs]
-            self._publisher.publish(grid_message(costmap.grid, header, values))
+            self._publisher.publish(self._convert(costmap, header))
 
 
 def _level(decision: Decision) -> bytes:
     if decision.status in _ALL_IS_WELL:
         return DiagnosticStatus.OK
-    return DiagnosticStatus.ERROR if decision.is_stop else DiagnosticStatus.WARN
+    has_failed = decision.is_stop and decision.status is not Status.NEAR_GOAL
+    return DiagnosticStatus.ERROR if has_failed else DiagnosticStatus.WARN

@@ -30,7 +30,8 @@ class Worker:
     """Runs events in order, steps the Navigator, and hands each decision to `announce`.
 
     `before_step` is for inputs that are polled. `announce` also learns whether the decision
-    answers a goal or a cancel.
+    answers a goal or a cancel. `after_step` is for slow work: unlike `announce`, it holds up no
+    callback, and can be interrupted.
     """
 
     def __init__(
@@ -39,9 +40,10 @@ class Worker:
         navigator: Navigator,
         before_step: Event,
         announce: Callable[[Decision, bool], None],
+        after_step: Event = lambda _: None,
     ) -> None:
         self._node, self._navigator = node, navigator
-        self._before_step, self._announce = before_step, announce
+        self._before_step, self._announce, self._after_step = before_step, announce, after_step
         self._inbox: OrderedDict[Hashable, tuple[Event, bool]] = OrderedDict()
         self._changed = threading.Condition()
         self._interrupts = 0  # events in the inbox that void whatever is being worked out
@@ -62,6 +64,10 @@ class Worker:
                 self._interrupts += 1
                 self._navigator.stop.cancel()
             self._changed.notify()
+
+    def interrupt(self) -> None:
+        """End the search under way."""
+        self.post(lambda _: None, interrupts=True)
 
     def ask(self, question: Event, interrupts: bool = False) -> Future:
         """For a callback to await: what `question` returns, or None if it raised. The answer to
@@ -88,7 +94,7 @@ class Worker:
 
     def close(self) -> None:
         self._closing = True
-        self.post(lambda _: None, interrupts=True)
+        self.interrupt()
         if self._thread.is_alive():
             self._thread.join()
 
@@ -96,7 +102,9 @@ class Worker:
         while not self._closing:
             try:
                 self._run_events()
-                if self._step().status is not State.PLANNING:
+                decision = self._step()
+                self._after_step(self._navigator)
+                if decision.status is not State.PLANNING:
                     self._idle()
             except Exception as error:  # whatever it was, the robot must stop and the user know
                 self._fail(error)

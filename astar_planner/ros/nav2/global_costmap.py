@@ -1,0 +1,123 @@
+"""The topics and services of Nav2's global costmap, on which its other servers rely."""
+
+from __future__ import annotations
+
+import array
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Point32, Polygon, PolygonStamped
+from nav2_msgs import srv
+from nav2_msgs.msg import Costmap as CostmapMessage
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.time import Time
+from std_msgs.msg import Header
+
+from astar_planner.costmap import Costmap
+from astar_planner.navigator import Navigator
+from astar_planner.navigator.senses import POSE
+from astar_planner.ros.frames import UnknownFrameError
+from astar_planner.ros.inputs import Inputs
+from astar_planner.ros.messages import pose_message
+from astar_planner.ros.nav2.clearing import clear_square
+from astar_planner.ros.outputs import CostmapOutput
+from astar_planner.ros.timing import Every, now_s
+from astar_planner.ros.topics import subscribe
+from astar_planner.ros.worker import Worker
+
+_FOOTPRINT_EVERY_S = 0.2
+_CORNERS_OF_A_DISC = np.linspace(0, math.tau, 16, endpoint=False)
+
+
+class GlobalCostmap:
+    def __init__(self, node: Node, navigator: Navigator, worker: Worker, inputs: Inputs) -> None:
+        self._node, self._navigator, self._worker, self._inputs = node, navigator, worker, inputs
+        self._grids = [
+            CostmapOutput(node, navigator, "global_costmap/costmap"),
+            CostmapOutput(node, navigator, "global_costmap/costmap_raw", CostmapMessage, _raw),
+        ]
+        self._footprint = node.create_publisher(
+            PolygonStamped, "global_costmap/published_footprint", 1
+        )
+        self._footprint_rate = Every(_FOOTPRINT_EVERY_S)
+        subscribe(node, Polygon, "global_costmap/footprint", self._on_footprint, 1)
+
+        node.create_service(
+            srv.GetCostmap,
+            "global_costmap/get_costmap",
+            self._get_costmap,
+            callback_group=ReentrantCallbackGroup(),
+        )
+        for kind, how, inside in (
+            ("ClearEntireCostmap", "entirely", True),
+            ("ClearCostmapAroundRobot", "around", True),
+            ("ClearCostmapExceptRegion", "except", False),
+            ("ClearCostmapAroundPose", "around_pose", True),  # only in later releases
+        ):
+            if hasattr(srv, kind):
+                name = f"global_costmap/clear_{how}_global_costmap"
+                node.create_service(getattr(srv, kind), name, partial(self._on_clear, inside))
+
+    def announce(self) -> None:
+        for grid in self._grids:
+            grid.announce(self._inputs.map_frame)
+        if self._footprint_rate.is_due() and self._footprint.get_subscription_count():
+            self._publish_footprint()
+
+    def _publish_footprint(self) -> None:
+        history, settings = self._navigator.senses.history, self._navigator.settings
+        time_s = now_s(self._node)
+        age_s = self._navigator.senses.ages_s(time_s)[POSE]
+        if history.latest is None or age_s is None:
+            return
+        disc = np.column_stack([np.cos(_CORNERS_OF_A_DISC), np.sin(_CORNERS_OF_A_DISC)])
+        corners = settings.outline.corners if settings.outline else settings.robot_radius_m * disc
+        points = [Point32(x=x, y=y) for x, y in history.latest.apply_to_points(corners).tolist()]
+        # Its readers take the robot's pose at this stamp off again, to recover the shape.
+        # Rounded down, since TF has no pose later than the latest.
+        stamp = Time(nanoseconds=max(int((time_s - age_s) * 1e6) - 1, 0) * 1000).to_msg()
+        header = Header(stamp=stamp, frame_id=self._inputs.map_frame)
+        self._footprint.publish(PolygonStamped(header=header, polygon=Polygon(points=points)))
+
+    def _on_footprint(self, message: Polygon) -> None:
+        text = str([[round(point.x, 4), round(point.y, 4)] for point in message.points])
+        (result,) = self._node.set_parameters([Parameter("footprint", value=text)])
+        if not result.successful:
+            self._node.get_logger().error(f"Kept the old footprint: {result.reason}")
+
+    def _on_clear(self, inside: bool, request: Any, response: Any) -> Any:
+        """Replies at once, as a behaviour tree needs. Any later request queues behind it."""
+        self._worker.post(partial(self._clear, inside, request))
+        return response
+
+    def _clear(self, inside: bool, request: Any, navigator: Navigator) -> None:
+        frames, frame = self._inputs.frames, self._inputs.map_frame
+        try:
+            centre = frames.pose_in(frame, request.pose) if hasattr(request, "pose") else None
+        except UnknownFrameError as error:
+            self._node.get_logger().warning(f"Cleared nothing. {error}")
+            return
+        side_m = getattr(request, "reset_distance", math.inf)
+        clear_square(navigator, side_m, centre, inside)
+
+    async def _get_costmap(self, _: Any, response: Any) -> Any:
+        response.map = await self._worker.ask(self._snapshot) or response.map
+        return response
+
+    def _snapshot(self, navigator: Navigator) -> CostmapMessage | None:
+        stamp = self._node.get_clock().now().to_msg()
+        header = Header(stamp=stamp, frame_id=self._inputs.map_frame)
+        return _raw(navigator.world.costmap, header) if navigator.world else None
+
+
+def _raw(costmap: Costmap, header: Header) -> CostmapMessage:
+    message, grid = CostmapMessage(header=header), costmap.grid
+    about = message.metadata
+    about.layer, about.update_time, about.origin = "master", header.stamp, pose_message(grid.origin)
+    about.size_x, about.size_y, about.resolution = grid.width, grid.height, grid.resolution_m
+    message.data = array.array("B", costmap.costs.tobytes())
+    return message

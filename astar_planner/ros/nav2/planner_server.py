@@ -1,0 +1,144 @@
+"""A stand-in for Nav2's planner_server."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+from typing import Any
+
+from lifecycle_msgs.srv import ChangeState
+from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
+from nav2_msgs.srv import IsPathValid
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+
+from astar_planner.errors import InputError
+from astar_planner.navigator import Decision, Navigator, State
+from astar_planner.ros.inputs import Inputs
+from astar_planner.ros.nav2.answers import Answer, Code
+from astar_planner.ros.nav2.bond import Bond
+from astar_planner.ros.nav2.desk import Desk
+from astar_planner.ros.nav2.global_costmap import GlobalCostmap
+from astar_planner.ros.nav2.keepout import KeepoutFilter
+from astar_planner.ros.nav2.planning_action import PlanningAction
+from astar_planner.ros.nav2.settings import PlannerServerSettings
+from astar_planner.ros.outputs import StatusOutput
+from astar_planner.ros.parameters import declare_settings
+from astar_planner.ros.run import run
+from astar_planner.ros.worker import Worker
+from astar_planner.status import Status
+
+_ACTIONS = {
+    "compute_path_to_pose": ComputePathToPose,
+    "compute_path_through_poses": ComputePathThroughPoses,
+}
+_DEACTIVATED = Answer(Code.UNKNOWN, Status.CANCELLED, "The planner server was deactivated.")
+_INACTIVE = Decision(State.IDLE, "Not active. Nav2's lifecycle manager activates this server.")
+# Python's 5 ms, paid at each of several handovers, would miss a behaviour tree's 20 ms deadline.
+_THREAD_TURN_S = 0.0005
+
+
+class PlannerServer(LifecycleNode):
+    """It listens to the map and the sensors in every state, so it can plan once it is active."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("planner_server", **options)
+        settings = declare_settings(self, PlannerServerSettings, self._reconfigure)
+        navigator = Navigator(settings)
+        self._is_active = False
+        self._actions: list[PlanningAction] = []
+        self.worker = Worker(self, navigator, self._poll, self._announce, self._serve)
+        self._inputs = Inputs(self, self.worker)
+        self._inputs.configure(settings)
+        keepout = KeepoutFilter(self, self.worker, self._inputs, settings.keepout_info_topic)
+        self._desk = Desk(self, navigator, self._inputs, keepout, settings)
+        self._costmap = GlobalCostmap(self, navigator, self.worker, self._inputs)
+        self._status = StatusOutput(self, navigator)
+        self._bond = Bond(self)
+        waiting = ReentrantCallbackGroup()
+        self.create_service(IsPathValid, "is_path_valid", self._validate, callback_group=waiting)
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = partial(self._change_state, service.callback)
+        self.worker.start()
+
+    def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._actions = [
+            PlanningAction(self, self.worker, kind, name, lambda: self._is_active)
+            for name, kind in _ACTIONS.items()
+        ]
+        return super().on_configure(state)
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._is_active = True
+        self._bond.form()
+        return super().on_activate(state)
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._stand_down()
+        return super().on_deactivate(state)
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        actions, self._actions = self._actions, []
+        for action in actions:
+            action.destroy()
+        self.worker.post(Navigator.clear_obstacles)
+        return super().on_cleanup(state)
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._stand_down()
+        return super().on_shutdown(state)
+
+    def destroy_node(self) -> None:
+        self._stand_down()
+        self.worker.close()
+        super().destroy_node()
+
+    def _stand_down(self) -> None:
+        self._is_active = False
+        self._bond.end()
+        for action in self._actions:
+            action.abandon(_DEACTIVATED)
+
+    def _change_state(self, change: Any, request: Any, response: Any) -> Any:
+        """rclpy would let a transition that does not start from this state end the process."""
+        try:
+            return change(request, response)
+        except rclpy_implementation.RCLError:
+            self.get_logger().warning(f"Transition {request.transition.id} is not possible now.")
+            return response
+
+    def _reconfigure(self, settings: PlannerServerSettings) -> None:
+        if settings.keepout_info_topic != self._desk.settings.keepout_info_topic:
+            raise InputError("keepout_info_topic is set at start only. Restart the server.")
+        self._inputs.configure(settings)
+        self._desk.settings = settings
+
+    def _poll(self, navigator: Navigator) -> None:
+        self._inputs.poll(navigator)
+
+    def _serve(self, _: Navigator) -> None:
+        for action in self._actions:
+            if (job := action.job) and job.is_due:
+                self._desk.serve(job)
+        if self._is_active:
+            self._costmap.announce()
+
+    def _announce(self, decision: Decision, _: bool) -> None:
+        self._status.announce(self._desk.amended(decision) if self._is_active else _INACTIVE, False)
+
+    async def _validate(self, request: Any, response: Any) -> Any:
+        if self._is_active and request.path.poses:
+            blocked = await self.worker.ask(lambda _: self._desk.blocked_poses(request))
+            response.is_valid, response.invalid_pose_indices = blocked == [], blocked or []
+        return response
+
+
+def main() -> None:
+    sys.setswitchinterval(_THREAD_TURN_S)
+    run(PlannerServer)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""One of planner_server's actions: acknowledged on the executor, planned on the worker."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from nav_msgs.msg import Path
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.task import Future
+
+from astar_planner.ros.nav2.answers import INTERRUPTED, Answer, Code
+from astar_planner.ros.worker import Worker
+from astar_planner.status import Status
+
+# rclpy's default of 900 s would keep 900 paths, and list them in every status message.
+_KEEP_RESULTS_S = 10
+_PREEMPTED = Answer(Code.UNKNOWN, Status.CANCELLED, "A newer request took this one's place.")
+
+
+@dataclass(eq=False)
+class Job:
+    """A request that waits for its answer."""
+
+    handle: Any
+    done: Future
+    began_s: float = field(default_factory=time.monotonic)
+    # From when the worker has taken in all that came before it, until the worker has answered.
+    is_due: bool = False
+
+    @property
+    def waited_s(self) -> float:
+        return time.monotonic() - self.began_s
+
+    def fall_due(self, _: object) -> None:
+        self.is_due = True
+
+    def finish(self, answer: Answer, path: Path | None = None) -> None:
+        """The first answer stands. Call it on the executor's thread."""
+        if not self.done.done():
+            self.done.set_result((answer, path or Path()))
+
+
+class PlanningAction:
+    """`job` is the latest request, for the worker to answer. A newer one aborts it."""
+
+    def __init__(
+        self, node: Node, worker: Worker, kind: Any, name: str, is_active: Callable[[], bool]
+    ) -> None:
+        self._node, self._worker, self._kind = node, worker, kind
+        self.job: Job | None = None
+        self._jobs: dict[bytes, Job] = {}
+        self._server = ActionServer(
+            node,
+            kind,
+            name,
+            self._await_result,
+            goal_callback=lambda _: GoalResponse.ACCEPT if is_active() else GoalResponse.REJECT,
+            handle_accepted_callback=self._on_accepted,
+            cancel_callback=self._on_cancel,
+            result_timeout=_KEEP_RESULTS_S,
+        )
+
+    def abandon(self, answer: Answer) -> None:
+        """End the request in hand, and any search for it."""
+        job, self.job = self.job, None
+        if job and not job.done.done():
+            job.finish(answer)
+            self._worker.interrupt()
+            self._node.executor.wake()
+
+    def destroy(self) -> None:
+        self._server.destroy()
+
+    def _on_accepted(self, handle: Any) -> None:
+        self.abandon(_PREEMPTED)
+        job = self.job = self._jobs[_key(handle)] = Job(
+            handle, Future(executor=self._node.executor)
+        )
+        handle.execute()
+        self._worker.post(job.fall_due)
+
+    def _on_cancel(self, handle: Any) -> CancelResponse:
+        if self.job and self.job.handle is handle:
+            self.abandon(INTERRUPTED)
+        return CancelResponse.ACCEPT
+
+    async def _await_result(self, handle: Any) -> Any:
+        job = self._jobs.pop(_key(handle))
+        answer, path = await job.done
+        result = self._kind.Result()
+        result.planning_time = Duration(nanoseconds=int(job.waited_s * 1e9)).to_msg()
+        if handle.is_cancel_requested:
+            handle.canceled()
+        elif answer.code is Code.NONE:
+            result.path = path
+            handle.succeed()
+        else:
+            if hasattr(result, "error_code"):  # Humble has no codes, and early Jazzy no words
+                result.error_code = getattr(result, answer.code.name)
+            if hasattr(result, "error_msg"):
+                result.error_msg = answer.message
+            handle.abort()
+        return result
+
+
+def _key(handle: Any) -> bytes:
+    return bytes(handle.goal_id.uuid)

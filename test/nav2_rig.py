@@ -1,0 +1,58 @@
+"""Nav2's actions and lifecycle services, for tests with a `Rig`."""
+
+import pytest
+from ament_index_python import get_packages_with_prefixes
+from lifecycle_msgs.msg import State, Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from nav2_msgs.action import ComputePathThroughPoses
+from rclpy.action import ActionClient
+
+
+def needs(*packages):
+    """A mark that skips a test, with the reason, unless these ROS packages are installed."""
+    missing = [name for name in packages if name not in get_packages_with_prefixes()]
+    return pytest.mark.skipif(bool(missing), reason=f"Not installed: {', '.join(missing)}.")
+
+
+class Action:
+    def __init__(self, rig, kind, name):
+        self._rig, self.kind, self.client = rig, kind, ActionClient(rig.node, kind, name)
+
+    def send(self, **fields):
+        """The goal's handle, once it is accepted or rejected."""
+        self._rig.wait(self.client.server_is_ready, "the action server")
+        return self._await(self.client.send_goal_async(self.kind.Goal(**fields)))
+
+    def outcome(self, handle):
+        """The status, and the result."""
+        response = self._await(handle.get_result_async())
+        return response.status, response.result
+
+    def run(self, **fields):
+        return self.outcome(self.send(**fields))
+
+    def _await(self, future):
+        self._rig.wait(future.done, "the action's reply")
+        return future.result()
+
+
+def goal_list(*poses):
+    """In the shape that this distribution's actions take."""
+    goals = ComputePathThroughPoses.Goal().goals
+    return list(poses) if isinstance(goals, list) else type(goals)(goals=list(poses))
+
+
+def change_state(rig, node, *transitions):
+    """Whether each of the transitions, such as "configure", succeeded."""
+    ids = [getattr(Transition, f"TRANSITION_{name.upper()}") for name in transitions]
+    requests = [ChangeState.Request(transition=Transition(id=each)) for each in ids]
+    return all(rig.call(ChangeState, f"{node}/change_state", each).success for each in requests)
+
+
+def await_active(rig, node):
+    def is_active():
+        rig.spin(0.3)
+        state = rig.call(GetState, f"{node}/get_state").current_state
+        return state.id == State.PRIMARY_STATE_ACTIVE
+
+    rig.wait(is_active, f"{node} to be active")
