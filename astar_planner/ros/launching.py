@@ -16,7 +16,8 @@ from launch_ros.actions import Node
 
 from astar_planner.errors import InputError
 from astar_planner.maps import load_map
-from astar_planner.ros.node_settings import FollowerNodeSettings, PlannerNodeSettings
+from astar_planner.ros.nav2.settings import PlainNodeSettings
+from astar_planner.ros.node_settings import FollowerNodeSettings
 from astar_planner.ros.parameter_files import ParameterFile, Values, flat
 from astar_planner.tunable import Tunable
 
@@ -86,7 +87,7 @@ def robot_parameters(params_file: str, namespace: str, overrides: Values) -> tup
     follower: Values = {}
     if params_file:
         file = ParameterFile(_parameter_path(params_file))
-        planner = file.values_for(namespace, "astar_planner", PlannerNodeSettings)
+        planner = file.values_for(namespace, "astar_planner", PlainNodeSettings)
         follower = file.values_for(namespace, "path_follower", FollowerNodeSettings, planner)
         if not file.mentions(namespace, "astar_planner", "path_follower"):
             raise InputError(
@@ -95,7 +96,7 @@ def robot_parameters(params_file: str, namespace: str, overrides: Values) -> tup
             )
     planner |= overrides
     follower |= shared_with(FollowerNodeSettings, overrides)
-    if map_file := checked(PlannerNodeSettings, planner).map_file:
+    if map_file := checked(PlainNodeSettings, planner).map_file:
         load_map(map_file)
     checked(FollowerNodeSettings, follower)
     return planner, follower

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Path
 from nav_msgs.srv import GetPlan
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from rclpy.serialization import deserialize_message
 from std_srvs.srv import Trigger
 
 from astar_planner.errors import InputError
@@ -19,11 +18,14 @@ from astar_planner.navigator import Decision, Navigator, State
 from astar_planner.plan import Plan
 from astar_planner.ros.frames import UnknownFrameError
 from astar_planner.ros.inputs import Inputs
-from astar_planner.ros.node_settings import PlannerNodeSettings
+from astar_planner.ros.markers import MarkerOutput
+from astar_planner.ros.nav2.handover import Handover
+from astar_planner.ros.nav2.settings import PlainNodeSettings
 from astar_planner.ros.outputs import CostmapOutput, PathOutput, StatusOutput
 from astar_planner.ros.parameters import declare_settings
-from astar_planner.ros.path_bytes import serialised_path
+from astar_planner.ros.path_message import path_message
 from astar_planner.ros.run import run
+from astar_planner.ros.timing import now_s
 from astar_planner.ros.topics import subscribe
 from astar_planner.ros.worker import Worker
 
@@ -31,13 +33,16 @@ from astar_planner.ros.worker import Worker
 class PlannerNode(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("astar_planner", **options)
-        settings = declare_settings(self, PlannerNodeSettings, self._configure)
+        settings = declare_settings(self, PlainNodeSettings, self._configure)
         navigator = Navigator(settings)
         self.worker = Worker(self, navigator, self._poll, self._announce)
         self._path = PathOutput(self)
         self._status = StatusOutput(self, navigator)
         self._costmap = CostmapOutput(self, navigator)
+        self._markers = MarkerOutput(self, navigator)
         self._inputs = Inputs(self, self.worker)
+        self._follow_path_action = settings.follow_path_action
+        self._handover = self._hand_over(navigator, settings) if self._follow_path_action else None
         self._configure(settings)
 
         subscribe(self, PoseStamped, "goal_pose", self._on_goal, 10)
@@ -54,19 +59,36 @@ class PlannerNode(Node):
     def destroy_node(self) -> None:
         self.worker.close()
         self._announce(Decision(State.SHUT_DOWN, "The planner has shut down."), is_answer=True)
+        if self._handover:
+            self._handover.controller.close()
         self._path.flush()
         super().destroy_node()
 
-    def _configure(self, settings: PlannerNodeSettings) -> None:
+    def _hand_over(self, navigator: Navigator, settings: PlainNodeSettings) -> Handover:
+        if not find_spec("nav2_msgs"):
+            raise InputError("follow_path_action needs nav2_msgs, which is not installed.")
+        from astar_planner.ros.nav2.follow_path import FollowPathClient
+
+        client = FollowPathClient(self, settings.follow_path_action, lambda: self._inputs.map_frame)
+        return Handover(navigator, client, settings)
+
+    def _configure(self, settings: PlainNodeSettings) -> None:
+        if settings.follow_path_action != self._follow_path_action:
+            raise InputError("follow_path_action is set at start only. Restart the node.")
         self._inputs.configure(settings)
+        if self._handover:
+            self._handover.settings = settings
 
     def _poll(self, navigator: Navigator) -> None:
         self._inputs.poll(navigator)
 
     def _announce(self, decision: Decision, is_answer: bool) -> None:
+        if self._handover:
+            decision = self._handover.update(decision, now_s(self))
         self._path.announce(decision, self._inputs.map_frame, is_answer)
         self._status.announce(decision, is_answer)
         self._costmap.announce(self._inputs.map_frame)
+        self._markers.announce(decision, self._inputs.map_frame)
 
     def _on_goal(self, message: PoseStamped) -> None:
         self.worker.post(partial(self._take_goal, message), interrupts=True)
@@ -95,8 +117,8 @@ class PlannerNode(Node):
     ) -> GetPlan.Response:
         plan = await self.worker.ask(partial(self._query, request))
         poses = plan.poses if plan else np.empty((0, 3))
-        data = serialised_path(poses, self._inputs.map_frame, self.get_clock().now().nanoseconds)
-        response.plan = deserialize_message(data, Path)
+        stamp_ns = self.get_clock().now().nanoseconds
+        response.plan = path_message(poses, self._inputs.map_frame, stamp_ns)
         return response
 
     def _query(self, request: GetPlan.Request, navigator: Navigator) -> Plan | None:
