@@ -10,7 +10,7 @@ from pathlib import Path as File
 import numpy as np
 from measure import (
     DOCS,
-    SKIPPED,
+    NEEDS_DATA,
     machine,
     needed_data_folder,
     public_map,
@@ -27,7 +27,7 @@ from astar_planner.sim import Lidar, Obstacle, Robot, World
 
 if not find_spec("tf2_ros"):
     print("The node's benchmark needs a full, native ROS 2: source one first.", file=sys.stderr)
-    sys.exit(SKIPPED)
+    sys.exit(NEEDS_DATA)
 
 sys.path.insert(0, str(DOCS.parent / "test"))  # for the tests' rig
 import rclpy
@@ -69,7 +69,8 @@ def publishing(rig: Rig) -> str:
         median_ms(plain),
         median_ms(lambda: publisher.publish(serialised_path(poses, "map", 0))),
     )
-    return f"{ours_ms:.2f} ms, against {slow_ms:.1f} ms with message objects: **{slow_ms / ours_ms:.0f}x**"
+    ratio = slow_ms / ours_ms
+    return f"{ours_ms:.2f} ms, against {slow_ms:.1f} ms with message objects: **{ratio:.0f}x**"
 
 
 class Site:
@@ -205,8 +206,8 @@ def main() -> None:
     middleware = rclpy.get_rmw_implementation_identifier()
     text = (
         f"The node as its own process on warehouse, on ROS 2 {os.environ.get('ROS_DISTRO')} with "
-        f"{middleware} over loopback, given poses at 50 Hz and 1,080-beam scans at 10 Hz. Delays run "
-        f"from publishing to receiving, for {GOALS} goals. Load is the process's share of "
+        f"{middleware} over loopback,\ngiven poses at 50 Hz and 1,080-beam scans at 10 Hz. Delays "
+        f"run from publishing to receiving,\nfor {GOALS} goals. Load is the process's share of "
         f"{machine()}, over {LOAD_S} s.\n\n"
         + table(["", "Pose from Odometry", "Pose from TF"], zip(names, *columns, strict=True))
         + f"\n\nBuilding and publishing a Path of 1,000 poses takes {publishing(Rig())}."

@@ -70,23 +70,21 @@ def main() -> None:
     for name, grid in (("warehouse", warehouse), ("tiled", public_map("tiled"))):
         totals, shares, changes = drive(grid, routes)
         median, p95, worst = np.percentile(totals, [50, 95, 100]) * 1e3
-        rows.append(
-            [
-                name, f"{grid.occupancy.size:,}", len(totals), changes, f"{median:.2f}", f"{p95:.2f}",
-                f"{worst:.1f}", f"**{transform_s * 1e3 / p95:.0f}x**",
-                " / ".join(f"{each * 1e3:.2f}" for each in np.percentile(shares, [50, 95])),
-            ]
-        )  # fmt: skip
+        share = " / ".join(f"{each * 1e3:.2f}" for each in np.percentile(shares, [50, 95]))
+        times = [f"{median:.2f}", f"{p95:.2f}", f"{worst:.1f}"]
+        ratio = f"**{transform_s * 1e3 / p95:.0f}x**"
+        rows.append([name, f"{grid.occupancy.size:,}", len(totals), changes, *times, ratio, share])
     header = [
         "Map", "Cells", "Scans", "Path changes", "Median (ms)", "p95 (ms)", "Worst (ms)",
         "Transform / p95", "Costmap's share, median / p95 (ms)",
     ]  # fmt: skip
     method = (
-        f"The Navigator under the node's defaults, from a scan's 1,080 ranges (1 cm of noise) to the "
-        f"decision: marking, clearing, inflation, repair, smoothing and the choice of path. The robot "
-        f"drives {DRIVES} seeded routes, the same on both maps. Every {SCANS_A_BOX} scans a 0.5 m box "
-        f"lands {BOX_AHEAD_M:g} m ahead, on or beside the path. SciPy's distance transform of "
-        f"warehouse took {transform_s * 1e3:.0f} ms in the same run, on {machine()}."
+        "The Navigator under the node's defaults, from a scan's 1,080 ranges (1 cm of noise) to\n"
+        "the decision: marking, clearing, inflation, repair, smoothing and the choice of path.\n"
+        f"The robot drives {DRIVES} seeded routes, the same on both maps. Every {SCANS_A_BOX} "
+        f"scans a 0.5 m box lands\n{BOX_AHEAD_M:g} m ahead, on or beside the path. SciPy's "
+        f"distance transform of warehouse took {transform_s * 1e3:.0f} ms\nin the same run, on "
+        f"{machine()}."
     )
     publish("performance.md", "scans", f"{method}\n\n{table(header, rows)}")
 

@@ -87,7 +87,7 @@ def test_memory_stays_flat_over_100000_updates(rng):
             navigator.on_goal((3.6, 1.5))
         if update % 25 == 0:
             navigator.on_scan("scan", Scan(rng.uniform(0.5, 4, 8), 0, 0.1, 0, 5, time_s), time_s)
-        navigator.on_patch([[100 * (rng.random() < 0.02)]], *rng.integers(20, 40, 2) + (0, 10))
+        navigator.on_patch([[100 * (rng.random() < 0.02)]], *rng.integers((20, 30), (40, 50)))
         if update % 5 == 0:
             navigator.on_pose((0.5, 1.5 + math.sin(time_s / 5), 0), time_s, time_s)
             navigator.step(time_s)

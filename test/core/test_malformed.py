@@ -98,7 +98,13 @@ def test_malformed_scans_stamps_and_masks(ranges, geometry, mount, pose, goal, s
         assert decision.message and np.isfinite(decision.poses).all()
 
 
-YAML = b"image: a.png\nresolution: 0.05\norigin: [0, 0, 0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.2\n"
+YAML = b"""image: a.png
+resolution: 0.05
+origin: [0, 0, 0]
+negate: 0
+occupied_thresh: 0.65
+free_thresh: 0.2
+"""
 MOVING_AI = b"type octile\nheight 2\nwidth 3\nmap\n.@.\n...\n"
 
 

@@ -1,6 +1,5 @@
 """Our Path bytes against rclpy's own serialiser and deserialiser."""
 
-import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
