@@ -40,7 +40,8 @@ cdef class Fringe(Kernel):
         self.h = heuristic_to(self.space, self.start, OCTILE)
         least = estimate_at(&self.h, self.moves, self.goal)
         set_label(labels, self.goal, 0, False)
-        self.later.assign(1, Entry(least, 0, self.goal))
+        self.later.clear()
+        self.later.push_back(Entry(least, 0, self.goal))
         while least < g_of(labels, self.start):
             self.now.swap(self.later)
             self.later.clear()

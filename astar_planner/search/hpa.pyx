@@ -72,7 +72,7 @@ cdef class Hierarchy(Kernel):
     def prepare(self):
         """Measure every cluster that is out of date."""
         cdef size_t index
-        self.begin()
+        self.note_changes()
         with nogil:
             for index in range(self.clusters.size()):
                 self.measured(index)
@@ -81,6 +81,11 @@ cdef class Hierarchy(Kernel):
         return self.space.cells_of(self.expanded)
 
     cdef int begin(self) except -1:
+        self.note_changes()
+        self.expanded.clear()
+        return Kernel.begin(self)
+
+    cdef int note_changes(self) except -1:
         cdef Box box
         cdef int row, col
         for top, left, bottom, right in self.space.grid.changes_since(self.revision):
@@ -89,8 +94,7 @@ cdef class Hierarchy(Kernel):
                 for col in range(box.left // SIZE, (box.right - 1) // SIZE + 1):
                     self.clusters[row * self.columns + col].is_measured = False
         self.revision = self.space.grid.revision
-        self.expanded.clear()
-        return Kernel.begin(self)
+        return 0
 
     cdef Outcome run(self, Stop stop) noexcept nogil:
         cdef int node

@@ -60,7 +60,8 @@ cdef class JumpPoints(Kernel):
         self.h.landmark_count = 0  # they are measured on the weights
         self.graph.place_start(self.start)
         set_label(labels, self.start, 0, False)
-        self.open.entries.assign(1, Entry(0, 0, START))
+        self.open.entries.clear()
+        self.open.push(Entry(0, 0, START))
         while self.open.entries.size() and self.open.entries[0].key < g_of(labels, self.goal):
             index = self.open.pop().cell
             if is_closed(labels, self.graph.points[index].cell):
