@@ -152,7 +152,7 @@ def hierarchy() -> str:
         ],
         [
             "Cost with both paths smoothed: mean, worst",
-            f"{by_path.mean():+.1%}, {by_path.max():+.1%}",
+            f"{by_path.mean():+.2%}, {by_path.max():+.2%}",
         ],
         [f"Measuring all {measured:,} clusters, s", f"{building:.1f}"],
         [
