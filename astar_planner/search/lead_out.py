@@ -14,11 +14,12 @@ from astar_planner.costmap.values import NO_INFORMATION
 from astar_planner.maps import Cell
 from astar_planner.maps.grid import UNKNOWN
 from astar_planner.search.climb import climb
+from astar_planner.search.stop import Stop
 
 MAX_LEAD_OUT_CELLS = 1000
 
 
-def ways_out(costmap: Costmap, is_passable: Mask, start: Cell) -> Iterator[Indices]:
+def ways_out(costmap: Costmap, is_passable: Mask, start: Cell, stop: Stop) -> Iterator[Indices]:
     """Routes from `start` to passable cells, shortest first, that never lose clearance.
 
     Those after the first are at most a robot's radius longer. They matter when the nearest
@@ -30,8 +31,8 @@ def ways_out(costmap: Costmap, is_passable: Mask, start: Cell) -> Iterator[Indic
     half_width = 3 * math.ceil(radius) + 2
     while True:
         box = Box.around(np.array([start])).grown(half_width, costmap.costs.shape)
-        exits, parents, searched = _climb_in(box, costmap, is_passable, start, radius)
-        if searched < half_width - 1 or half_width >= MAX_LEAD_OUT_CELLS:
+        exits, parents, searched = _climb_in(box, costmap, is_passable, start, radius, stop)
+        if stop.status or searched < half_width - 1 or half_width >= MAX_LEAD_OUT_CELLS:
             break
         half_width = min(2 * half_width, MAX_LEAD_OUT_CELLS)
     for cell in exits:
@@ -42,7 +43,7 @@ def ways_out(costmap: Costmap, is_passable: Mask, start: Cell) -> Iterator[Indic
 
 
 def _climb_in(
-    box: Box, costmap: Costmap, is_passable: Mask, start: Cell, radius: float
+    box: Box, costmap: Costmap, is_passable: Mask, start: Cell, radius: float, stop: Stop
 ) -> tuple[list[int], np.ndarray, float]:
     # Past the robot's radius one clearance is as good as another.
     reach = math.ceil(radius)
@@ -59,4 +60,4 @@ def _climb_in(
         clearance[unknown & beyond_body] = 0
     exits = is_passable[costmap.costs[box.slices]].view(np.uint8)
     local_start = start[0] - box.top, start[1] - box.left
-    return climb(clearance, overlay & np.uint8(KEEPOUT), exits, local_start, radius)
+    return climb(clearance, overlay & np.uint8(KEEPOUT), exits, local_start, radius, stop)

@@ -47,8 +47,8 @@ class Router:
         if self._is_passable(start):
             return self._join_from(start, goal, stop)
 
-        journey = Journey(Route(Status.START_BLOCKED, ""), start, goal)
-        ways = list(ways_out(self._costmap, self._space.is_passable, start.cell))
+        ways = list(ways_out(self._costmap, self._space.is_passable, start.cell, stop))
+        journey = Journey(Route(stop.status or Status.START_BLOCKED, ""), start, goal)
         while ways:
             first = Spot.centre_of(tuple(ways[0][-1].tolist()))
             journey = self._join_from(first, goal, stop)._replace(lead_out=ways[0])

@@ -230,3 +230,12 @@ def test_start_and_goal_in_one_cell_give_a_path_that_turns_in_place():
     loop = ClosedLoop(World(two_rooms(), [Robot(Pose(1.01, 1.01, 0.0))]))
     assert loop.drive_to((1.02, 1.02, 3.0)).status is State.ARRIVED
     assert loop.robot.driven_m == 0 and loop.robot.pose.yaw == pytest.approx(3.0, abs=0.1)
+
+
+def test_a_long_lead_out_can_be_cancelled_too():
+    planner = Planner(room(30, 30))
+    planner.set_keepout(Grid([[100]], 20.0, (5, 5, 0)))
+    planner.stop.cancel()
+    assert planner.plan((15, 15), (1, 1)).status is Status.CANCELLED
+    planner.stop.reset()
+    assert planner.plan((15, 15), (1, 1)).lead_out > 200
