@@ -1,0 +1,1 @@
+"""Planning over position and heading, for a body of any shape."""

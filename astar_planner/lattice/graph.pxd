@@ -1,0 +1,35 @@
+from libc.stdint cimport int64_t, uint32_t
+from libcpp.vector cimport vector
+
+from astar_planner.costmap.cost_grid cimport Box
+from astar_planner.search.moves cimport Moves
+from astar_planner.search.space cimport SearchSpace
+
+
+cdef struct Edge:
+    # A primitive. Offsets and boxes are relative to the cell that it starts from.
+    int first_layer, last_layer, dx, dy, offset
+    double effort, grid_length  # both in the units of `step_cost`
+    Box bounds
+
+
+cdef class Graph:
+    cdef SearchSpace space
+    cdef Moves moves
+    cdef int layers, highest_solid
+    cdef readonly double overestimate
+    cdef vector[Edge] edges
+    cdef vector[vector[Box]] boxes  # by edge, as are the next two
+    cdef vector[vector[int]] steps, under_origin
+    cdef vector[vector[int]] leaving, arriving, feelers  # by layer
+
+    # A summed-area table (Crow, 1984) of solid cells, as of the costmap's `revision`.
+    cdef vector[uint32_t] solid_before
+    cdef int64_t revision
+
+    cdef void refresh(self) noexcept nogil
+    cdef bint is_on_map(self, int edge, int x, int y) noexcept nogil
+    cdef int64_t cost(self, int edge, int cell) noexcept nogil
+    cdef bint is_clear(self, int edge, int cell) noexcept nogil
+    cdef double _excess(self, int cell, int layer) noexcept nogil
+    cdef bint _is_empty(self, const Box* box, int cell) noexcept nogil

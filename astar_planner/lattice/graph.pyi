@@ -1,0 +1,16 @@
+from collections.abc import Sequence
+
+from astar_planner.lattice.body import Body
+from astar_planner.lattice.primitives import Primitive
+from astar_planner.maps import Cell
+from astar_planner.search import SearchSpace
+
+class Graph:
+    overestimate: float
+    def __init__(
+        self,
+        space: SearchSpace,
+        body: Body,
+        primitives: Sequence[Primitive],
+        feeler_cells: Sequence[Sequence[Cell]],
+    ) -> None: ...

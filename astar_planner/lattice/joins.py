@@ -1,0 +1,56 @@
+"""Short curves between the exact ends of a query and the lattice's states near them."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice, product
+
+from astar_planner.lattice.states import HEADINGS, YAWS, Leg, State, layer_of
+from astar_planner.lattice.vehicle import Vehicle
+from astar_planner.maps import Cell, Spot
+from astar_planner.pose import wrap_angle
+
+_WIDEST_BEND = 2.6 * math.tau / HEADINGS
+_WEAVE = 1.0  # radians of turning that a join may spend on moving sideways
+_KEPT = 3  # for each heading and gear
+
+
+def joins(vehicle: Vehicle, end: Spot, leaving: bool) -> dict[State, Leg]:
+    """The legs from `end` to nearby states if `leaving`, else from them to it."""
+    leads_out = leaving and end.yaw is not None and not vehicle.fits(end)
+
+    def links(cells: Iterator[Cell], layer: int, turning: float) -> Iterator[tuple[State, Leg]]:
+        reverse = layer >= HEADINGS
+        for state in (State(*cell, layer) for cell in cells):
+            first, last = (end, state.spot) if leaving else (state.spot, end)
+            link = vehicle.link(first, last, reverse, math.inf, turning, leads_out)
+            if link and (not leads_out or vehicle.fits(state.spot)):
+                yield state, Leg(*link, reverse)
+
+    # An S-bend of this length moves a cell to one side.
+    reach = vehicle.lead_out_length if leads_out else 2 * math.sqrt(vehicle.radius) + 2
+    found: dict[State, Leg] = {}
+    for (heading, yaw), reverse in product(enumerate(YAWS), [False, True][: 1 + vehicle.reverses]):
+        bend = 0.0 if end.yaw is None else wrap_angle(end.yaw - yaw)
+        if abs(bend) > _WIDEST_BEND and not (leads_out and vehicle.pivots):
+            continue
+        layer = layer_of(heading, reverse)
+        course = yaw + bend / 2 + (math.pi if leaving == reverse else 0)
+        ahead = _cells_along(end, course, abs(bend) * vehicle.radius, reach)
+        if leads_out and vehicle.pivots:  # it may have to turn away first
+            ahead = _cells_along(end, course - bend / 2, 0, reach)
+        found.update(islice(links(ahead, layer, abs(bend) + _WEAVE), _KEPT))
+        if vehicle.pivots:  # there may be no room ahead
+            found.update(islice(links(_cells_along(end, 0, 0, 0), layer, math.inf), 1))
+    return found
+
+
+def _cells_along(spot: Spot, course: float, nearest: float, reach: float) -> Iterator[Cell]:
+    """The cells whose centres lie round a ray, from `nearest` along it for `reach` more."""
+    seen = set()
+    for step in range(math.ceil(reach) + 1):
+        x = spot.x + (nearest + step) * math.cos(course)
+        y = spot.y + (nearest + step) * math.sin(course)
+        for dy, dx in ((0, 0), *product((-0.5, 0.5), repeat=2)):
+            if (cell := (math.floor(y + dy), math.floor(x + dx))) not in seen:
+                seen.add(cell)
+                yield cell

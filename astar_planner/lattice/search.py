@@ -1,0 +1,158 @@
+"""The search for robots whose heading matters."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from astar_planner.arrays import Floats, Indices
+from astar_planner.errors import InputError
+from astar_planner.lattice import reasons
+from astar_planner.lattice.fronts import Fronts
+from astar_planner.lattice.graph import Graph
+from astar_planner.lattice.joins import joins
+from astar_planner.lattice.primitives import Primitive, feeler_cells, primitives_of
+from astar_planner.lattice.shortcuts import shortened
+from astar_planner.lattice.states import HEADINGS, YAWS, Leg, State
+from astar_planner.lattice.vehicle import Vehicle
+from astar_planner.maps import Spot
+from astar_planner.maps.grid import cells_under
+from astar_planner.search import Route, Search, SearchSpace, Stop
+from astar_planner.status import Status
+
+# The heuristic knows nothing of turning. Unweighted, the search would try every heading in a
+# band along the whole route to save a part of one turn.
+WEIGHT = 1.25
+MAX_BODY_CELLS, MAX_TURNING_CELLS = 200, 500
+_METHOD = "lattice A*"
+
+
+class LatticeSearch(Search):
+    """Joins both ends to the lattice, searches between them, and takes what shortcuts it can."""
+
+    may_be_smoothed = False
+    judges_endpoints = True
+
+    def __init__(self, space: SearchSpace) -> None:
+        super().__init__(space)
+        self._vehicle = vehicle = Vehicle(space)
+        for name, cells, limit in (
+            ("The padded body reaches", vehicle.body.reach, MAX_BODY_CELLS),
+            ("min_turning_radius_m is", math.floor(vehicle.radius), MAX_TURNING_CELLS),
+        ):
+            if cells > limit:
+                raise InputError(
+                    f"{name} {cells:.0f} cells of {space.resolution_m:g} m, over the lattice's "
+                    f"limit of {limit}. Check that it is in metres, or use a coarser map."
+                )
+
+    @cached_property
+    def _primitives(self) -> list[Primitive]:
+        return primitives_of(self._vehicle)
+
+    @cached_property
+    def _fronts(self) -> Fronts:
+        graph = Graph(self.space, self._vehicle.body, self._primitives, feeler_cells(self._vehicle))
+        return Fronts(graph, WEIGHT * self.space.settings.heuristic_weight)
+
+    def prepare(self) -> None:
+        _ = self._fronts
+
+    def touched(self) -> Indices:
+        return self._fronts.touched()
+
+    def path_cost(self, points: Floats) -> float:
+        return self._vehicle.cost(points) if len(points) else 0.0
+
+    def find(self, start: Spot, goal: Spot, stop: Stop) -> Route:
+        settings = self.space.settings
+        if not self._fits(start, padded=False):
+            return Route(Status.START_BLOCKED, _METHOD, reason=reasons.start_blocked(start))
+        if self._fits(goal):
+            return self._between(start, goal, stop)
+        for stand_in in self._stand_ins(goal):
+            route = self._between(start, stand_in, stop)
+            if route.status is Status.OK:
+                offset_m = math.dist(goal[:2], stand_in[:2]) * self.space.resolution_m
+                return route._replace(end=stand_in, note=reasons.near_goal(goal, offset_m))
+            if route.status is not Status.NO_PATH:
+                return route
+        return Route(Status.GOAL_BLOCKED, _METHOD, reason=reasons.goal_blocked(goal, settings))
+
+    def _fits(self, spot: Spot, padded: bool = True) -> bool:
+        yaws = YAWS if spot.yaw is None else [spot.yaw]
+        return any(self._vehicle.fits((spot.x, spot.y, yaw), padded) for yaw in yaws)
+
+    def _stand_ins(self, goal: Spot) -> list[Spot]:
+        """Where the body fits within the goal's tolerance: the nearest place, then the roomiest,
+        since a long body cannot always get right alongside a wall."""
+        tolerance = self.space.settings.goal_tolerance_m / self.space.resolution_m
+        # In steps of a cell, or coarser if the tolerance is wide.
+        steps = np.arange(-12, 13) * max(tolerance / 12, 1.0)
+        offsets = (steps + 1j * steps[:, None]).ravel()
+        offsets = offsets[np.abs(offsets) <= tolerance + 1e-9]
+        spots = [
+            spot
+            for offset in sorted(offsets.tolist(), key=abs)
+            if self._fits(spot := Spot(goal.x + offset.real, goal.y + offset.imag, goal.yaw))
+        ]
+        if not spots:
+            return []
+        roomiest = min(spots, key=lambda spot: self.space.grid.costs[spot.cell])
+        return list(dict.fromkeys([spots[0], roomiest]))
+
+    def _between(self, start: Spot, goal: Spot, stop: Stop) -> Route:
+        vehicle, fronts, settings = self._vehicle, self._fronts, self.space.settings
+        direct = self._direct(start, goal)
+        starts, goals = joins(vehicle, start, leaving=True), joins(vehicle, goal, leaving=False)
+        status, path, expansions = Status.OK if direct else Status.NO_PATH, None, 0
+        if starts and goals:
+            status, path = fronts.search(
+                {state: leg.cost for state, leg in starts.items()},
+                {state: leg.cost for state, leg in goals.items()},
+                direct[0].cost if direct else math.inf,
+                stop,
+            )
+            expansions = fronts.expansions
+        if status is Status.NO_PATH:
+            if not starts and not self._fits(start):
+                return Route(Status.START_BLOCKED, _METHOD, reason=reasons.NO_WAY_OUT)
+            return Route(status, _METHOD, expansions, reason=reasons.no_path(settings))
+        if status is not Status.OK:
+            reason = reasons.OUT_OF_MEMORY if fronts.out_of_memory else ""
+            return Route(status, _METHOD, expansions, reason=reason)
+
+        legs = direct
+        if path:
+            first, edges, last = State(*path[0]), path[1], State(*path[2])
+            legs = [starts[first], *self._legs_from(first, edges), goals[last]]
+            if settings.smooth:
+                legs = shortened(vehicle, legs, start, goal, stop)
+        points = np.vstack([legs[0].poses[0], *(leg.poses[1:] for leg in legs)])
+        if len(points) == 1:
+            points = points.repeat(2, axis=0)
+        cells = cells_under(points)
+        cells = cells[np.append(True, np.diff(cells, axis=0).any(axis=1))]
+        cost = vehicle.running_cost(points)
+        return Route(status, _METHOD, expansions, cells, cost, bound=fronts.bound, points=points)
+
+    def _direct(self, start: Spot, goal: Spot) -> list[Leg]:
+        """The cheapest single curve, if any is clear: a short move may not fit the lattice."""
+        legs = [
+            Leg(*link, reverse)
+            for reverse in [False, True][: 1 + self._vehicle.reverses]
+            if (link := self._vehicle.link(start, goal, reverse, leads_out=True))
+        ]
+        return sorted(legs, key=lambda leg: leg.cost)[:1]
+
+    def _legs_from(self, state: State, edges: list[int]) -> list[Leg]:
+        legs, corner = [], np.array([state.col, state.row, 0.0])
+        for primitive in (self._primitives[edge] for edge in edges):
+            if len(primitive.poses) > 1:  # a change of gear goes nowhere
+                poses = primitive.poses + corner
+                reverse = primitive.first_layer >= HEADINGS
+                legs.append(Leg(self._vehicle.running_cost(poses), poses, reverse))
+                corner += primitive.end.col, primitive.end.row, 0
+        return legs
