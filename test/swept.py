@@ -7,6 +7,16 @@ import shapely
 
 CART = "[[0.6, 0.25], [-0.6, 0.25], [-0.6, -0.25], [0.6, -0.25]]"
 CAR = "[[0.7, 0.2], [-0.15, 0.2], [-0.15, -0.2], [0.7, -0.2]]"  # from the rear axle
+ROBOTS = {
+    "cart": {"footprint": CART},
+    "omnidirectional cart": {"footprint": CART, "motion_model": "omnidirectional"},
+    "car": {
+        "footprint": CAR,
+        "motion_model": "car",
+        "min_turning_radius_m": 0.8,
+        "allow_reversing": True,
+    },
+}
 
 
 def solid_squares(grid, solid=None):
@@ -34,6 +44,17 @@ def contacts(squares, corners, poses, margin_m=0.0):
     if margin_m:
         return len(set(squares.query(outlines, "dwithin", margin_m)[0]))
     return len(set(squares.query(outlines, "intersects")[0]))
+
+
+def clear_poses(rng, grid, squares, corners, count):
+    """Poses drawn uniformly from all those at which the body touches nothing."""
+    poses = []
+    while len(poses) < count:
+        point = grid.to_world(rng.random((1, 2)) * [grid.width, grid.height])[0]
+        pose = (*point.tolist(), rng.uniform(-math.pi, math.pi))
+        if not contacts(squares, corners, np.array([pose])):
+            poses.append(pose)
+    return poses
 
 
 def motions(poses):
