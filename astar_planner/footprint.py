@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import reprlib
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from astar_planner.errors import InputError
 MAX_CORNERS = 100
 MAX_REACH_M = 50.0
 _MAX_CHARACTERS = 100 * MAX_CORNERS
+_ORIGIN = np.zeros((1, 2))
 _EXAMPLE = '"[[0.6, 0.25], [-0.6, 0.25], [-0.6, -0.25], [0.6, -0.25]]"'
 
 
@@ -24,34 +25,31 @@ class Footprint:
 
     corners: Floats  # N x 2, anticlockwise
 
-    @property
+    @cached_property
     def inscribed_radius_m(self) -> float:
         """Of the largest disc about the robot's origin that lies inside the body."""
-        return float(self._to_outline(np.zeros((1, 2)))[0])
+        return float(self._to_outline(_ORIGIN)[0])
 
-    @property
+    @cached_property
     def enclosing_radius_m(self) -> float:
         """Of the smallest disc about the robot's origin that holds the body."""
         return float(np.hypot(*self.corners.T).max())
 
     def distances_m(self, points: Floats) -> Floats:
         """How far N x 2 points in the robot's frame lie outside the body; negative inside."""
-        return np.where(self._contains(points), -1, 1) * self._to_outline(points)
+        return np.where(_holds(self.corners, points), -1, 1) * self._to_outline(points)
+
+    def overlaps(self, polygons: Floats) -> bool:
+        """Whether the body shares a point with any of N x M x 2 polygons in the robot's frame."""
+        if _sides_meet(self.corners, polygons).any():
+            return True
+        return bool(_holds(self.corners, polygons[:, 0]).any() or _holds(polygons, _ORIGIN).any())
 
     def _to_outline(self, points: Floats) -> Floats:
         sides = _sides(self.corners)
         offsets = points[:, None] - self.corners
         along = ((offsets * sides).sum(axis=2) / (sides * sides).sum(axis=1)).clip(0, 1)
         return np.linalg.norm(offsets - along[..., None] * sides, axis=2).min(axis=1)
-
-    def _contains(self, points: Floats) -> Mask:
-        """A ray from an inner point crosses the outline an odd number of times."""
-        sides = _sides(self.corners)
-        offsets = points[:, None] - self.corners
-        above = offsets[..., 1] >= 0
-        straddles = above != np.roll(above, -1, axis=1)
-        crossings = straddles & ((cross(sides, offsets) > 0) == above)
-        return crossings.sum(axis=1) % 2 == 1
 
 
 def cross(first: Floats, second: Floats) -> Floats:
@@ -84,24 +82,40 @@ def parse_footprint(text: str) -> Footprint | None:
         raise _refusal(text, "has no area")
     footprint = Footprint(corners if area > 0 else corners[::-1].copy())
     footprint.corners.flags.writeable = False
-    if footprint.distances_m(np.zeros((1, 2)))[0] > 1e-9:
+    if footprint.distances_m(_ORIGIN)[0] > 1e-9:
         raise _refusal(text, "does not contain the robot's origin, (0, 0)")
     return footprint
 
 
 def _sides(corners: Floats) -> Floats:
-    return np.roll(corners, -1, axis=0) - corners
+    return np.roll(corners, -1, axis=-2) - corners
+
+
+def _holds(corners: Floats, points: Floats) -> Mask:
+    """Of one polygon and N points, or N and one. A ray from inside crosses an odd count of sides."""
+    offsets = points[:, None] - corners
+    above = offsets[..., 1] >= 0
+    straddles = above != np.roll(above, -1, axis=1)
+    return (straddles & ((cross(_sides(corners), offsets) > 0) == above)).sum(axis=1) % 2 == 1
+
+
+def _sides_meet(first: Floats, second: Floats) -> Mask:
+    """By [..., side of the first polygon, side of the second]: whether they share a point."""
+
+    def reaches(corners: Floats, others: Floats) -> Mask:
+        starts, sides = corners[..., None, :], _sides(corners)[..., None, :]
+        others = others[..., None, :, :]
+        hands = np.sign(cross(sides, others - starts))
+        farthest = np.maximum(others, np.roll(others, -1, axis=-2))
+        in_range = (np.minimum(starts, starts + sides) <= farthest).all(axis=-1)
+        return (hands * np.roll(hands, -1, axis=-1) <= 0) & in_range
+
+    return reaches(first, second) & reaches(second, first).swapaxes(-1, -2)
 
 
 def _crosses_itself(corners: Floats) -> bool:
-    """Whether two sides that are not neighbours share a point."""
-    ends = np.roll(corners, -1, axis=0)
-    # By [side, corner]: on which hand of the side's line the corner lies.
-    hands = np.sign(cross(_sides(corners)[:, None], corners - corners[:, None]))
-    straddles = hands * np.roll(hands, -1, axis=1) <= 0
-    reaches = (np.minimum(corners, ends)[:, None] <= np.maximum(corners, ends)).all(axis=2)
-    meets = np.triu(straddles & straddles.T & reaches & reaches.T, 2)
-    meets[0, -1] = False
+    meets = np.triu(_sides_meet(corners, corners), 2)
+    meets[0, -1] = False  # neighbours share a corner
     return bool(meets.any())
 
 

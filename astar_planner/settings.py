@@ -3,7 +3,10 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from astar_planner.algorithms import ALGORITHMS
+from astar_planner.arrays import Floats
 from astar_planner.errors import InputError
 from astar_planner.footprint import Footprint, parse_footprint
 from astar_planner.tunable import Tunable, setting
@@ -18,8 +21,8 @@ PADDING_BOUNDS = (AUTOMATIC, 5.0)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Tunable):
-    """Settings of the costmap, the search and the path."""
+class RobotSettings(Tunable):
+    """What the planner, the follower and the simulator must agree on."""
 
     robot_radius_m: float = setting(
         0.22, "Radius of the robot's body. Cells this near an obstacle are blocked.", (0, 50)
@@ -40,6 +43,48 @@ class Settings(Tunable):
     allow_reversing: bool = setting(
         False, "Let lattice paths drive backwards. An omnidirectional base always may."
     )
+    algorithm: str = setting("astar", "The search to use.", choices=tuple(ALGORITHMS))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        parse_footprint(self.footprint)
+        if self.motion_model == "car" and not self.plans_headings:
+            raise InputError(
+                f"A car cannot drive the corners that algorithm {self.algorithm} gives. "
+                "Set algorithm to lattice."
+            )
+
+    @property
+    def outline(self) -> Footprint | None:
+        """The parsed footprint, or None for a disc."""
+        return parse_footprint(self.footprint)
+
+    @property
+    def body_radius_m(self) -> float:
+        """Of the disc that certainly lies inside the body."""
+        return self.outline.inscribed_radius_m if self.outline else self.robot_radius_m
+
+    @property
+    def enclosing_radius_m(self) -> float:
+        """Of the disc that holds the body at any heading."""
+        return self.outline.enclosing_radius_m if self.outline else self.robot_radius_m
+
+    @property
+    def plans_headings(self) -> bool:
+        """Whether the search checks the body itself, so that a path's yaws must be kept to."""
+        return self.algorithm == "lattice"
+
+    def distances_m(self, points: Floats) -> Floats:
+        """How far N x 2 points in the robot's frame lie outside its body; negative inside."""
+        if self.outline:
+            return self.outline.distances_m(points)
+        return np.hypot(*points.T) - self.robot_radius_m
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(RobotSettings):
+    """Settings of the costmap, the search and the path."""
+
     padding_m: float = setting(0.0, PADDING_HELP, PADDING_BOUNDS)
     inflation_radius_m: float = setting(
         0.55,
@@ -64,7 +109,6 @@ class Settings(Tunable):
         0.25, "How far a blocked goal may move to a reachable cell. 0 refuses it.", (0, 10)
     )
     smooth: bool = setting(True, "Straighten the route wherever that costs no more.")
-    algorithm: str = setting("astar", "The search to use.", choices=tuple(ALGORITHMS))
     neighbours: int = setting(8, "Moves from a cell: 4 forbids diagonal steps.", choices=(4, 8))
     heuristic: str = setting(
         "octile",
@@ -90,27 +134,6 @@ class Settings(Tunable):
         super().__post_init__()
         if AUTOMATIC < self.padding_m < 0:
             raise InputError(f"padding_m must be -1 (automatic) or 0 and up, not {self.padding_m}.")
-        parse_footprint(self.footprint)
-
-    @property
-    def outline(self) -> Footprint | None:
-        """The parsed footprint, or None for a disc."""
-        return parse_footprint(self.footprint)
-
-    @property
-    def body_radius_m(self) -> float:
-        """Of the disc that certainly lies inside the body."""
-        return self.outline.inscribed_radius_m if self.outline else self.robot_radius_m
-
-    @property
-    def enclosing_radius_m(self) -> float:
-        """Of the disc that holds the body at any heading."""
-        return self.outline.enclosing_radius_m if self.outline else self.robot_radius_m
-
-    @property
-    def plans_headings(self) -> bool:
-        """Whether the search checks the body itself, so that a path's yaws must be kept to."""
-        return self.algorithm == "lattice"
 
     def margin_m(self, resolution_m: float) -> float:
         """`padding_m`, worked out if it is automatic."""

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import shapely
+from scenes import room
 
 CART = "[[0.6, 0.25], [-0.6, 0.25], [-0.6, -0.25], [0.6, -0.25]]"
 CAR = "[[0.7, 0.2], [-0.15, 0.2], [-0.15, -0.2], [0.7, -0.2]]"  # from the rear axle
@@ -17,6 +18,8 @@ ROBOTS = {
         "allow_reversing": True,
     },
 }
+DOOR = room(6, 4, (2.9, 0, 3.1, 1.6), (2.9, 2.3, 3.1, 4))  # 0.7 m wide
+STREET = room(6, 3, (1, 0, 2, 0.65), (3.4, 0, 4.4, 0.65))  # 1.4 m between two boxes
 
 
 def solid_squares(grid, solid=None):
@@ -27,7 +30,9 @@ def solid_squares(grid, solid=None):
     corners = np.column_stack([lefts, rights, rights, lefts]) - 1.0
     corners = corners + 1j * (rows[:, None] + [-1, -1, 0, 0])
     x, y, yaw = grid.origin
-    return shapely.STRtree(_polygons(complex(x, y) + corners * grid.resolution_m * np.exp(1j * yaw)))
+    return shapely.STRtree(
+        _polygons(complex(x, y) + corners * grid.resolution_m * np.exp(1j * yaw))
+    )
 
 
 def bodies(corners, poses, between=3):

@@ -1,6 +1,7 @@
 """A small controller that drives a path, with no ROS: poses and scans in, velocities out."""
 
-from astar_planner.follower.follower import Follower, Velocity
+from astar_planner.follower.follower import Follower
 from astar_planner.follower.settings import FollowerSettings
+from astar_planner.follower.velocity import Velocity
 
 __all__ = ["Follower", "FollowerSettings", "Velocity"]

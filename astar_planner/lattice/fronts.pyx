@@ -103,23 +103,23 @@ cdef class Front:
         cdef int cell = self.cell_of[state // self.graph.layers], layer = state % self.graph.layers
         cdef int x = cell % self.graph.moves.stride - 1, y = cell // self.graph.moves.stride - 1
         cdef int64_t g = _g(self.words[state]), word, g_next
-        cdef int back = self.backwards, edge, origin, cell_next, layer_next
+        cdef int back = self.backwards, edge, from_x, from_y, cell_next, layer_next
         cdef const Edge* it
         cdef vector[int]* edges = (
             &self.graph.arriving[layer] if back else &self.graph.leaving[layer]
         )
         for edge in edges[0]:
             it = &self.graph.edges[edge]
-            if not self.graph.is_on_map(edge, x - back * it.dx, y - back * it.dy):
+            from_x, from_y = x - back * it.dx, y - back * it.dy
+            if not self.graph.is_on_map(&it.bounds, from_x, from_y):
                 continue
-            origin = cell - back * it.offset
-            cell_next = origin if back else cell + it.offset
+            cell_next = cell - it.offset if back else cell + it.offset
             layer_next = it.first_layer if back else it.last_layer
             word = self.words[self._state(cell_next, layer_next)]
             if word & 1 or g + it.effort >= _g(word):
                 continue
-            g_next = g + self.graph.cost(edge, origin)
-            if g_next < _g(word) and self.graph.is_clear(edge, origin):
+            g_next = g + self.graph.cost(edge, from_x, from_y, _g(word) - g)
+            if g_next < _g(word):
                 self.label(cell_next, layer_next, g_next, edge, other, contest)
                 self._push(self._state(cell_next, layer_next), cell_next, g_next, stop)
 

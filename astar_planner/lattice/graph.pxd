@@ -10,16 +10,17 @@ cdef struct Edge:
     # A primitive. Offsets and boxes are relative to the cell that it starts from.
     int first_layer, last_layer, dx, dy, offset
     double effort, grid_length  # both in the units of `step_cost`
-    Box bounds
+    Box bounds, halo_bounds
 
 
 cdef class Graph:
     cdef SearchSpace space
     cdef Moves moves
     cdef int layers, highest_solid
+    cdef double crowding
     cdef readonly double overestimate
     cdef vector[Edge] edges
-    cdef vector[vector[Box]] boxes  # by edge, as are the next two
+    cdef vector[vector[Box]] boxes, halos  # by edge, as are the next two
     cdef vector[vector[int]] steps, under_origin
     cdef vector[vector[int]] leaving, arriving, feelers  # by layer
 
@@ -28,8 +29,9 @@ cdef class Graph:
     cdef int64_t revision
 
     cdef void refresh(self) noexcept nogil
-    cdef bint is_on_map(self, int edge, int x, int y) noexcept nogil
-    cdef int64_t cost(self, int edge, int cell) noexcept nogil
-    cdef bint is_clear(self, int edge, int cell) noexcept nogil
+    cdef bint is_on_map(self, const Box* box, int x, int y) noexcept nogil
+    cdef int64_t cost(self, int edge, int x, int y, int64_t limit) noexcept nogil
+    cdef double _weight(self, int edge, int cell) noexcept nogil
     cdef double _excess(self, int cell, int layer) noexcept nogil
+    cdef bint _is_clear(self, const Box* bounds, const vector[Box]& boxes, int cell) noexcept nogil
     cdef bint _is_empty(self, const Box* box, int cell) noexcept nogil

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
-from astar_planner.lattice.body import Body
 from astar_planner.lattice.primitives import Primitive
+from astar_planner.lattice.vehicle import Vehicle
 from astar_planner.maps import Cell
 from astar_planner.search import SearchSpace
 
@@ -10,7 +10,7 @@ class Graph:
     def __init__(
         self,
         space: SearchSpace,
-        body: Body,
+        vehicle: Vehicle,
         primitives: Sequence[Primitive],
         feeler_cells: Sequence[Sequence[Cell]],
     ) -> None: ...

@@ -1,6 +1,6 @@
 """The lattice as a graph: what each primitive costs from a cell, and whether it is clear there."""
 
-from libc.math cimport ceil
+from libc.math cimport INFINITY, ceil
 
 from astar_planner.lattice.body cimport Body, is_solid, weight_of
 from astar_planner.search.moves cimport DIAGONAL, INFINITE, STRAIGHT, passable, step_cost
@@ -13,9 +13,10 @@ cdef class Graph:
     factor is above 1 because eight directions make a slanting line longer than it is.
     """
 
-    def __init__(self, SearchSpace space not None, Body body not None, primitives, feeler_cells):
+    def __init__(self, SearchSpace space not None, vehicle, primitives, feeler_cells):
+        cdef Body body = vehicle.body
         self.space, self.moves, self.highest_solid = space, space.moves, body.highest_solid
-        self.moves.count = 8
+        self.crowding = vehicle.crowding
         self.layers = max([primitive.first_layer for primitive in primitives]) + 1
         self.leaving.resize(self.layers)
         self.arriving.resize(self.layers)
@@ -34,14 +35,11 @@ cdef class Graph:
             steps = [move_by_step[step] for step in primitive.steps]
             edge.effort = primitive.effort * STRAIGHT
             edge.grid_length = sum([STRAIGHT if move < 4 else DIAGONAL for move in steps])
-            tops, lefts, bottoms, rights = zip(*primitive.boxes)
-            edge.bounds = Box(min(tops), min(lefts), max(bottoms), max(rights))
+            edge.bounds = _stored(primitive.boxes, self.boxes)
+            edge.halo_bounds = _stored(primitive.halo, self.halos)
             self.edges.push_back(edge)
             self.steps.push_back(steps)
             self.under_origin.push_back([row * stride + col for row, col in primitive.under_origin])
-            self.boxes.resize(at + 1)
-            for top, left, bottom, right in primitive.boxes:
-                self.boxes[at].push_back(Box(top, left, bottom, right))
             self.leaving[edge.first_layer].push_back(at)
             self.arriving[edge.last_layer].push_back(at)
             self.overestimate = max(self.overestimate, edge.grid_length / edge.effort)
@@ -61,41 +59,47 @@ cdef class Graph:
                 in_row += is_solid(self.moves.costs[cell], self.highest_solid)
                 table[cell + stride + 1] = table[cell + 1] + in_row
 
-    cdef bint is_on_map(self, int edge, int x, int y) noexcept nogil:
-        """Whether the edge's whole sweep is, from column x and row y. The next two rely on it."""
-        cdef const Box* box = &self.edges[edge].bounds
+    cdef bint is_on_map(self, const Box* box, int x, int y) noexcept nogil:
         return (
             (x + box.left >= 0) & (x + box.right <= self.space.grid.width)
             & (y + box.top >= 0) & (y + box.bottom <= self.space.grid.height)
         )
 
-    cdef int64_t cost(self, int edge, int cell) noexcept nogil:
+    cdef int64_t cost(self, int edge, int x, int y, int64_t limit) noexcept nogil:
+        """From column x and row y; INFINITE if it is blocked, or plainly not under `limit`.
+
+        The edge's bounds must be on the map there, which keeps every cell read on it too.
+        """
+        cdef const Edge* it = &self.edges[edge]
+        cdef int cell = self.space.index(y, x), offset
+        cdef double cost = it.effort * self._weight(edge, cell)
+        if cost >= limit:
+            return INFINITE
+        for offset in self.under_origin[edge]:
+            if not passable(&self.moves, cell + offset):
+                return INFINITE
+        if not (
+            self.is_on_map(&it.halo_bounds, x, y)
+            and self._is_clear(&it.halo_bounds, self.halos[edge], cell)
+        ):
+            if not self._is_clear(&it.bounds, self.boxes[edge], cell):
+                return INFINITE
+            cost += it.effort * self.crowding
+        return <int64_t>ceil(cost)
+
+    cdef double _weight(self, int edge, int cell) noexcept nogil:
         cdef const Edge* it = &self.edges[edge]
         cdef int64_t on_grid = 0
         cdef int end = cell, move
         for move in self.steps[edge]:
             on_grid += step_cost(&self.moves, end, move)
             if on_grid >= INFINITE:
-                return INFINITE
+                return INFINITY
             end += self.moves.offset[move]
         cdef double weight = (
             on_grid / it.grid_length if on_grid else weight_of(&self.moves, self.moves.costs[cell])
         )
-        weight += (self._excess(cell, it.first_layer) + self._excess(end, it.last_layer)) / 2
-        return <int64_t>ceil(it.effort * weight)
-
-    cdef bint is_clear(self, int edge, int cell) noexcept nogil:
-        cdef int offset
-        for offset in self.under_origin[edge]:
-            if not passable(&self.moves, cell + offset):
-                return False
-        if self._is_empty(&self.edges[edge].bounds, cell):
-            return True
-        cdef size_t at
-        for at in range(self.boxes[edge].size()):
-            if not self._is_empty(&self.boxes[edge][at], cell):
-                return False
-        return True
+        return weight + (self._excess(cell, it.first_layer) + self._excess(end, it.last_layer)) / 2
 
     cdef double _excess(self, int cell, int layer) noexcept nogil:
         """How much more the worst feeler's cell weighs than the origin's."""
@@ -104,7 +108,25 @@ cdef class Graph:
             worst = max(worst, <int>self.moves.costs[cell + offset])
         return weight_of(&self.moves, worst) - weight_of(&self.moves, own)
 
+    cdef bint _is_clear(self, const Box* bounds, const vector[Box]& boxes, int cell) noexcept nogil:
+        if self._is_empty(bounds, cell):
+            return True
+        cdef size_t at
+        for at in range(boxes.size()):
+            if not self._is_empty(&boxes.const_data()[at], cell):
+                return False
+        return True
+
     cdef bint _is_empty(self, const Box* box, int cell) noexcept nogil:
         cdef const uint32_t* top = &self.solid_before[cell + box.top * self.moves.stride]
         cdef const uint32_t* bottom = &self.solid_before[cell + box.bottom * self.moves.stride]
         return bottom[box.right] - bottom[box.left] == top[box.right] - top[box.left]
+
+
+cdef Box _stored(boxes, vector[vector[Box]]& store) except *:
+    """Append a list of boxes to `store`, and return the box that holds them all."""
+    store.resize(store.size() + 1)
+    for top, left, bottom, right in boxes:
+        store.back().push_back(Box(top, left, bottom, right))
+    tops, lefts, bottoms, rights = zip(*boxes)
+    return Box(min(tops), min(lefts), max(bottoms), max(rights))

@@ -26,12 +26,9 @@ class Primitive(NamedTuple):
     effort: float
     poses: Floats
     boxes: list[list[int]]  # the cells that the body touches
+    halo: list[list[int]]  # and those that its halo does
     under_origin: list[Cell]  # the cells that the poses lie in
     steps: list[Cell]  # grid moves from (0, 0) to the end: their weights give its cost
-
-    @property
-    def grid_length(self) -> float:
-        return sum(math.hypot(*step) for step in self.steps)
 
 
 def primitives_of(vehicle: Vehicle) -> list[Primitive]:
@@ -41,9 +38,9 @@ def primitives_of(vehicle: Vehicle) -> list[Primitive]:
         for end, poses in _moves(vehicle, start, reverse):
             effort = vehicle.effort(poses) if len(poses) > 1 else vehicle.gear_effort
             boxes = vehicle.body.boxes_swept(poses, PLANNING_MARGIN)
-            primitives.append(
-                Primitive(start.layer, end, effort, poses, boxes, _under(poses), _steps(poses))
-            )
+            halo = vehicle.halo.boxes_swept(poses, PLANNING_MARGIN)
+            cells = _under(poses), _steps(poses)
+            primitives.append(Primitive(start.layer, end, effort, poses, boxes, halo, *cells))
     return primitives
 
 

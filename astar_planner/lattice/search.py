@@ -54,7 +54,7 @@ class LatticeSearch(Search):
 
     @cached_property
     def _fronts(self) -> Fronts:
-        graph = Graph(self.space, self._vehicle.body, self._primitives, feeler_cells(self._vehicle))
+        graph = Graph(self.space, self._vehicle, self._primitives, feeler_cells(self._vehicle))
         return Fronts(graph, WEIGHT * self.space.settings.heuristic_weight)
 
     def prepare(self) -> None:

@@ -9,6 +9,8 @@ _Place = Sequence[float | None] | Floats  # x, y, and a yaw or None for any
 
 class Vehicle:
     body: Body
+    halo: Body
+    crowding: float
     feelers: Floats
     pivots: bool
     slides: bool

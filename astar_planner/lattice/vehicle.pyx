@@ -19,34 +19,45 @@ from astar_planner.lattice.shapes import convex_pieces, feelers
 # the way to metres and back never fails a path.
 PLANNING_MARGIN = 1e-4
 cdef double RECHECK_MARGIN = 1e-5
+cdef double HALO_M = 0.04
 cdef double STANDING = 1e-7  # a shorter step has no direction
 # The effort added for each cell driven backwards and sideways.
 cdef double BACKWARDS = 1.0, SIDEWAYS = 0.75
+
+cdef enum Measure:
+    EFFORT
+    ROUGH_COST  # without crowding, which takes a sweep: a lower bound
+    COST
 
 
 cdef class Vehicle:
     """A body and its motion model on one costmap.
 
     Effort is distance, plus charges for turning, for not facing the way and for changing gear.
-    Cost is effort times the weight of the worst cell under the origin and the feelers.
+    Cost is effort times the weight of the worst cell under the origin and the feelers. Those
+    miss a corner that grazes a wall, so `crowding` adds to the weight while the halo touches one.
     """
 
     cdef SearchSpace space
     cdef readonly Body body  # with its padding
+    cdef readonly Body halo
     cdef Body bare
     cdef readonly object feelers
     cdef vector[Point] _feelers
     cdef readonly bint pivots, slides, reverses
     cdef readonly double radius  # of every arc
-    cdef readonly double gear_effort, lead_out_length
+    cdef readonly double gear_effort, lead_out_length, crowding
     cdef double turn_effort, planning_margin
 
     def __init__(self, SearchSpace space not None):
         settings, scale = space.settings, 1 / space.resolution_m
         margin_m = settings.margin_m(space.resolution_m)
         self.space, self.planning_margin = space, PLANNING_MARGIN
-        self.body = Body(space, [piece * scale for piece in convex_pieces(settings, margin_m)])
-        self.bare = Body(space, [piece * scale for piece in convex_pieces(settings, 0)])
+        self.bare, self.body, self.halo = [
+            Body(space, [piece * scale for piece in convex_pieces(settings, grown_m)])
+            for grown_m in (0, margin_m, margin_m + HALO_M)
+        ]
+        self.crowding = settings.cost_weight
         self.feelers = feelers(settings) * scale
         for x, y in self.feelers:
             self._feelers.push_back(Point(x, y))
@@ -54,13 +65,13 @@ cdef class Vehicle:
         self.slides = settings.motion_model == "omnidirectional"
         self.reverses = settings.allow_reversing and not self.slides
         size = max(self.bare.reach, 2.0)
-        # A shade wider than the limit, so that it holds when measured along the chords too.
-        self.radius = size if self.pivots else settings.min_turning_radius_m * scale * 1.001
+        # Wider than a car's limit, so that a follower has some steering left to correct with.
+        self.radius = size if self.pivots else settings.min_turning_radius_m * scale * 1.05
         self.turn_effort, self.gear_effort = size / 4, max(size, self.radius)
         self.lead_out_length = 2 * (self.body.reach + self.radius)
 
     def effort(self, poses):
-        return self._total(poses_from(poses), False)
+        return self._total(poses_from(poses), EFFORT)
 
     def cost(self, poses):
         """Of driving through any N x 3 poses; infinite if the body would touch something."""
@@ -81,12 +92,12 @@ cdef class Vehicle:
                 steps.push_back(b)
             else:
                 if self._is_clear(steps, RECHECK_MARGIN, True):
-                    cost = self._total(steps, True)
+                    cost = self._total(steps, COST)
         return cost
 
     def running_cost(self, poses):
         """The cost of poses that are known to be clear."""
-        return self._total(poses_from(poses), True)
+        return self._total(poses_from(poses), COST)
 
     def fits(self, spot, bint padded=True):
         """Whether the robot may stand at (x, y, yaw)."""
@@ -136,8 +147,12 @@ cdef class Vehicle:
                     sample(&curves[at], self.body.max_turn, poses)
                 else:
                     continue
-                cost = self._total(poses, True)
-                if cost < max_cost and self._is_clear(poses, self.planning_margin, leads_out):
+                if self._total(poses, ROUGH_COST) >= max_cost:
+                    continue
+                if not self._is_clear(poses, self.planning_margin, leads_out):
+                    continue
+                cost = self._total(poses, COST)
+                if cost < max_cost:
                     max_cost = cost
                     best.swap(poses)
         return None if best.empty() else (max_cost, _array_of(best))
@@ -151,9 +166,9 @@ cdef class Vehicle:
         sample_slide(b, self.body.max_turn, poses)
         return poses
 
-    cdef double _total(self, const vector[Pose]& poses, bint weighted) noexcept nogil:
+    cdef double _total(self, const vector[Pose]& poses, Measure measure) noexcept nogil:
         cdef double total = 0, gear = 0, dx, dy, length, turn, c, s, ahead, effort
-        cdef double before = self._weight(poses[0]) if weighted else 1, after = 1
+        cdef double before = self._weight(poses[0]) if measure != EFFORT else 1, after = 1
         cdef size_t at
         for at in range(1, poses.size()):
             dx, dy = poses[at].x - poses[at - 1].x, poses[at].y - poses[at - 1].y
@@ -168,10 +183,12 @@ cdef class Vehicle:
                 if gear * ahead < 0 and not self.slides:
                     effort += self.gear_effort
                 gear = ahead
-            if weighted:
+            if measure != EFFORT:
                 after = self._weight(poses[at])
             total += effort * (before + after) / 2
             before = after
+            if measure == COST and not self.halo.step_is_clear(poses[at - 1], poses[at], 0):
+                total += effort * self.crowding
         return total
 
     cdef double _weight(self, Pose pose) noexcept nogil:

@@ -32,6 +32,7 @@ class VelocityOutput:
         stamped.header.stamp = self._node.get_clock().now().to_msg()
         stamped.header.frame_id = frame
         stamped.twist.linear.x = float(velocity.forward_m_s)
+        stamped.twist.linear.y = float(velocity.left_m_s)
         stamped.twist.angular.z = float(velocity.turn_rad_s)
         self._publisher.publish(
             stamped if self._publisher.msg_type is TwistStamped else stamped.twist

@@ -14,6 +14,7 @@ from astar_planner.maps import Grid
 from astar_planner.maps.grid import OCCUPIED
 from astar_planner.pose import Pose
 from astar_planner.settings import Settings
+from astar_planner.sim.contact import ranges_to, touch, touches_cells
 from astar_planner.sim.obstacle import Obstacle
 from astar_planner.sim.robot import Robot
 
@@ -23,7 +24,7 @@ _MAX_STEP_S = 0.05
 
 
 class World:
-    """`truth` is the map with the obstacles drawn in. A collision is a robot's disc overlapping
+    """`truth` is the map with the obstacles drawn in. A collision is a robot's body overlapping
     the square of an occupied cell, or another robot."""
 
     def __init__(
@@ -55,11 +56,7 @@ class World:
         )
         for other in self.robots:
             if other is not robot:
-                centre = sensor.inverse().apply(other.pose)
-                ahead = centre.x * np.cos(angles) + centre.y * np.sin(angles)
-                chord = other.radius_m**2 - (centre.x**2 + centre.y**2 - ahead**2)
-                hit = (chord > 0) & (ahead > 0)
-                ranges[hit] = np.minimum(ranges[hit], ahead[hit] - np.sqrt(chord[hit]))
+                ranges = np.minimum(ranges, ranges_to(other, sensor, angles))
         return ranges
 
     def toggle_obstacle(self, x: float, y: float) -> None:
@@ -79,16 +76,10 @@ class World:
         return Box(top, left, min(bottom, self.map.height), min(right, self.map.width))
 
     def _touches(self, robot: Robot) -> bool:
-        cell_m = self.map.resolution_m
-        box = self.box_around(robot.pose.x, robot.pose.y, robot.radius_m + cell_m)
-        rows, cols = np.nonzero(self.truth.occupancy[box.slices] >= _WALL)
-        spot = self.map.spot_at(robot.pose)
-        gap_y = np.maximum(np.abs(rows + box.top + 0.5 - spot.y) - 0.5, 0)
-        gap_x = np.maximum(np.abs(cols + box.left + 0.5 - spot.x) - 0.5, 0)
-        return bool((np.hypot(gap_x, gap_y) * cell_m < robot.radius_m).any()) or any(
-            robot.pose.distance_to(other.pose) < robot.radius_m + other.radius_m
-            for other in self.robots
-            if other is not robot
+        box = self.box_around(robot.pose.x, robot.pose.y, robot.radius_m + self.map.resolution_m)
+        cells = np.argwhere(self.truth.occupancy[box.slices] >= _WALL) + box[:2]
+        return touches_cells(robot, self.map, cells) or any(
+            touch(robot, other) for other in self.robots if other is not robot
         )
 
     def _move_obstacles(self, seconds: float) -> None:

@@ -1,0 +1,40 @@
+"""A command to the base."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from astar_planner.pose import Pose
+
+
+class Velocity(NamedTuple):
+    forward_m_s: float = 0.0
+    turn_rad_s: float = 0.0
+    left_m_s: float = 0.0  # only an omnidirectional base has any
+
+    @property
+    def speed_m_s(self) -> float:
+        return math.hypot(self.forward_m_s, self.left_m_s)
+
+    def over(self, seconds: float) -> Pose:
+        """The motion that this velocity makes, in the robot's frame."""
+        ahead, turn, left = self.times(seconds)
+        cos, sin = math.cos(turn / 2), math.sin(turn / 2)
+        return Pose(ahead * cos - left * sin, ahead * sin + left * cos, turn)
+
+    def times(self, factor: float) -> Velocity:
+        """Along the same curve, at another pace."""
+        return Velocity(*(factor * part for part in self))
+
+    def towards(self, wanted: Velocity, step_m_s: float, step_rad_s: float) -> Velocity:
+        """As near to `wanted` as these changes allow."""
+        return Velocity(*map(towards, self, wanted, (step_m_s, step_rad_s, step_m_s)))
+
+    def steerable(self, radius_m: float) -> Velocity:
+        """With no more turn than a car can make on a circle of this radius."""
+        return self._replace(turn_rad_s=towards(0, self.turn_rad_s, self.speed_m_s / radius_m))
+
+
+def towards(value: float, wanted: float, step: float) -> float:
+    return min(max(wanted, value - step), value + step)
