@@ -92,7 +92,7 @@ def _sides(corners: Floats) -> Floats:
 
 
 def _holds(corners: Floats, points: Floats) -> Mask:
-    """Of one polygon and N points, or N and one. A ray from inside crosses an odd count of sides."""
+    """For one polygon and N points, or N polygons and one point, by the even-odd rule."""
     offsets = points[:, None] - corners
     above = offsets[..., 1] >= 0
     straddles = above != np.roll(above, -1, axis=1)

@@ -8,19 +8,22 @@ from astar_planner.lattice.states import HEADINGS, YAWS, Leg, State, layer_of
 from astar_planner.lattice.vehicle import Vehicle
 from astar_planner.maps import Cell, Spot
 from astar_planner.pose import wrap_angle
+from astar_planner.search import Stop
 
 _WIDEST_BEND = 2.6 * math.tau / HEADINGS
 _WEAVE = 1.0  # radians of turning that a join may spend on moving sideways
 _KEPT = 3  # for each heading and gear
 
 
-def joins(vehicle: Vehicle, end: Spot, leaving: bool) -> dict[State, Leg]:
+def joins(vehicle: Vehicle, end: Spot, stop: Stop, leaving: bool) -> dict[State, Leg]:
     """The legs from `end` to nearby states if `leaving`, else from them to it."""
     leads_out = leaving and end.yaw is not None and not vehicle.fits(end)
 
     def links(cells: Iterator[Cell], layer: int, turning: float) -> Iterator[tuple[State, Leg]]:
         reverse = layer >= HEADINGS
         for state in (State(*cell, layer) for cell in cells):
+            if stop.status:
+                return
             first, last = (end, state.spot) if leaving else (state.spot, end)
             link = vehicle.link(first, last, reverse, math.inf, turning, leads_out)
             if link and (not leads_out or vehicle.fits(state.spot)):

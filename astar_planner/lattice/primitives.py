@@ -31,8 +31,7 @@ class Primitive(NamedTuple):
     steps: list[Cell]  # grid moves from (0, 0) to the end: their weights give its cost
 
 
-def primitives_of(vehicle: Vehicle) -> list[Primitive]:
-    primitives = []
+def primitives_of(vehicle: Vehicle) -> Iterator[Primitive]:
     for heading, reverse in product(range(HEADINGS), [False, True][: 1 + vehicle.reverses]):
         start = State(0, 0, layer_of(heading, reverse))
         for end, poses in _moves(vehicle, start, reverse):
@@ -40,8 +39,7 @@ def primitives_of(vehicle: Vehicle) -> list[Primitive]:
             boxes = vehicle.body.boxes_swept(poses, PLANNING_MARGIN)
             halo = vehicle.halo.boxes_swept(poses, PLANNING_MARGIN)
             cells = _under(poses), _steps(poses)
-            primitives.append(Primitive(start.layer, end, effort, poses, boxes, halo, *cells))
-    return primitives
+            yield Primitive(start.layer, end, effort, poses, boxes, halo, *cells)
 
 
 def feeler_cells(vehicle: Vehicle) -> list[list[Cell]]:

@@ -24,7 +24,8 @@ def start_blocked(start: Spot) -> str:
 def goal_blocked(goal: Spot, settings: Settings) -> str:
     return (
         f"At the goal {_facing(goal)}, the robot's body would overlap {_SOLID}. Choose a goal with "
-        f"more room, or raise goal_tolerance_m (now {settings.goal_tolerance_m:.2f}) to stop nearby."
+        f"more room, or raise goal_tolerance_m (now {settings.goal_tolerance_m:.2f}) to stop "
+        "nearby."
     )
 
 

@@ -47,13 +47,13 @@ class LatticeSearch(Search):
                     f"{name} {cells:.0f} cells of {space.resolution_m:g} m, over the lattice's "
                     f"limit of {limit}. Check that it is in metres, or use a coarser map."
                 )
-
-    @cached_property
-    def _primitives(self) -> list[Primitive]:
-        return primitives_of(self._vehicle)
+        # Made on demand and a few at a time, so that even the first search can be stopped.
+        self._primitives: list[Primitive] = []
+        self._unmade = primitives_of(vehicle)
 
     @cached_property
     def _fronts(self) -> Fronts:
+        self._primitives.extend(self._unmade)
         graph = Graph(self.space, self._vehicle, self._primitives, feeler_cells(self._vehicle))
         return Fronts(graph, WEIGHT * self.space.settings.heuristic_weight)
 
@@ -104,9 +104,15 @@ class LatticeSearch(Search):
         return list(dict.fromkeys([spots[0], roomiest]))
 
     def _between(self, start: Spot, goal: Spot, stop: Stop) -> Route:
-        vehicle, fronts, settings = self._vehicle, self._fronts, self.space.settings
-        direct = self._direct(start, goal)
-        starts, goals = joins(vehicle, start, leaving=True), joins(vehicle, goal, leaving=False)
+        vehicle, settings = self._vehicle, self.space.settings
+        while stop.status is None and (primitive := next(self._unmade, None)):
+            self._primitives.append(primitive)
+        starts = joins(vehicle, start, stop, leaving=True)
+        goals = joins(vehicle, goal, stop, leaving=False)
+        if stopped := stop.status:
+            return Route(stopped, _METHOD)
+
+        direct, fronts = self._direct(start, goal), self._fronts
         status, path, expansions = Status.OK if direct else Status.NO_PATH, None, 0
         if starts and goals:
             status, path = fronts.search(

@@ -187,7 +187,9 @@ cdef class Vehicle:
                 after = self._weight(poses[at])
             total += effort * (before + after) / 2
             before = after
-            if measure == COST and not self.halo.step_is_clear(poses[at - 1], poses[at], 0):
+            if measure == COST and not self.halo.step_is_clear(
+                poses[at - 1], poses[at], RECHECK_MARGIN
+            ):
                 total += effort * self.crowding
         return total
 
@@ -206,7 +208,8 @@ cdef class Vehicle:
     cdef int _cost_at(self, double x, double y) noexcept nogil:
         if not self._is_on_map(Pose(x, y, 0)):
             return LETHAL
-        return self.space.moves.costs[self.space.index(<int>y, <int>x)]
+        # Nudged, so that rounding does not choose the cell for a point on an edge.
+        return self.space.moves.costs[self.space.index(<int>(y + 1e-6), <int>(x + 1e-6))]
 
     cdef bint _is_clear(
         self, const vector[Pose]& poses, double margin, bint leads_out
@@ -224,6 +227,8 @@ cdef class Vehicle:
                 allowance = -1
             elif allowance < 0 or not self.bare.step_is_clear(a, b, margin):
                 return False
+            elif self._step_is_clear(b, b, margin):
+                allowance = -1
             a = b
         return True
 

@@ -1,4 +1,4 @@
-"""Lattice paths in closed loop: the Navigator, the follower and the simulator, judged by Shapely."""
+"""The Navigator, the follower and the simulator on lattice paths, judged by Shapely."""
 
 import math
 

@@ -26,7 +26,7 @@ def checked(planner, start, goal, squares=None):
         squares = solid_squares(planner.grid) if squares is None else squares
         assert contacts(squares, settings.outline.corners, plan.poses) == 0
         assert faults(settings, plan.poses, planner.grid.resolution_m) == []
-        assert planner.cost_of(plan.poses) == pytest.approx(plan.cost, rel=0.05, abs=1e-6)
+        assert planner.cost_of(plan.poses) == pytest.approx(plan.cost, rel=1e-3, abs=1e-6)
         assert plan.poses[0, : len(start)] == pytest.approx(start)
     if plan.status is Status.OK:
         assert plan.poses[-1, : len(goal)] == pytest.approx(goal)
