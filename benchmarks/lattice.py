@@ -6,10 +6,12 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from measure import machine, public_map, publish, table, timed
+from matplotlib.figure import Figure
+from measure import DOCS, machine, public_map, publish, table, timed
 from skimage.graph import MCP_Geometric
 
 from astar_planner import Planner, Settings, Status
+from astar_planner.cli.palette import GOAL, PATH, ROBOT
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "test"))
 import swept
@@ -60,7 +62,28 @@ def rows_for(name: str) -> list[list[object]]:
     return rows
 
 
+def draw_examples() -> None:
+    figure = Figure(figsize=(8, 2.8), constrained_layout=True)
+    examples = [
+        (swept.DOOR, "cart", (1, 1, 1.5), (5, 3, 1)),
+        (swept.STREET, "car", (0.6, 1.5, 0), (2.4, 0.35, 0)),
+    ]
+    for axes, (grid, robot, *ends) in zip(figure.subplots(1, 2), examples, strict=True):
+        settings = Settings(algorithm="lattice", **swept.ROBOTS[robot])
+        poses = Planner(grid, settings).plan(*ends).poses
+        extent = np.array([0, grid.width, 0, grid.height]) * grid.resolution_m
+        axes.imshow(grid.occupancy, cmap="Greys", vmax=130, origin="lower", extent=extent)
+        axes.plot(*poses[:, :2].T, color=np.divide(PATH, 255))
+        layers = (poses[::6], PATH, 0.3), (poses[:1], ROBOT, 1.5), (poses[-1:], GOAL, 1.5)
+        for shown, colour, width in layers:
+            for body in swept.bodies(settings.outline.corners, shown, between=0):
+                axes.plot(*body.exterior.xy, color=np.divide(colour, 255), linewidth=width)
+        axes.set_axis_off()
+    figure.savefig(DOCS / "images" / "footprints.png", dpi=90)
+
+
 if __name__ == "__main__":
+    draw_examples()
     header = ["Map", "Robot", "Found / refused / timed out", "Paths with contact"]
     header += ["Median ms", "95% ms", "Worst ms", "scikit-image ms", "Ratio"]
     rows = rows_for("depot") + rows_for("warehouse")

@@ -11,6 +11,8 @@ cdef struct Edge:
     int first_layer, last_layer, dx, dy, offset
     double effort, grid_length  # both in the units of `step_cost`
     Box bounds, halo_bounds
+    bint is_drift
+    Box surroundings
 
 
 cdef class Graph:
@@ -33,5 +35,6 @@ cdef class Graph:
     cdef int64_t cost(self, int edge, int x, int y, int64_t limit) noexcept nogil
     cdef double _weight(self, int edge, int cell) noexcept nogil
     cdef double _excess(self, int cell, int layer) noexcept nogil
+    cdef bint _is_open(self, const Box* box, int x, int y) noexcept nogil
     cdef bint _is_clear(self, const Box* bounds, const vector[Box]& boxes, int cell) noexcept nogil
     cdef bint _is_empty(self, const Box* box, int cell) noexcept nogil

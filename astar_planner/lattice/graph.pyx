@@ -28,6 +28,8 @@ cdef class Graph:
         move_by_step = {(self.moves.dy[move], self.moves.dx[move]): move for move in range(8)}
 
         cdef Edge edge
+        cdef Box box
+        cdef int swing = <int>ceil(body.reach / 4)  # more than a turn by one heading takes
         for at, primitive in enumerate(primitives):
             edge.first_layer = primitive.first_layer
             edge.dy, edge.dx, edge.last_layer = primitive.end
@@ -37,6 +39,10 @@ cdef class Graph:
             edge.grid_length = sum([STRAIGHT if move < 4 else DIAGONAL for move in steps])
             edge.bounds = _stored(primitive.boxes, self.boxes)
             edge.halo_bounds = _stored(primitive.halo, self.halos)
+            edge.is_drift, box = primitive.is_drift, edge.halo_bounds
+            edge.surroundings = Box(
+                box.top - swing, box.left - swing, box.bottom + swing, box.right + swing
+            )
             self.edges.push_back(edge)
             self.steps.push_back(steps)
             self.under_origin.push_back([row * stride + col for row, col in primitive.under_origin])
@@ -72,6 +78,8 @@ cdef class Graph:
         """
         cdef const Edge* it = &self.edges[edge]
         cdef int cell = self.space.index(y, x), offset
+        if it.is_drift and self._is_open(&it.surroundings, x, y):
+            return INFINITE  # they are long, and open floor has no need of them
         cdef double cost = it.effort * self._weight(edge, cell)
         if cost >= limit:
             return INFINITE
@@ -107,6 +115,9 @@ cdef class Graph:
         for offset in self.feelers[layer]:
             worst = max(worst, <int>self.moves.costs[cell + offset])
         return weight_of(&self.moves, worst) - weight_of(&self.moves, own)
+
+    cdef bint _is_open(self, const Box* box, int x, int y) noexcept nogil:
+        return self.is_on_map(box, x, y) and self._is_empty(box, self.space.index(y, x))
 
     cdef bint _is_clear(self, const Box* bounds, const vector[Box]& boxes, int cell) noexcept nogil:
         if self._is_empty(bounds, cell):

@@ -12,12 +12,26 @@ from astar_planner.search import Stop
 
 _WIDEST_BEND = 2.6 * math.tau / HEADINGS
 _WEAVE = 1.0  # radians of turning that a join may spend on moving sideways
+_VEERS = [0.0, 0.02, -0.02, 0.06, -0.06]  # radians, for leaving a wall that lies alongside
 _KEPT = 3  # for each heading and gear
 
 
 def joins(vehicle: Vehicle, end: Spot, stop: Stop, leaving: bool) -> dict[State, Leg]:
     """The legs from `end` to nearby states if `leaving`, else from them to it."""
-    leads_out = leaving and end.yaw is not None and not vehicle.fits(end)
+    if leaving and end.yaw is not None and not vehicle.fits(end):
+        return _joins(vehicle, end, stop, leaving, gentle=True, leads_out=True)
+    return _joins(vehicle, end, stop, leaving) or _joins(vehicle, end, stop, leaving, gentle=True)
+
+
+def _joins(
+    vehicle: Vehicle,
+    end: Spot,
+    stop: Stop,
+    leaving: bool,
+    gentle: bool = False,
+    leads_out: bool = False,
+) -> dict[State, Leg]:
+    """Gentle ones are longer, for a body that has no room to swing."""
 
     def links(cells: Iterator[Cell], layer: int, turning: float) -> Iterator[tuple[State, Leg]]:
         reverse = layer >= HEADINGS
@@ -30,7 +44,7 @@ def joins(vehicle: Vehicle, end: Spot, stop: Stop, leaving: bool) -> dict[State,
                 yield state, Leg(*link, reverse)
 
     # An S-bend of this length moves a cell to one side.
-    reach = vehicle.lead_out_length if leads_out else 2 * math.sqrt(vehicle.radius) + 2
+    reach = vehicle.lead_out_length if gentle else 2 * math.sqrt(vehicle.radius) + 2
     found: dict[State, Leg] = {}
     for (heading, yaw), reverse in product(enumerate(YAWS), [False, True][: 1 + vehicle.reverses]):
         bend = 0.0 if end.yaw is None else wrap_angle(end.yaw - yaw)
@@ -38,10 +52,12 @@ def joins(vehicle: Vehicle, end: Spot, stop: Stop, leaving: bool) -> dict[State,
             continue
         layer = layer_of(heading, reverse)
         course = yaw + bend / 2 + (math.pi if leaving == reverse else 0)
-        ahead = _cells_along(end, course, abs(bend) * vehicle.radius, reach)
+        nearest = abs(bend) * vehicle.radius
         if leads_out and vehicle.pivots:  # it may have to turn away first
-            ahead = _cells_along(end, course - bend / 2, 0, reach)
-        found.update(islice(links(ahead, layer, abs(bend) + _WEAVE), _KEPT))
+            course, nearest = course - bend / 2, 0
+        for veer in _VEERS if gentle and abs(bend) <= _WIDEST_BEND else [0.0]:
+            ahead = _cells_along(end, course + veer, nearest, reach)
+            found.update(islice(links(ahead, layer, abs(bend) + _WEAVE), _KEPT))
         if vehicle.pivots:  # there may be no room ahead
             found.update(islice(links(_cells_along(end, 0, 0, 0), layer, math.inf), 1))
     return found
@@ -49,11 +65,12 @@ def joins(vehicle: Vehicle, end: Spot, stop: Stop, leaving: bool) -> dict[State,
 
 def _cells_along(spot: Spot, course: float, nearest: float, reach: float) -> Iterator[Cell]:
     """The cells whose centres lie round a ray, from `nearest` along it for `reach` more."""
-    seen = set()
-    for step in range(math.ceil(reach) + 1):
+    seen, step = set(), 0.0
+    while step < reach + 1:
         x = spot.x + (nearest + step) * math.cos(course)
         y = spot.y + (nearest + step) * math.sin(course)
         for dy, dx in ((0, 0), *product((-0.5, 0.5), repeat=2)):
             if (cell := (math.floor(y + dy), math.floor(x + dx))) not in seen:
                 seen.add(cell)
                 yield cell
+        step = max(step + 1, step * 1.15)

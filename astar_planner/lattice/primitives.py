@@ -16,6 +16,8 @@ from astar_planner.pose import wrap_angle
 
 # In headings. Ending on a cell's centre wastes less of a long arc, so those turn the tightest.
 _BENDS = (1, -1, 2, -2, 4, -4)
+# In reaches of the body: the lengths over which a drift moves one cell to the side.
+_DRIFTS = (1.0, 3.0)
 
 
 class Primitive(NamedTuple):
@@ -29,17 +31,20 @@ class Primitive(NamedTuple):
     halo: list[list[int]]  # and those that its halo does
     under_origin: list[Cell]  # the cells that the poses lie in
     steps: list[Cell]  # grid moves from (0, 0) to the end: their weights give its cost
+    is_drift: bool
 
 
 def primitives_of(vehicle: Vehicle) -> Iterator[Primitive]:
     for heading, reverse in product(range(HEADINGS), [False, True][: 1 + vehicle.reverses]):
         start = State(0, 0, layer_of(heading, reverse))
-        for end, poses in _moves(vehicle, start, reverse):
+        moves = [(*move, False) for move in _moves(vehicle, start, reverse)]
+        moves += [(*move, True) for move in _drifts(vehicle, start, reverse)]
+        for end, poses, is_drift in moves:
             effort = vehicle.effort(poses) if len(poses) > 1 else vehicle.gear_effort
             boxes = vehicle.body.boxes_swept(poses, PLANNING_MARGIN)
             halo = vehicle.halo.boxes_swept(poses, PLANNING_MARGIN)
             cells = _under(poses), _steps(poses)
-            yield Primitive(start.layer, end, effort, poses, boxes, halo, *cells)
+            yield Primitive(start.layer, end, effort, poses, boxes, halo, *cells, is_drift)
 
 
 def feeler_cells(vehicle: Vehicle) -> list[list[Cell]]:
@@ -64,6 +69,19 @@ def _moves(vehicle: Vehicle, start: State, reverse: bool) -> Iterator[tuple[Stat
             yield end, vehicle.slide(start.spot, end.spot)
     if vehicle.reverses:
         yield State(0, 0, layer_of(heading, not reverse)), np.array([start.spot])
+
+
+def _drifts(vehicle: Vehicle, start: State, reverse: bool) -> Iterator[tuple[State, Floats]]:
+    """Gentle S-bends. Beside a wall, turning by a whole heading would swing one end into it."""
+    if vehicle.slides:
+        return
+    course = np.exp(1j * YAWS[start.layer % HEADINGS]) * (-1 if reverse else 1)
+    shortest = 2 * math.sqrt(1.8 * vehicle.radius) + 2  # leaves room for both arcs after rounding
+    lengths = {max(share * vehicle.body.reach, shortest) for share in _DRIFTS}
+    for length, side in product(sorted(lengths), (1j, -1j)):
+        point = (length + side) * course
+        end = State(round(point.imag), round(point.real), start.layer)
+        yield end, vehicle.curve(start.spot, end.spot, reverse, vehicle.radius)
 
 
 def _arc_end(heading: int, bend: int, radius: float) -> tuple[int, int]:

@@ -83,6 +83,21 @@ def test_only_an_omnidirectional_cart_slides_into_a_bay():
     assert lattice(grid).plan(start, goal).status is Status.NO_PATH
 
 
+@pytest.mark.parametrize("gap_m", [0.02, 0.05, 0.08])
+def test_a_cart_leaves_a_wall_alongside_too_near_to_turn_at(gap_m):
+    assert checked(lattice(room(8, 4), padding_m=-1), (1, 0.3 + gap_m, 0), (6, 3, 1)).found
+
+
+@pytest.mark.parametrize("degrees", [1, 2.5, 4, 6, 20, 42])
+def test_a_cart_follows_a_long_narrow_aisle_at_any_angle_to_the_grid(degrees):
+    turn = np.exp(1j * math.radians(degrees))
+    rows, cols = np.indices((280, 280))
+    grid = Grid((abs(((cols + 1j * rows - 139.5 - 139.5j) / turn).imag) > 7.5) * 100, 0.05)
+    start, goal = 7 + 7j + np.array([-6, 6]) * turn
+    ends = [(end.real, end.imag, math.radians(degrees)) for end in (start, goal)]
+    assert checked(lattice(grid), *ends).status is Status.OK
+
+
 def test_a_fork_takes_a_post_between_its_tines():
     planner = lattice(room(4, 3, (3, 1.45, 3.1, 1.55)), footprint=FORKLIFT)
     assert checked(planner, (1, 1, 2), (2.7, 1.5, 0)).status is Status.OK
