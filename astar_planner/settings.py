@@ -117,7 +117,8 @@ class Settings(RobotSettings):
     )
     heuristic_weight: float = setting(
         1.0,
-        "Above 1 the search is quicker, and a route may cost that many times the best.",
+        "Above 1 the search expands fewer cells, though each takes longer, and a route may cost "
+        "that many times the best.",
         (1, 20),
     )
     time_limit_s: float = setting(10.0, "A search that takes longer is TIMED_OUT.", (1e-6, 3600))

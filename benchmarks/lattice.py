@@ -69,7 +69,7 @@ def draw_examples() -> None:
         (swept.STREET, "car", (0.6, 1.5, 0), (2.4, 0.35, 0)),
     ]
     for axes, (grid, robot, *ends) in zip(figure.subplots(1, 2), examples, strict=True):
-        settings = Settings(algorithm="lattice", **swept.ROBOTS[robot])
+        settings = Settings(algorithm="lattice", padding_m=-1, **swept.ROBOTS[robot])
         poses = Planner(grid, settings).plan(*ends).poses
         extent = np.array([0, grid.width, 0, grid.height]) * grid.resolution_m
         axes.imshow(grid.occupancy, cmap="Greys", vmax=130, origin="lower", extent=extent)

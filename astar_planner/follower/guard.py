@@ -14,6 +14,8 @@ from astar_planner.settings import RobotSettings
 
 _MARGIN_M = 0.025
 _RANGE_M = 2.0
+# An empty scan may be a blind one, but a run of them is an open field.
+_EMPTY_SCANS_DOUBTED = 5
 # Less than the padding of a swept body's path, or the guard would stop the robot on it.
 _SWEEP_MARGIN_M = 0.012
 _SWEEP_STEP_M = 0.01
@@ -25,11 +27,13 @@ class Guard:
     def __init__(self, robot: RobotSettings) -> None:
         self.robot = robot
         self._returns: dict[str, Floats] = {}
+        self._empty_scans: dict[str, int] = {}
         self._points = np.empty((0, 2))
 
     def see(self, sensor: str, scan: Scan) -> None:
         points = scan.returns(self.robot.body_radius_m, self.robot.outline)[1]
-        if len(points):  # a blind scan does not mean that the way is clear
+        self._empty_scans[sensor] = 0 if len(points) else self._empty_scans.get(sensor, 0) + 1
+        if not 0 < self._empty_scans[sensor] <= _EMPTY_SCANS_DOUBTED:
             reach_m = self.robot.enclosing_radius_m + _RANGE_M
             self._returns[sensor] = points[np.hypot(*points.T) < reach_m]
             self._points = np.concatenate(list(self._returns.values()))

@@ -10,6 +10,7 @@ from scenes import cluttered, room
 from swept import ROBOTS, contacts, motions, solid_squares
 
 from astar_planner import Grid, Planner, Settings
+from astar_planner.costmap.scan import Scan
 from astar_planner.follower import Follower, FollowerSettings, Velocity
 from astar_planner.navigator import Navigator, NavigatorSettings, State
 from astar_planner.pose import Pose
@@ -112,6 +113,14 @@ def test_the_guard_stops_the_body_short_of_what_its_path_runs_into(end):
     assert contacts(
         solid_squares(grid), loop.robot.outline.corners, np.array([loop.robot.pose]), 0.05
     )
+
+
+def test_the_guard_forgets_a_return_only_after_a_run_of_empty_scans():
+    guard, clearances_m = Follower().guard, []
+    for range_m in [1.0] + [math.inf] * 6:
+        guard.see("scan", Scan(np.array([range_m]), 0.0, 0.1))
+        clearances_m.append(guard.clearance_m)
+    assert clearances_m == pytest.approx([0.78] * 6 + [math.inf])
 
 
 def test_a_simulated_car_neither_slides_nor_turns_on_the_spot():
