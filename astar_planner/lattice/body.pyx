@@ -91,7 +91,8 @@ cdef class Body:
             low = min(low, self.before[corner].y, self.after[corner].y)
             high = max(high, self.before[corner].y, self.after[corner].y)
         self.first_row = <int>floor(low - margin)
-        self.spans.assign(<int>floor(high + margin) + 1 - self.first_row, Span(INFINITY, -INFINITY))
+        cdef Span empty = Span(INFINITY, -INFINITY)
+        self.spans.assign(<int>floor(high + margin) + 1 - self.first_row, empty)
         for corner in range(self.before.size()):
             self._cover_line(self.before[previous], self.before[corner], margin)
             self._cover_line(self.after[previous], self.after[corner], margin)
