@@ -5,6 +5,7 @@ from launch.launch_description import LaunchDescription
 
 from astar_planner.errors import InputError
 from astar_planner.ros.launching import (
+    AS_SIMULATED,
     Arguments,
     argument,
     checked,
@@ -34,14 +35,8 @@ def nodes(arguments: Arguments) -> list[Action]:
     if arguments["map"] and not arguments["start"]:
         raise InputError("Say where the robot starts on that map: start:='x y yaw'.")
     namespace = arguments["namespace"]
-    as_simulated = {
-        "map_file": arguments["map"],
-        "base_frame": "base_link",
-        "scan_topics": "scan",
-        "cloud_topics": "",
-        "use_sim_time": False,
-    }
-    planner, follower = robot_parameters(arguments["params_file"], namespace, as_simulated)
+    overrides = AS_SIMULATED | {"map_file": arguments["map"], "use_sim_time": False}
+    planner, follower = robot_parameters(arguments["params_file"], namespace, overrides)
     simulator = shared_with(SimulatorNodeSettings, planner) | {
         "starts": arguments["start"],
         "publish_tf": True,

@@ -12,6 +12,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from astar_planner.errors import InputError
 from astar_planner.pose import Pose, checked_coordinates
 from astar_planner.ros.launching import (
+    AS_SIMULATED,
     Arguments,
     argument,
     description,
@@ -24,7 +25,9 @@ from astar_planner.ros.launching import (
 from astar_planner.sim.warehouse import START
 
 SIM_TIME = {"use_sim_time": True}
-LASER_ON_BASE = ["--x", "0.08", "--z", "0.25"]  # as in robot.sdf
+# As in robot.sdf.
+BODY = {"robot_radius_m": 0.22, "footprint": "", "motion_model": "differential"}
+LASER_ON_BASE = ["--x", "0.08", "--z", "0.25"]
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -38,7 +41,7 @@ def generate_launch_description() -> LaunchDescription:
             "Where the pose comes from: Gazebo itself, nav2_amcl or slam_toolbox.",
             *("truth", "amcl", "slam"),
         ),
-        argument("params_file", "", "As for planner.launch.py."),
+        argument("params_file", "", "As for planner.launch.py, but the body is our robot's."),
         argument("gui", "true", "Whether to open Gazebo's window."),
         argument("rviz", "true", "Whether to open RViz."),
     ]
@@ -76,8 +79,7 @@ def ros_side(arguments: Arguments) -> list[Action]:
         raise InputError("A world of your own needs map:=, or localization:=slam.")
     else:
         map_file = arguments["map"] or str(shipped("config/gazebo/warehouse.yaml"))
-    as_built = {"base_frame": "base_link", "scan_topics": "scan", "cloud_topics": ""}
-    overrides = SIM_TIME | as_built | {"map_file": map_file}
+    overrides = SIM_TIME | AS_SIMULATED | BODY | {"map_file": map_file}
     planner, follower = robot_parameters(arguments["params_file"], "", overrides)
     return [
         fixed_frame("base_link", "laser", LASER_ON_BASE),

@@ -46,8 +46,7 @@ def nodes(arguments: Arguments) -> list[Action]:
         raise InputError("robot_radius_m has no effect while params_file gives a footprint.")
     # Whatever the file says, there must never be two controllers.
     action = planner.get("follow_path_action") or "follow_path"
-    if controller == "nav2" or "follow_path_action" in planner:
-        planner["follow_path_action"] = action if controller == "nav2" else ""
+    planner["follow_path_action"] = action if controller == "nav2" else ""
 
     actions: list[Action] = [node("planner_node", planner, namespace)]
     if controller == "follower":

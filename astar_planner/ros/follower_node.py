@@ -50,7 +50,7 @@ class FollowerNode(Node):
 
         self._path_frame, self._path_fault = "map", ""
         self._pose: StampedPose | None = None
-        self._heartbeat_s = -math.inf
+        self._heartbeat_s, self._lost_planner = -math.inf, False
         self._last_tick_s = now_s(self)
         self._halts_to_send = 0
         self._housekeeping, self._reported = Every(0.5), ""
@@ -87,7 +87,7 @@ class FollowerNode(Node):
             self._tick()
 
     def _on_heartbeat(self, _topic: str, _message: DiagnosticStatus) -> None:
-        self._heartbeat_s = time.monotonic()
+        self._heartbeat_s, self._lost_planner = time.monotonic(), False
 
     def _on_scan(self, topic: str, message: LaserScan) -> None:
         with contextlib.suppress(InputError):  # the planner names a bad scan, and stops the robot
@@ -96,6 +96,10 @@ class FollowerNode(Node):
     def _tick(self) -> None:
         time_s = now_s(self)
         elapsed_s, self._last_tick_s = min(max(time_s - self._last_tick_s, 0), 0.5), time_s
+        if self._follower.has_path and self._heartbeat_s > -math.inf and self._planner_is_silent():
+            # Or the heartbeat of a restarted planner would revive the dead one's path.
+            self._follower.follow(_NO_PATH)
+            self._heartbeat_s, self._lost_planner = -math.inf, True
         halt = self._reason_to_halt(time_s)
         if halt is None and self._pose:
             self._halts_to_send = _HALTS_SENT
@@ -108,12 +112,15 @@ class FollowerNode(Node):
             self._output.send(Velocity(), self._poses.base_frame)
         self._report(*(halt or self._progress()))
 
+    def _planner_is_silent(self) -> bool:
+        return time.monotonic() - self._heartbeat_s > self._settings.heartbeat_timeout_s
+
     def _reason_to_halt(self, time_s: float) -> tuple[str, str] | None:
         if self._path_fault:
             return "BAD_PATH", self._path_fault
-        if not self._follower.has_path:
+        if not (self._follower.has_path or self._lost_planner):
             return "IDLE", "No path to follow."
-        if time.monotonic() - self._heartbeat_s > self._settings.heartbeat_timeout_s:
+        if self._planner_is_silent():
             topic = self._settings.heartbeat_topic
             return "NO_HEARTBEAT", f"Halted: '{topic}' is silent. Check that the planner runs."
         try:

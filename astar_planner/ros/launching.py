@@ -23,6 +23,14 @@ from astar_planner.tunable import Tunable
 
 PACKAGE = "astar_planner"
 Arguments = Mapping[str, str]
+# What holds for both simulated robots, whatever a parameter file says of the real one.
+AS_SIMULATED: Values = {
+    "base_frame": "base_link",
+    "odom_topic": "",
+    "scan_topics": "scan",
+    "cloud_topics": "",
+    "follow_path_action": "",
+}
 
 
 def shipped(name: str) -> Path:
@@ -99,6 +107,8 @@ def robot_parameters(params_file: str, namespace: str, overrides: Values) -> tup
     if map_file := checked(PlainNodeSettings, planner).map_file:
         load_map(map_file)
     checked(FollowerNodeSettings, follower)
+    if not isinstance(planner.get("use_sim_time", False), bool):
+        raise InputError("use_sim_time must be true or false, with no quotes.")
     return planner, follower
 
 

@@ -6,13 +6,13 @@ from astar_planner.costmap.cloud import CloudSettings
 from astar_planner.errors import InputError
 from astar_planner.follower import FollowerSettings
 from astar_planner.navigator import NavigatorSettings
-from astar_planner.settings import Settings
+from astar_planner.settings import RobotSettings
 from astar_planner.tunable import Tunable, same_as, setting
 
 
 @dataclass(frozen=True, kw_only=True)
 class PoseSettings(Tunable):
-    base_frame: str = setting("base_link", "The robot's own frame, centred on its body.")
+    base_frame: str = setting("base_link", "The robot's own frame, about which it turns.")
     odom_topic: str = setting(
         "", "Take the pose from this Odometry topic, not TF. In the map's frame it needs no TF."
     )
@@ -47,13 +47,12 @@ class FollowerNodeSettings(PoseSettings, FollowerSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SimulatorNodeSettings(Tunable):
+class SimulatorNodeSettings(RobotSettings):
     map_file: str = setting("", "The map to drive on. Empty for the demo's warehouse.")
     starts: str = setting(
         "", "Each robot's 'x y yaw', separated by semicolons. Empty for the warehouse's start."
     )
     robots: str = setting("", "One namespace a robot, separated by spaces. Empty for one robot.")
-    robot_radius_m: float = same_as(Settings, "robot_radius_m")
     publish_tf: bool = setting(
         False, "Publish map, odom, base and laser frames. If not, odometry is in the map's frame."
     )

@@ -15,6 +15,8 @@ from astar_planner.ros.node_settings import PoseSettings
 from astar_planner.ros.timing import now_s
 from astar_planner.ros.topics import Subscriptions
 
+_LOCALISER_SILENT_S = 1.0
+
 
 class StampedPose(NamedTuple):
     pose: Pose
@@ -64,7 +66,12 @@ class PoseSource:
         arrived = [self._odometry.popleft() for _ in range(len(self._odometry))]
         if not arrived:
             return []
-        odom = self._frames.pose_of(arrived[-1][0].header.frame_id or map_frame, map_frame)
+        newest, received_s = arrived[-1]
+        found = self._frames.latest(map_frame, newest.header.frame_id or map_frame)
+        localised_s = seconds(found.header.stamp)  # 0 for a static transform
+        if 0 < localised_s < (seconds(newest.header.stamp) or received_s) - _LOCALISER_SILENT_S:
+            return []  # odometry alone drifts, so let the pose go stale
+        odom = pose_from(found.transform.translation, found.transform.rotation)
         return [
             StampedPose(
                 odom.apply(pose_from(message.pose.pose.position, message.pose.pose.orientation)),

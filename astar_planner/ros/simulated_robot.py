@@ -57,6 +57,7 @@ class SimulatedRobot:
         message.child_frame_id = self._base_frame
         message.pose.pose = pose_message(self._in_odom())
         message.twist.twist.linear.x = float(self.robot.velocity.forward_m_s)
+        message.twist.twist.linear.y = float(self.robot.velocity.left_m_s)
         message.twist.twist.angular.z = float(self.robot.velocity.turn_rad_s)
         self._odometry.publish(message)
         if self._tf:
@@ -85,7 +86,7 @@ class SimulatedRobot:
         return self._odom_in_map.inverse().apply(self.robot.pose)
 
     def _on_command(self, message: Twist) -> None:
-        velocity = Velocity(message.linear.x, message.angular.z)
+        velocity = Velocity(message.linear.x, message.angular.z, message.linear.y)
         self.robot.command(velocity if all(map(math.isfinite, velocity)) else Velocity())
 
 

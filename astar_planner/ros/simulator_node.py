@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
+from geometry_msgs.msg import Point, PointStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -33,6 +33,7 @@ from astar_planner.sim.warehouse import START, warehouse
 
 # After a longer stall the world skips time, so that a starved machine causes no collision.
 _LONGEST_STEP_S = 0.15
+_OUTLINE_WIDTH_M = 0.08
 _ROBOT_COLOUR = ColorRGBA(r=0.0, g=0.62, b=0.45, a=1.0)
 _OBSTACLE_COLOUR = ColorRGBA(r=0.8, g=0.24, b=0.35, a=1.0)
 
@@ -47,7 +48,7 @@ class SimulatorNode(Node):
         if len(names) != len(starts):
             raise InputError(f"There are {len(names)} robots but {len(starts)} starts.")
         grid = load_map(settings.map_file) if settings.map_file else warehouse()
-        self.world = World(grid, [Robot(start, settings.robot_radius_m) for start in starts])
+        self.world = World(grid, [Robot.described_by(settings, start) for start in starts])
         self._robots = [
             SimulatedRobot(self, name, robot, settings)
             for name, robot in zip(names, self.world.robots, strict=True)
@@ -113,20 +114,13 @@ class SimulatorNode(Node):
 
     def _shapes(self) -> list[Marker]:
         yaw = self.world.map.origin.yaw
-        shapes = [
-            ("robots", Marker.CYLINDER, robot.pose, 2 * robot.radius_m, _ROBOT_COLOUR)
-            for robot in self.world.robots
-        ] + [
-            ("obstacles", Marker.CUBE, Pose(box.x, box.y, yaw), box.size_m, _OBSTACLE_COLOUR)
+        markers = [_robot_marker(robot) for robot in self.world.robots] + [
+            _solid("obstacles", Marker.CUBE, Pose(box.x, box.y, yaw), box.size_m, _OBSTACLE_COLOUR)
             for box in self.world.obstacles
             if box.is_present
         ]
-        markers = []
-        for number, (group, shape, pose, width_m, colour) in enumerate(shapes):
-            marker = Marker(ns=group, id=number, type=shape, pose=pose_message(pose), color=colour)
-            marker.header.frame_id = "map"
-            marker.scale.x, marker.scale.y, marker.scale.z = float(width_m), float(width_m), 0.1
-            markers.append(marker)
+        for number, marker in enumerate(markers):
+            marker.id, marker.header.frame_id = number, "map"
         return markers
 
     def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
@@ -152,6 +146,21 @@ class SimulatorNode(Node):
             self.get_logger().warning(f"Ignored a pose. {error}")
             return False
         return True
+
+
+def _solid(group: str, shape: int, pose: Pose, width_m: float, colour: ColorRGBA) -> Marker:
+    marker = Marker(ns=group, type=shape, pose=pose_message(pose), color=colour)
+    marker.scale.x, marker.scale.y, marker.scale.z = float(width_m), float(width_m), 0.1
+    return marker
+
+
+def _robot_marker(robot: Robot) -> Marker:
+    if robot.outline is None:
+        return _solid("robots", Marker.CYLINDER, robot.pose, 2 * robot.radius_m, _ROBOT_COLOUR)
+    marker = _solid("robots", Marker.LINE_STRIP, robot.pose, _OUTLINE_WIDTH_M, _ROBOT_COLOUR)
+    corners = robot.outline.corners.tolist()
+    marker.points = [Point(x=x, y=y, z=0.1) for x, y in [*corners, corners[0]]]
+    return marker
 
 
 def _poses_in(text: str) -> list[Pose]:

@@ -15,6 +15,13 @@ from visualization_msgs.msg import MarkerArray
 from astar_planner.pose import Pose
 from astar_planner.ros.messages import pose_from, pose_message
 
+CART = """
+astar_planner:
+  ros__parameters:
+    footprint: "[[0.4, 0.2], [-0.4, 0.2], [-0.4, -0.2], [0.4, -0.2]]"
+    algorithm: lattice
+    motion_model: omnidirectional
+"""
 TWO_ROBOTS = """
 /**/astar_planner:
   ros__parameters: {robot_radius_m: 0.3, scan_topics: scan}
@@ -75,6 +82,19 @@ def test_the_demo_obeys_rvizs_three_tools_and_brings_the_robot_there_through_tf(
     rig.wait(lambda: not shown(truths, "obstacles"), "the box to be lifted")
 
 
+def test_the_demo_slides_a_cart_sideways_from_one_parameter_file(rig, launch, tmp_path):
+    (tmp_path / "cart.yaml").write_text(CART)
+    launch("demo.launch.py", rviz="false", namespace=rig.namespace, params_file="cart.yaml")
+    planner, simulator = rig.statuses("astar_planner"), rig.statuses("simulator")
+    odometry = rig.record(Odometry, "odom", 10)
+    truths = rig.record(MarkerArray, "simulator/markers", 1)
+    planner.expect("IDLE")
+    rig.send_goal(1.2, 2.0)
+    planner.expect("ARRIVED")
+    assert max(message.twist.twist.linear.y for message in odometry) > 0.1
+    assert simulator.values["collisions"] == "0" and len(truths[-1].markers[-1].points) == 5
+
+
 def test_two_namespaced_robots_run_from_one_file(rig, launch, share, tmp_path):
     (tmp_path / "robots.yaml").write_text(TWO_ROBOTS)
     shutil.copytree(share / "config" / "gazebo", tmp_path / "my: maps")
@@ -107,3 +127,11 @@ def test_arguments_outrank_the_file_only_when_given_and_text_stays_text(rig, lau
     )
     described = process.communicate(timeout=60)[0].decode()
     assert "Radius of the robot's body" in described and "Max value: 50" in described
+
+
+@pytest.mark.parametrize(("controller", "action"), [("nav2", "follow_path"), ("none", False)])
+def test_another_controller_leaves_the_follower_out(rig, launch, controller, action):
+    launch("planner.launch.py", namespace=rig.namespace, controller=controller)
+    assert parameters(rig, "astar_planner", "follow_path_action") == [action]
+    rig.spin(1)
+    assert "path_follower" not in rig.node.get_node_names()

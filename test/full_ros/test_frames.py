@@ -8,7 +8,7 @@ import pytest
 from camera import depth_points
 from dds import poses_of
 from map_msgs.msg import OccupancyGridUpdate
-from nav_msgs.msg import OccupancyGrid, Path
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.duration import Duration
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
@@ -19,7 +19,7 @@ from tf2_msgs.msg import TFMessage
 
 from astar_planner import Grid
 from astar_planner.pose import Pose
-from astar_planner.ros.messages import grid_message
+from astar_planner.ros.messages import grid_message, pose_message
 from astar_planner.ros.simulated_robot import transform_message
 from astar_planner.ros.topics import LATCHED
 
@@ -127,6 +127,20 @@ def test_goals_come_in_any_frame_once_localisation_gives_the_map_frame(rig):
     rig.send_goal(1, 1, frame="kitchen")
     robot.status.expect("UNKNOWN_FRAME", "kitchen")
     rig.wait(lambda: not robot.paths[-1].poses, "a stop")
+
+
+def test_odometry_goes_stale_when_localisation_stops(rig):
+    robot = Robot(rig, odom_topic="odom")
+    robot.readings["odom"] = Odometry(header=Header(frame_id="odom"))
+    robot.readings["odom"].pose.pose = pose_message(BASE_IN_ODOM)
+    robot.status.expect("IDLE")
+    rig.send_goal(7, 3)
+    path = rig.wait(lambda: [path for path in robot.paths if path.poses], "a path")[0]
+    assert poses_of(path)[0, :2] == pytest.approx((2, 3), abs=0.04)
+    robot.is_localised = False
+    robot.status.expect("STALE_POSE")
+    robot.is_localised = True
+    robot.status.expect("OK")
 
 
 @pytest.mark.parametrize(
