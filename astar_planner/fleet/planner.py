@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 
 from astar_planner.errors import InputError
 from astar_planner.fleet.floor import Floor
@@ -162,12 +161,11 @@ class FleetPlanner:
 
 def _overlaps(members: list[Member], places: list) -> list[tuple[Member, Member, float]]:
     """The pairs that would overlap at these places, and how deeply. One with a trip comes first."""
-    if not members:
-        return []
+    points, radii = np.reshape(places, (-1, 2)), np.array([member.radius for member in members])
     overlaps = []
-    for i, j in sorted(KDTree(places).query_pairs(2 * max(member.radius for member in members))):
-        depth = members[i].radius + members[j].radius - math.dist(places[i], places[j])
-        if depth > 0:
-            first, second = (i, j) if members[i].trip else (j, i)
-            overlaps.append((members[first], members[second], depth))
+    for at, member in enumerate(members):
+        depths = member.radius + radii[:at] - np.hypot(*(points[:at] - points[at]).T)
+        for near in np.flatnonzero(depths > 0):
+            pair = (members[near], member) if members[near].trip else (member, members[near])
+            overlaps.append((*pair, float(depths[near])))
     return overlaps

@@ -4,8 +4,6 @@ from os import PathLike
 from pathlib import Path
 from zipfile import BadZipFile
 
-from scipy import sparse
-
 from astar_planner.errors import InputError
 from astar_planner.graph.geojson import parse_geojson
 from astar_planner.graph.graph import Graph
@@ -44,7 +42,9 @@ def load_graph(
         return Graph.from_lists(positions, edges, directed=directed)
 
 
-def _matrix(file: Path) -> sparse.spmatrix:
+def _matrix(file: Path) -> object:
+    from scipy import sparse  # slow to import, and every command and fleet would pay for it
+
     try:
         matrix = sparse.load_npz(file)
         if hasattr(matrix, "check_format"):
