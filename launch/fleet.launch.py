@@ -38,5 +38,10 @@ def nodes(arguments: Arguments) -> list[Action]:
     ]
     if is_true(arguments, "rviz"):
         view = ["-d", str(shipped("config/fleet.rviz"))]
+        # The robots need no TF here, but RViz warns until its fixed frame is in a tree.
+        frames = ["--frame-id", "map", "--child-frame-id", "floor"]
+        actions.append(
+            node("static_transform_publisher", {}, namespace, "tf2_ros", arguments=frames)
+        )
         actions.append(node("rviz2", {}, namespace, "rviz2", arguments=view))
     return actions

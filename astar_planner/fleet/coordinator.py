@@ -116,13 +116,10 @@ class Coordinator:
 
     def step(self, now_s: float) -> dict[Hashable, Order]:
         self._set_clock(_checked_time(now_s))
-        missing = [
-            f"the first pose of {name!r}"
-            for name, charge in self._charges.items()
-            if charge.heard_s == -math.inf
-        ]
-        if self.planner is None or missing:
-            message = f"Nobody may move without {', '.join(missing) or 'a map'}."
+        unseen = [repr(name) for name, each in self._charges.items() if each.heard_s == -math.inf]
+        if self.planner is None or unseen:
+            missing = f"a first pose from {', '.join(unseen)}" if unseen else "a map"
+            message = f"Nobody may move without {missing}."
             return {
                 name: charge.order(now_s)._replace(state=RobotState.NOT_READY, message=message)
                 for name, charge in self._charges.items()

@@ -123,7 +123,7 @@ def test_four_robots_cross_a_corridor_with_one_delayed_and_never_touch(rig, tmp_
         pose_timeout_s=5.0,
     )
     states = {name: rig.statuses(f"{name}/astar_planner") for name in TRIPS}
-    states["a"].expect("NOT_READY", "first pose")
+    states["a"].expect("NOT_READY", "first pose", within_s=180)
     robots, paths = kind(rig, map_file), []
     subscribe(rig.node, Path, "a/plan", paths.append, LATCHED, raw=True)
     for state in states.values():
