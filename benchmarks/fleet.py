@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from measure import data_folder, machine, public_map, publish, table, timed
+from measure import machine, needed_data_folder, public_map, publish, table, timed
 from scipy import ndimage
 
 from astar_planner import Grid
@@ -21,7 +21,7 @@ HEADER = ["Map", "Robots", "Time, ms", "Orders tried", "Sum of costs over solo"]
 def grid_row(count: int) -> list[object]:
     name = "warehouse-10-20-10-2-1"
     grid = public_map(name)
-    starts, goals = checks.warehouse_agents(data_folder(), count)
+    starts, goals = checks.warehouse_agents(needed_data_folder(), count)
     robots = list(map(Robot, range(count), starts + 0.5, goals + 0.5))
     plan, seconds = timed(lambda: FleetPlanner(grid, UNIT_GRID).plan(robots))
     assert plan.found, plan.message

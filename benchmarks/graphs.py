@@ -1,9 +1,7 @@
 """Graph searches beside SciPy's Dijkstra on a road network, and the navigation mesh beside A*."""
 
-import sys
-
 import numpy as np
-from measure import data_folder, machine, public_map, publish, reachable_pairs, table, timed
+from measure import machine, needed_data_folder, public_map, publish, reachable_pairs, table, timed
 from scipy import sparse
 from scipy.sparse import csgraph
 
@@ -15,8 +13,7 @@ ROAD_QUERIES, MAP_QUERIES = 1000, 100
 
 
 def roads() -> str:
-    folder = data_folder() or sys.exit("Set ASTAR_PLANNER_DATA: see docs/testing.md.")
-    file = folder / "graphs" / "TG.cedge.txt"
+    file = needed_data_folder() / "graphs" / "TG.cedge.txt"
     graph, rows = load_graph(file), np.loadtxt(file)
     count = len(graph.nodes)
     # SciPy gets both directions ready made, and only the cheapest of repeated edges.

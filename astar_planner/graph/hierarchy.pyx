@@ -69,9 +69,10 @@ cdef class Hierarchy:
         cdef int low, high, count = self.up.node_count()
         cdef size_t at
         cdef Arc arc
+        cdef Link unlinked = Link(INFINITY, 0)
         self.core_size = min(<int>(3 * sqrt(count)), count // 2, MAX_CORE)
         self.core = count - self.core_size
-        self.table.assign(self.core_size * self.core_size, Link(INFINITY, 0))
+        self.table.assign(self.core_size * self.core_size, unlinked)
         for low in reversed(range(self.core, count)):
             self._link(low, low).cost = 0
             for high in range(low + 1, count):

@@ -123,7 +123,8 @@ cdef class NavMeshSearch(Search):
         self.expansions = 0
         if room < 0 or goal_room < 0:
             return EXHAUSTED
-        self.bends.assign(1, Bend(start, 0, -1))
+        self.bends.clear()
+        self.bends.push_back(Bend(start, 0, -1))
         self.shortest.assign(2 * self.mesh.doors.size(), INFINITY)
         self.open.entries.clear()
         while room != goal_room:

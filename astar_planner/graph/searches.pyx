@@ -54,7 +54,8 @@ cdef class Tree:
             self.labels[node] = UNREACHED
         self.reached.assign(1, root)
         self.labels[root] = Label(0, 0, -1, -1)
-        self.open.entries.assign(1, Entry(0, 0, root))
+        self.open.entries.clear()
+        self.open.push(Entry(0, 0, root))
 
     cdef vector[int] branch(self, int node) noexcept nogil:
         """The nodes from the root to this one."""
