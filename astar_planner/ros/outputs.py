@@ -34,7 +34,8 @@ class PathOutput:
     def __init__(self, node: Node) -> None:
         self._node, self._every = node, Every(_PATH_EVERY_S)
         self._publisher = node.create_publisher(Path, "plan", LATCHED)
-        self._path_id = 0
+        # So that the first stop is sent too: a controller may be on a dead planner's path.
+        self._path_id: int | None = None
 
     def announce(self, decision: Decision, frame: str, is_answer: bool) -> None:
         is_news = is_answer or decision.path_id != self._path_id
