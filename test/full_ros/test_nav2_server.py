@@ -199,7 +199,7 @@ def test_with_a_robot_it_repairs_validates_publishes_and_refuses_stale_inputs(ri
 
     simulator.send_signal(signal.SIGINT)
     status.expect("STALE_POSE")
-    assert_fails(to_pose.run(goal=goal), "TF_ERROR", "s old")
+    assert_fails(to_pose.run(goal=goal), "TIMEOUT", "s old")
     assert not is_valid(rig, second).is_valid
 
 

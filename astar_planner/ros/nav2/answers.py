@@ -73,11 +73,11 @@ class Answers:
         problem = self._navigator.problem(now_s)
         if problem is None:
             return None
-        if problem.status not in _POSE_FAULTS:
-            return Answer(Code.TIMEOUT, problem.status, problem.message)
-        if has_start and not self._navigator.settings.sensors:
+        if problem.status in _POSE_FAULTS and has_start and not self._navigator.settings.sensors:
             return None  # nothing depends on where the robot is
-        return Answer(Code.TF_ERROR, problem.status, problem.message)
+        # TF_ERROR ends a navigation for good, which a pose that is only late does not deserve.
+        code = Code.TF_ERROR if problem.status is State.NO_POSE else Code.TIMEOUT
+        return Answer(code, problem.status, problem.message)
 
     def path(self, start: Pose | None, goals: Sequence[Pose], now_s: float) -> Answer:
         """Through each goal in turn, from the robot if there is no `start`."""

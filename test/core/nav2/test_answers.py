@@ -77,15 +77,14 @@ def test_an_unknown_goal_never_gets_a_path_that_stops_short():
 
 @pytest.mark.parametrize("start", [None, Pose(1, 1)])
 @pytest.mark.parametrize(
-    ("silent", "code", "status"),
-    [("scans", Code.TIMEOUT, State.STALE_SCAN), ("pose", Code.TF_ERROR, State.STALE_POSE)],
+    ("silent", "status"), [("scans", State.STALE_SCAN), ("pose", State.STALE_POSE)]
 )
-def test_a_stale_input_fails_even_a_goal_that_had_a_path(start, silent, code, status):
+def test_a_stale_input_fails_even_a_goal_that_had_a_path(start, silent, status):
     server = Server()
     assert server.ask(GOAL, start=start).code is Code.NONE
     server.tick(12, **{silent: False})
     answer = server.ask(GOAL, start=start)
-    assert (answer.code, answer.status, len(answer.poses)) == (code, status, 0)
+    assert (answer.code, answer.status, len(answer.poses)) == (Code.TIMEOUT, status, 0)
     server.tick(2)
     assert server.ask(GOAL, start=start).code is Code.NONE
 
@@ -100,7 +99,7 @@ def test_a_blind_lidar_gives_no_path():
 def test_without_sensors_a_request_with_a_start_needs_no_pose():
     server = Server(lidars={})
     server.tick(12, pose=False)
-    assert server.ask(GOAL).code is Code.TF_ERROR
+    assert server.ask(GOAL).code is Code.TIMEOUT
     assert server.ask(GOAL, start=Pose(1, 1)).code is Code.NONE
 
 
