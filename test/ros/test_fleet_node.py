@@ -99,7 +99,7 @@ class RobotsInTheRig:
             robot.command(Velocity() if name in self._frozen else follower.drive(robot.pose, 0.1))
         self._world.step(0.1)
         for odometry in self._odometry:
-            odometry.publish_odometry(self._node.get_clock().now().to_msg())
+            odometry.publish_pose(self._node.get_clock().now().to_msg())
 
 
 NATIVE = pytest.mark.skipif(not find_spec("launch_ros"), reason="Six nodes need a native ROS 2.")
