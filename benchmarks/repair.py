@@ -38,7 +38,8 @@ class Drive:
     def __init__(self, planner: Planner) -> None:
         self.planner, self.stop = planner, Stop()
         self.rng = np.random.default_rng(0)
-        self.fresh = AStar(planner.space)
+        # Each has its own memory, so that neither finds it in the cache thanks to the other.
+        self.forward, self.backward = AStar(planner.space), AStar(planner.space)
         self.d_star = RepairingAStar(planner.space)
         self.d_star.shortcuts = self.d_star.fallback = False
         self.cell_m = min(planner.grid.resolution_m, COARSEST_M)
@@ -79,8 +80,8 @@ class Drive:
         queries = [
             (self.planner.search, here, goal),
             (self.d_star, here, goal),
-            (self.fresh, goal, here),  # A* sets out from its second argument
-            (self.fresh, here, goal),
+            (self.forward, goal, here),  # A* sets out from its second argument
+            (self.backward, here, goal),
         ]
         answers = {}
         for at in self.rng.permutation(len(queries)):  # the first warms the cache for the others
