@@ -12,7 +12,7 @@ from astar_planner.costmap.beams import Verdict, cast, crossed_unknown, judge_ma
 from astar_planner.costmap.costmap import SEEN_FREE, Costmap
 from astar_planner.costmap.scan import Scan, outside_body
 from astar_planner.costmap.values import NO_INFORMATION
-from astar_planner.maps.grid import cells_under
+from astar_planner.maps.grid import cells_under, centres_of
 from astar_planner.pose import Pose
 from astar_planner.tunable import Tunable, setting
 
@@ -79,11 +79,15 @@ class SensedObstacles:
 
     def free_under(self, robot: Pose) -> None:
         """Unknown cells that the robot stands on are floor."""
-        costmap = self._costmap
-        radius_m = max(costmap.settings.body_radius_m, 0.75 * costmap.grid.resolution_m)
-        cells = costmap.grid.cells_within(costmap.grid.spot_at(robot), radius_m)
-        if (unknown := costmap.costs[tuple(cells.T)] == NO_INFORMATION).any():
-            costmap.set_seen_free(cells[unknown])
+        costmap, grid = self._costmap, self._costmap.grid
+        slack_m = 0.75 * grid.resolution_m  # so that the smallest robot frees its own cell
+        cells = grid.cells_within(
+            grid.spot_at(robot), costmap.settings.enclosing_radius_m + slack_m
+        )
+        unknown = cells[costmap.costs[tuple(cells.T)] == NO_INFORMATION]
+        if len(unknown):
+            local = robot.inverse().apply_to_points(grid.to_world(centres_of(unknown)))
+            costmap.set_seen_free(unknown[costmap.settings.distances_m(local) <= slack_m])
 
     def is_blind(self, scan: Scan, robot: Pose) -> bool:
         """Whether nothing returned, although the map has walls well within range."""

@@ -16,6 +16,7 @@ from astar_planner.pose import Pose
 # A new path must save both of these, or noise would flip the robot from side to side.
 _WORTHWHILE_SHARE, _WORTHWHILE_M = 0.05, 0.25
 _OFF_PATH_M = 0.3
+_OFF_SWEPT_PATH_M = 0.1  # a path with headings is checked only where it lies, not from the robot
 _LOOK_AHEAD_M = 1.5  # for the robot's place on the path: less than a hairpin round a wall
 _METRES_PER_RADIAN = 0.1
 _path_ids = count(1)
@@ -44,7 +45,7 @@ class HeldPath:
         cell_m = self.planner.grid.resolution_m
         has_headings = self.planner.settings.plans_headings
         off_path_m = self._advance(robot, _METRES_PER_RADIAN * has_headings)
-        self.is_left = off_path_m > max(_OFF_PATH_M, cell_m)
+        self.is_left = off_path_m > max(_OFF_SWEPT_PATH_M if has_headings else _OFF_PATH_M, cell_m)
         if self.is_left:
             self.cost = math.inf
             return

@@ -228,3 +228,12 @@ def test_a_keepout_line_thinner_than_a_cell_still_blocks():
     assert planner.plan((1, 2), (7, 2)).status is Status.NO_PATH
     planner.set_keepout(None)
     assert planner.replan((1, 2)).status is Status.OK
+
+
+def test_unknown_cells_under_the_ends_of_a_long_body_are_free():
+    grid = room(8, 4)
+    grid.occupancy[30:50, 20:32] = -1
+    cart = "[[0.6, 0.25], [-0.6, 0.25], [-0.6, -0.25], [0.6, -0.25]]"
+    bench = Bench(grid, (2, 2), lidars={}, algorithm="lattice", footprint=cart)
+    assert bench.go(6, 2, 0).status is Status.OK
+    assert (bench.cost_at(1.45, 2.2), bench.cost_at(1.45, 2.4)) == (0, 255)
