@@ -178,11 +178,18 @@ cdef class RepairingAStar(Search):
     cdef void _find_intact_branches(self) noexcept:
         """g falls along a branch, so one that starts below every changed cell meets none."""
         cdef CostGrid grid = self.space.grid
+        cdef Heuristic as_the_crow_flies = heuristic_to(self.space, self.goal, OCTILE)
         cdef int64_t revision
-        for revision in range(self.intact_revision, grid.revision):
-            self.tree.intact_below = min(
-                self.tree.intact_below, self._least_g_in(grid.around(grid.change(revision)))
-            )
+        cdef int x, y
+        cdef Box box
+        as_the_crow_flies.landmark_count = 0
+        # Newest first: it tends to lie nearest the goal, and then the others need not be read.
+        for revision in reversed(range(self.intact_revision, grid.revision)):
+            box = grid.around(grid.change(revision))
+            x = min(max(as_the_crow_flies.x, box.left + 1), box.right)  # in the padded grid
+            y = min(max(as_the_crow_flies.y, box.top + 1), box.bottom)
+            if estimate(&as_the_crow_flies, 0, x, y) < self.tree.intact_below:
+                self.tree.intact_below = min(self.tree.intact_below, self._least_g_in(box))
         self.intact_revision = grid.revision
 
     cdef int64_t _least_g_in(self, Box box) noexcept:
