@@ -34,12 +34,16 @@ class BuildKernels(build_ext):
             "wraparound": False,
             "cdivision": True,
         }
+        self.parallel = self.parallel or os.cpu_count()
         translated = cythonize(
-            self.extensions, build_dir=self.build_temp, compiler_directives=directives, quiet=True
+            self.extensions,
+            build_dir=self.build_temp,
+            compiler_directives=directives,
+            nthreads=self.parallel,
+            quiet=True,
         )
         for extension, translation in zip(self.extensions, translated, strict=True):
             extension.sources = translation.sources
-        self.parallel = self.parallel or os.cpu_count()
         super().build_extensions()
 
 
