@@ -11,7 +11,8 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t
 
 from astar_planner.search.heuristic cimport (
-    __builtin_prefetch, CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, estimate, heuristic_to, prefetch_estimate,
+    CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, __builtin_prefetch, estimate, heuristic_to,
+    prefetch_estimate,
 )
 from astar_planner.search.labels cimport descend, g_of, improves, is_closed, set_label
 from astar_planner.search.moves cimport (
