@@ -20,6 +20,8 @@ SHARE = f"share/{PACKAGE}"
 # A checked build tests every index: Cython's own checks for views, a sanitizer for pointers.
 CHECKED = os.environ.get("ASTAR_PLANNER_CHECKED") == "1"
 SANITIZE = ["-fsanitize=address"] if CHECKED else []
+# Cython's C++ holds helpers that it never calls, and copies structs that are partly filled.
+QUIET = ["-Wno-unused-function", "-Wno-uninitialized", "-Wno-maybe-uninitialized"]
 OPTIMISE = os.environ.get("ASTAR_PLANNER_OPTIMISE", "-O0" if CHECKED else "-O3")
 
 
@@ -52,7 +54,7 @@ def kernel(source: str) -> Extension:
         source.removesuffix(".pyx").replace(os.sep, "."),
         [source],
         language="c++",
-        extra_compile_args=[OPTIMISE, "-g0", "-Wno-unused-function", *SANITIZE],
+        extra_compile_args=[OPTIMISE, "-g0", *QUIET, *SANITIZE],
         extra_link_args=SANITIZE,
     )
 

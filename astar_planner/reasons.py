@@ -43,16 +43,20 @@ def failure(
             f"or raise goal_tolerance_m (now {settings.goal_tolerance_m:.2f}) to stop nearby."
         )
     if status is Status.NO_PATH:
-        return (
-            f"No route from {place(start)} to {place(goal)} is wide enough for a radius of "
-            f"{costmap.inflation.radius_m:.2f} m. Open the way, or choose another goal."
-        )
+        return f"{no_route(start, goal, costmap)} Open the way, or choose another goal."
     if status is Status.TIMED_OUT:
         return (
             f"The search ran out of time after {settings.time_limit_s:g} s; a path may still "
             "exist. Raise time_limit_s."
         )
     return "The search was cancelled."
+
+
+def no_route(start: Sequence[float], goal: Sequence[float], costmap: Costmap) -> str:
+    return (
+        f"No route from {place(start)} to {place(goal)} is wide enough for a radius of "
+        f"{costmap.inflation.radius_m:.2f} m."
+    )
 
 
 def near_goal(goal: Sequence[float], offset_m: float, costmap: Costmap) -> str:

@@ -141,6 +141,7 @@ def judge_marks(
     cdef Py_ssize_t at, count = beams.shape[0]
     cdef double turn = 2 * M_PI / fabs(angle_step), distance, near, position, beside
     cdef int beam, spread, shift
+    cdef bint shadowed
     for at in range(marks.shape[0]):
         if not (fabs(marks[at, 0] - x) < reach and fabs(marks[at, 1] - y) < reach):
             continue
@@ -148,14 +149,19 @@ def judge_marks(
         near = slack + slack_per_cell * distance
         position = (atan2(marks[at, 1] - y, marks[at, 0] - x) - first_angle) / angle_step + 0.5
         position -= turn * floor(position / turn)
-        spread = clipped(min(near / max(distance, near) / fabs(angle_step), turn / 2), count)
+        spread = clipped(min(near / max(distance, near) / fabs(angle_step) + 1, turn / 2), count)
+        shadowed = False
         for shift in range(-spread, spread + 1):
             beside = position + shift
             beside += turn if beside < 0 else -turn if beside >= turn else 0
-            if 0 <= beside < count and fabs(beams[<int>beside, 0] - distance) <= near:
+            if not 0 <= beside < count:
+                continue
+            if fabs(beams[<int>beside, 0] - distance) <= near:
                 verdicts[at] = CONFIRMED
                 break
-        if verdicts[at] == CONFIRMED or not 0 <= position < count:
+            # At the edge of a shadow, a beam may only graze the face that the mark is on.
+            shadowed |= beams[<int>beside, 0] < distance
+        if verdicts[at] == CONFIRMED or shadowed or not 0 <= position < count:
             continue
         beam = <int>position
         if fabs((position - beam - 0.5) * angle_step) * distance > 0.75:

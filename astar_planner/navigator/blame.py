@@ -12,8 +12,8 @@ from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 
 BY_SCAN = "An obstacle in the scan blocks the way; the robot goes on when it clears."
-BY_KEEPOUT = "A keepout zone blocks the way."
-BY_MAP = "The map itself blocks the way, with walls or unknown space."
+BY_KEEPOUT = "A keepout zone blocks the way. Lift it, or choose another goal."
+BY_MAP = "The map itself blocks the way, with walls or unknown space. Choose another goal."
 
 
 def what_blocks(planner: Planner, start: Sequence[float], goal: Sequence[float]) -> str:

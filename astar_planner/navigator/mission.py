@@ -136,7 +136,10 @@ class Mission:
             return Decision(plan.status, plan.message)
         if is_driving and not self._blamed:  # stop first: the inquiry takes time
             return Decision(State.PLANNING, "The way is blocked. Finding out by what.")
-        return Decision(plan.status, f"{plan.message} {self._blamed}")
+        cause = plan.message  # a search that checks the body itself has its own words
+        if not world.settings.plans_headings:
+            cause = reasons.no_route(robot, self.goal, world.costmap)
+        return Decision(plan.status, f"{cause} {self._blamed}")
 
     def _inquire(self, keeper: RouteKeeper, world: World, robot: Pose, now_s: float) -> None:
         """Name what blocks the goal. If that is only old marks, forget them and go to look."""

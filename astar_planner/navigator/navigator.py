@@ -78,7 +78,9 @@ class Navigator:
         self._edit(layer, lambda: self._apply_mask(layer))
 
     def on_bad_grid(self, layer: str, cause: str, state: State = State.BAD_MAP) -> None:
-        cure = "Send a valid one" + (", or a new goal." if layer == MAP and self.world else ".")
+        cure = f"Send a whole, valid {layer}."
+        if layer == MAP and self.world:
+            cure += " Or send a new goal, to go on with the last good one."
         self._bad_grids[layer] = Decision(state, f"Refused the {layer}. {cause} {cure}")
 
     def on_pose(self, pose: Sequence[float], stamp_s: float, received_s: float) -> None:

@@ -53,7 +53,7 @@ class World:
 
     def set_map(self, grid: Grid) -> None:
         if grid.lies_on(self.map):
-            self.map = grid.with_occupancy(grid.occupancy)
+            self._keep(grid)
             self.costmap.update(grid.occupancy, self._margin, self._margin)
         else:
             self._rebuild(grid, self.settings, self._margin and self._margin_for(grid))
@@ -95,6 +95,10 @@ class World:
         self.sensed.drop(self.sensed.cells())
         self.costmap.forget_seen_free()
 
+    def _keep(self, grid: Grid) -> None:
+        self.map = grid.with_occupancy(grid.occupancy)  # a copy, since patches write to it
+        self.looks_inflated = not self.settings.map_is_costmap and _looks_inflated(grid)
+
     def _margin_for(self, grid: Grid) -> int:
         return round((_SURROUND_M + 2 * self.costmap.inflation.radius_m) / grid.resolution_m) + 1
 
@@ -109,12 +113,8 @@ class World:
         except InputError:  # the ring would take the map over the size limit
             surrounded, margin = grid, 0
         self.planner = Planner(surrounded, settings, self._stop)
-        self.map, self.settings, self._margin = (
-            grid.with_occupancy(grid.occupancy),
-            settings,
-            margin,
-        )
-        self.looks_inflated = not settings.map_is_costmap and _looks_inflated(grid)
+        self.settings, self._margin = settings, margin
+        self._keep(grid)
         vars(self).pop("explorer", None)
         if self._keepout:
             self.costmap.set_keepout(self._keepout)

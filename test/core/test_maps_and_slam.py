@@ -197,7 +197,10 @@ def test_a_costmap_is_not_inflated_again_and_the_status_suggests_saying_so():
     bench = Bench(published, (1, 2), lidars={}, map_is_costmap=True)
     assert "map_is_costmap" not in bench.go(7, 2).message and not bench.navigator.decision.is_stop
     assert np.array_equal(PUBLISHED_BY_COST[bench.planner.costs], published.occupancy)
-    assert "map_is_costmap" not in Bench(room(8, 4), (1, 2)).go(7, 2).message
+    plain = Bench(room(8, 4), (1, 2), lidars={})
+    assert "map_is_costmap" not in plain.go(7, 2).message
+    plain.navigator.on_map(published)
+    assert "map_is_costmap" in plain.tick().message
 
 
 @pytest.mark.parametrize(

@@ -218,3 +218,36 @@ def test_clearing_obstacles_keeps_what_the_lidar_sees_now(bench):
     bench.tick()
     bench.navigator.clear_obstacles()
     assert bench.is_marked(3, 2) and not bench.is_marked(1.1, 3)
+
+
+def test_beams_that_graze_a_face_do_not_erase_it():
+    bench = Bench(room(8, 4), (3.5, 1))
+    bench.solid((3, 1.5, 4, 2.5))
+    bench.tick()
+    for x, y in [(4.6, 1), (4.6, 1.45), (4.6, 1.49), (4.6, 2)]:
+        bench.move_to(x, y)
+    assert all(bench.is_marked(x, 1.5, 0.05) for x in np.arange(3.025, 4, 0.05))
+
+
+def test_a_goal_inside_an_unmapped_box_ends_with_a_reason():
+    world = World(room(10, 4), [Robot(Pose(5, 2))])
+    world.truth.occupancy[30:50, 140:160] = 100
+    decision = ClosedLoop(world).drive_to((7.5, 2))
+    assert decision.status is State.GAVE_UP and "scan" in decision.message
+    assert world.robots[0].collisions == 0
+
+
+@pytest.mark.parametrize(
+    ("fence", "goal"),
+    [
+        ([(4, 0, 4.1, 3), (4, 3, 10, 3.1)], (5, 1)),
+        ([(4, 0, 4.1, 3), (4, 3, 8, 3.1), (8, 3, 8.1, 5)], (6, 1.5)),
+    ],
+    ids=["L", "Z"],
+)
+def test_the_robot_finds_its_way_round_a_long_unmapped_fence(fence, goal):
+    world = World(room(12, 6), [Robot(Pose(2, 2))])
+    world.truth.occupancy[:] = room(12, 6, *fence).occupancy
+    loop = ClosedLoop(world, lidar=Lidar(noise_m=0.01))
+    assert loop.drive_to(goal, within_s=160).status is State.ARRIVED
+    assert loop.robot.collisions == 0
