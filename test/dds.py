@@ -18,7 +18,7 @@ from astar_planner.ros.messages import pose_from, pose_message
 from astar_planner.ros.processes import node_command
 from astar_planner.ros.topics import LATCHED
 
-PATIENCE_S = 60  # only ever spent on a failure; emulated nodes are slow to start
+PATIENCE_S = 120  # only ever spent on a failure; emulated nodes are slow to start
 _namespaces = itertools.count()
 
 
