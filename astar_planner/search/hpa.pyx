@@ -28,6 +28,7 @@ cdef enum:
     SLOTS = 4 * PER_SIDE
     REFINED_SPAN = 2 * SIZE  # the side of the largest window that refinement searches
     POLL_EVERY = 8  # one expansion may have to measure a cluster
+    LONGEST_PULL = 16384  # steps straightened between polls
     NO_NODE = -1
 
 
@@ -168,7 +169,6 @@ cdef class Hierarchy(Kernel):
         while node != NO_NODE:
             waypoints.push_back(self.clusters[node // SLOTS].entrances[self.position_of(node)].cell)
             node = self.parents[node]
-        cdef vector[Point] chain
         cdef Box box, wider
         self.route.push_back(self.start)
         while waypoints.size():
@@ -183,11 +183,25 @@ cdef class Hierarchy(Kernel):
                 waypoints.pop_back()
             self.window.search(box, cell, self.route.back())
             self.window.extend(self.route)
-        for cell in self.route:
-            chain.push_back(centre_of(self.moves, cell))
-        self.route.clear()
-        for corner in pulled(self.moves, chain):
-            self.route.push_back(cell_under(self.moves, corner))
+        return self.straighten(stop)
+
+    cdef Outcome straighten(self, Stop stop) noexcept nogil:
+        """Keep only the route's corners."""
+        cdef vector[int] steps
+        cdef vector[Point] stretch
+        cdef size_t at, first = 0
+        steps.swap(self.route)
+        self.route.push_back(self.start)
+        while first + 1 < steps.size():
+            if stop.is_due():
+                return stop.reason()
+            stretch.clear()
+            for at in range(first, min(first + LONGEST_PULL + 1, steps.size())):
+                stretch.push_back(centre_of(self.moves, steps[at]))
+            self.route.pop_back()  # it is this stretch's first corner
+            for corner in pulled(self.moves, stretch):
+                self.route.push_back(cell_under(self.moves, corner))
+            first += LONGEST_PULL
         return FOUND
 
     cdef Cluster* measured(self, int index) noexcept nogil:

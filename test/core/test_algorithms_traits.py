@@ -199,3 +199,12 @@ def test_terrain_adds_to_inflation_but_never_blocks_the_only_way():
     expected = np.minimum(before + np.repeat([126, 252], 120), 252)
     assert np.array_equal(planner.costs, np.where(before < 253, expected, before))
     assert planner.plan(START, GOAL).status is Status.OK
+
+
+def test_hpa_straightens_a_route_of_many_stretches_without_a_gap():
+    occupancy = np.zeros((201, 400), int)
+    occupancy[1::4, :-1] = occupancy[3::4, 1:] = 100
+    planner = Planner(Grid(occupancy, 1.0), replace(POINT_ROBOT, algorithm="hpa"))
+    plan = planner.plan((0.5, 0.5), (399.5, 200.5))
+    assert plan.cost == pytest.approx(101 * 399 + 200)
+    assert np.array_equal(np.unique(plan.cells, axis=0), np.argwhere(occupancy == 0))
