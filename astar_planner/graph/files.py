@@ -26,19 +26,20 @@ def load_graph(
     if nodes is not None and kind in (".geojson", ".json", ".npz"):
         raise InputError(f"{file}: only an edge list takes a separate list of nodes.")
     if ".cedge" in file.suffixes:
-        directed, beside = False, file.with_name(file.name.replace(".cedge", ".cnode"))
+        kind, directed = ".cedge", False
+        beside = file.with_name(file.name.replace(".cedge", ".cnode"))
         nodes = nodes or (beside if beside.exists() else None)
     positions = None
     if nodes is not None:
         with reading(nodes) as listed:
-            positions = parse_nodes(listed.read_text(_TEXT), listed.suffix.lower() == ".csv")
+            positions = parse_nodes(listed.read_text(_TEXT), listed.suffix.lower())
 
     with reading(file):
         if kind in (".geojson", ".json"):
             return parse_geojson(file.read_text(_TEXT), directed)
         if kind == ".npz":
             return Graph.from_sparse(_matrix(file), directed=directed)
-        edges = parse_edges(file.read_text(_TEXT), kind == ".csv")
+        edges = parse_edges(file.read_text(_TEXT), kind)
         return Graph.from_lists(positions, edges, directed=directed)
 
 

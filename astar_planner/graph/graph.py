@@ -15,6 +15,7 @@ from astar_planner.errors import InputError
 from astar_planner.graph import heuristics
 from astar_planner.graph.edges import MAX_NODES, Edges, checked_ends, checked_positions, weighted
 from astar_planner.graph.hierarchy import Hierarchy, contracted
+from astar_planner.graph.names import from_named, numbered
 from astar_planner.graph.result import GraphRoute
 from astar_planner.graph.searches import Adjacency, Heuristic, Workspace
 from astar_planner.search import Stop
@@ -50,7 +51,7 @@ class Graph:
         if isinstance(nodes, int | np.integer):
             self._numbers, self._names, count = None, None, int(nodes)
         else:
-            self._numbers = _numbered(nodes)
+            self._numbers = numbered(nodes)
             self._names, count = tuple(self._numbers), len(self._numbers)
             if all(type(name) is int and name == number for name, number in self._numbers.items()):
                 self._numbers = self._names = None  # nothing to translate in each route
@@ -104,30 +105,8 @@ class Graph:
 
         `nodes` lists the names, or maps each to its position. None takes them from the edges.
         """
-        numbers = {} if nodes is None else _numbered(nodes)
-        positions = checked_positions([*nodes.values()]) if isinstance(nodes, Mapping) else None
-        tails: list[int] = []
-        heads: list[int] = []
-        weights = []
-        for edge in edges:
-            try:
-                source, target, *weight = edge
-                if len(weight) > 1:
-                    raise ValueError
-                for name, ends in ((source, tails), (target, heads)):
-                    if nodes is None:
-                        numbers.setdefault(name, len(numbers))
-                    ends.append(numbers[name])
-            except KeyError:
-                raise InputError(f"The edge {edge!r} ends at {name!r}, which is no node.") from None
-            except (TypeError, ValueError):
-                raise InputError(
-                    f"An edge is (source, target) or (source, target, weight), not {edge!r}."
-                ) from None
-            if not weight and positions is not None:
-                weight = [math.dist(positions[tails[-1]], positions[heads[-1]])]
-            weights.append(weight[0] if weight else 1.0)
-        return cls(tails, heads, weights, positions=positions, nodes=[*numbers], directed=directed)
+        names, positions, (tails, heads, weights) = from_named(nodes, edges)
+        return cls(tails, heads, weights, positions=positions, nodes=names, directed=directed)
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self.nodes):,} nodes and {len(self.edges.tails):,} directed edges>"
@@ -223,14 +202,3 @@ class Graph:
     def _hub(self) -> int:
         """The node with the most edges, which is unlikely to lie on an island."""
         return int(np.bincount(self.edges.tails, minlength=1).argmax())
-
-
-def _numbered(names: Iterable[Hashable]) -> dict[Hashable, int]:
-    numbers: dict[Hashable, int] = {}
-    try:
-        for number, name in enumerate(names):
-            if numbers.setdefault(name, number) != number:
-                raise InputError(f"There are two nodes named {name!r}.")
-    except TypeError:
-        raise InputError("Nodes must be a list of names, such as numbers or text.") from None
-    return numbers

@@ -1,6 +1,7 @@
 """Node and edge lists in text files, one row a line."""
 
 import csv
+import io
 import re
 from collections.abc import Hashable, Iterator, Mapping
 
@@ -11,25 +12,29 @@ Layouts = Mapping[int, tuple[str, ...]]
 _EDGE_LAYOUTS: Layouts = {
     2: ("from", "to"),
     3: ("from", "to", "weight"),
-    4: ("id", "from", "to", "weight"),
 }
+# Elsewhere a fourth field may as well be a time, or what follows a decimal comma.
+_CEDGE_LAYOUTS: Layouts = {**_EDGE_LAYOUTS, 4: ("id", "from", "to", "weight")}
 _NODE_LAYOUTS: Layouts = {3: ("id", "x", "y"), 4: ("id", "x", "y", "z")}
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_SEPARATOR_NAMES = {",": "commas", "\t": "tabs", None: "spaces"}
 _SYNONYMS = {
-    **dict.fromkeys(("source", "start", "startid"), "from"),
-    **dict.fromkeys(("target", "end", "endid"), "to"),
+    **dict.fromkeys(("source", "src", "start", "startid"), "from"),
+    **dict.fromkeys(("target", "dst", "end", "endid"), "to"),
     **dict.fromkeys(("cost", "length", "distance"), "weight"),
     **dict.fromkeys(("node", "name"), "id"),
 }
 
 
 def node_named(text: str) -> Hashable:
-    """A plainly written whole number as an int. Anything else, such as 007, stays text."""
-    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,30}", text) else text
+    """A whole number, written 7 or 7.0, as an int. Anything else, such as 007, stays text."""
+    number = re.fullmatch(r"(0|-?[1-9][0-9]{0,30})(\.0)?", text)
+    return int(number[1]) if number else text
 
 
-def parse_edges(text: str, is_csv: bool) -> list[tuple]:
-    edges = []
-    for line, row in _records(text, is_csv, _EDGE_LAYOUTS):
+def parse_edges(text: str, suffix: str) -> list[tuple]:
+    edges, layouts = [], _CEDGE_LAYOUTS if suffix == ".cedge" else _EDGE_LAYOUTS
+    for line, row in _records(text, suffix, layouts):
         weight = [_number(row, "weight", line)] if "weight" in row else []
         edges.append((node_named(row["from"]), node_named(row["to"]), *weight))
     if not edges:
@@ -37,9 +42,9 @@ def parse_edges(text: str, is_csv: bool) -> list[tuple]:
     return edges
 
 
-def parse_nodes(text: str, is_csv: bool) -> dict[Hashable, list[float]]:
+def parse_nodes(text: str, suffix: str) -> dict[Hashable, list[float]]:
     positions = {}
-    for line, row in _records(text, is_csv, _NODE_LAYOUTS):
+    for line, row in _records(text, suffix, _NODE_LAYOUTS):
         node = node_named(row["id"])
         if node in positions:
             raise InputError(f"line {line} gives node {node!r} a second time.")
@@ -49,42 +54,50 @@ def parse_nodes(text: str, is_csv: bool) -> dict[Hashable, list[float]]:
     return positions
 
 
-def _records(text: str, is_csv: bool, layouts: Layouts) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each line's number and its fields by name: those of a header, else of the layout as wide."""
-    required, widest = layouts[min(layouts)], layouts[max(layouts)]
-    columns: tuple[str, ...] = ()
-    for line, fields in _rows(text, is_csv):
-        if not columns:
-            header = tuple(_SYNONYMS.get(field.lower(), field.lower()) for field in fields)
-            if set(required) <= set(header):
-                _check_header(header, fields, widest)
-                columns = header
-                continue
-            # With semicolons between fields, a decimal comma would pass for a separator.
-            columns = () if ";" in fields[0] else layouts.get(len(fields), ())
-        if len(fields) != len(columns) or not all(
-            field for name, field in zip(columns, fields, strict=True) if name in required
-        ):
-            forms = " or ".join(f"'{' '.join(form)}'" for form in layouts.values())
+def _records(text: str, suffix: str, layouts: Layouts) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each line's number and its fields by name."""
+    required, separator = layouts[min(layouts)], _SEPARATORS.get(suffix)
+    rows = list(_rows(text, separator))
+    first = rows[0][1] if rows else []
+    header = _header(first, layouts)
+    columns = header or layouts.get(len(first), ())
+    for line, fields in rows[1:] if header else rows:
+        row = dict(zip(columns, fields, strict=False))
+        # These show that the file has another separator, and perhaps decimal commas.
+        is_split_wrongly = not header and (";" in fields[0] or fields[0].endswith(","))
+        if is_split_wrongly or len(fields) != len(columns) or not all(map(row.get, required)):
+            forms = [columns] if columns and not is_split_wrongly else layouts.values()
             raise InputError(
                 f"line {line} is {fields!r}, but should be "
-                f"{repr(' '.join(columns)) if columns else forms}, with "
-                f"{'commas' if is_csv else 'spaces'} between."
+                f"{' or '.join(repr(' '.join(form)) for form in forms)}, with "
+                f"{_SEPARATOR_NAMES[separator]} between. A header line may name other columns."
             )
-        yield line, dict(zip(columns, fields, strict=True))
+        yield line, row
 
 
-def _check_header(header: tuple[str, ...], fields: list[str], known: tuple[str, ...]) -> None:
+def _header(fields: list[str], layouts: Layouts) -> tuple[str, ...]:
+    """The columns that the first line names; none if it is no header."""
+    required, known = layouts[min(layouts)], layouts[max(layouts)]
+    header = tuple(_SYNONYMS.get(field.lower(), field.lower()) for field in fields)
+    if missing := [name for name in required if name not in header]:
+        if "weight" in header:
+            raise InputError(f"none of the columns {fields!r} is named {missing[0]}. Rename one.")
+        return ()
     if any(header.count(name) > 1 for name in known):
         raise InputError(f"two of the columns {fields!r} mean the same. Remove or rename one.")
     # Ignoring a column such as "minutes" would quietly give every edge the same weight.
-    if "weight" in known and "weight" not in header and set(header) - set(known):
+    if "weight" in known and "weight" not in header and set(header) - {*known, "id"}:
         raise InputError(f"none of the columns {fields!r} is named weight. Rename the one that is.")
+    return header
 
 
-def _rows(text: str, is_csv: bool) -> Iterator[tuple[int, list[str]]]:
-    lines = text.splitlines()
-    rows = csv.reader(lines, skipinitialspace=True) if is_csv else map(str.split, lines)
+def _rows(text: str, separator: str | None) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(text)
+    rows = (
+        csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        if separator
+        else map(str.split, lines)
+    )
     try:
         for line, row in enumerate(rows, 1):
             fields = [field.strip() for field in row]

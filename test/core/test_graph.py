@@ -171,3 +171,9 @@ def test_road_distances_match_scipy(data, rng):
         for goal in rng.integers(18263, size=10):
             costs = [graph.route(start, goal, name).cost for name in ALGORITHMS]
             assert costs == pytest.approx([distances[goal]] * len(costs), rel=1e-12)
+
+
+@pytest.mark.parametrize("edges", [{("a", "b"): 5}, {"ab": {"c": 5}}, ["ab"], None])
+def test_edges_in_another_form_are_refused_rather_than_misread(edges):
+    with pytest.raises(InputError, match="source, target, weight"):
+        Graph.from_lists(None, edges)

@@ -55,7 +55,9 @@ def test_geojson_edges_are_one_way_and_cost_what_nav2_makes_them(saved, properti
     ("name", "text"),
     [
         ("e.txt", "a 007 1.5\n007 7 2\n"),
-        ("e.txt", "\ufeff# roads\r\n\r\n0\ta\t007\t1.5\r\n1  007  7  2  \r\n\r\n"),
+        ("e.txt", "\ufeff# roads\r\n\r\na\t007\t1.5\r\n007  7  2  \r\n\r\n"),
+        ("e.txt", "id src dst weight\n0 a 007 1.5\n1 007 7.0 2\n"),
+        ("e.tsv", "from\tto\tstreet\tcost\na\t007\tHigh Street\t1.5\n007\t7\t\t2\n"),
         ("e.csv", 'Cost, Target, Source, Street\n1.5, 007, a, "High, Upper"\n2,7,007,\n,,,\n'),
     ],
 )
@@ -92,6 +94,10 @@ def test_a_saved_sparse_matrix_is_a_graph(tmp_path):
         ("e.txt", "a b 1\nb c\n", "line 2"),
         ("e.txt", "a b 1,5\n", "line 1 gives weight as '1,5'"),
         ("e.txt", "a b -1\n", "has weight -1"),
+        ("e.csv", "a,b,1,5\n", "line 1 .* 'from to weight', with commas"),
+        ("e.txt", "1 2 5 1700000000\n", "header line"),
+        ("e.txt", "a, b\n", "spaces between"),
+        ("e.csv", "to,weight\na,1.5\n", "named from"),
         ("e.csv", "a;b;1\n", "commas between"),
         ("e.csv", "a;b;1,5\n", "commas between"),
         ("e.csv", "from,to,minutes\na,b,1\n", "named weight"),
