@@ -1,17 +1,15 @@
 """Running one query under different settings, and measuring each run."""
 
-import ctypes
-import gc
-import re
 import time
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from astar_planner.algorithms import search_class
+from astar_planner.cli.memory import resident_mb
 from astar_planner.costmap import Costmap
 from astar_planner.errors import InputError
 from astar_planner.maps import Spot
@@ -23,8 +21,6 @@ Point = Sequence[float]
 
 _REPEATS = 3
 _WORTH_REPEATING_S = 0.1
-_STATUS = Path("/proc/self/status")
-_M_MMAP_THRESHOLD = -3  # from glibc's malloc.h
 
 
 class Trial(NamedTuple):
@@ -39,19 +35,34 @@ def try_out(
 ) -> tuple[Trial, Planner]:
     """The planner is returned as that query left it, for drawing."""
     search_class(settings.algorithm)  # so that importing it does not count as its memory
-    before = _resident_mb()
+    before = resident_mb()
     planner = Planner(costmap, settings)
     began = time.perf_counter()
     (planner.prepare if landmarks else planner.search.prepare)()
     prepare_s = time.perf_counter() - began
     plan = planner.plan(start, goal)
-    after = _resident_mb()
+    after = resident_mb()
     seconds = plan.seconds
     for _ in range(_REPEATS if plan.found and seconds < _WORTH_REPEATING_S else 0):
         planner.plan(start, start)  # another goal, so that nothing of the answer is kept
         seconds = min(seconds, planner.plan(start, goal).seconds)
     memory_mb = None if before is None or after is None else max(after - before, 0)
     return Trial(plan, prepare_s, seconds, memory_mb), planner
+
+
+def try_weights(
+    plain: Planner, weights: Sequence[float], start: Point, goal: Point, landmarks: bool
+) -> dict[float, Plan]:
+    """The plan that `plain` would give at each heuristic weight."""
+    if landmarks:
+        plain.prepare()
+    plans = {}
+    for weight in weights:
+        planner = Planner(plain.costmap, replace(plain.settings, heuristic_weight=weight))
+        if landmarks:
+            planner.space.use_landmarks(plain.space.landmarks)
+        plans[weight] = planner.plan(start, goal)
+    return plans
 
 
 def far_apart(planner: Planner) -> tuple[Point, Point]:
@@ -67,16 +78,3 @@ def far_apart(planner: Planner) -> tuple[Point, Point]:
         for at in (along.argmin(), along.argmax())
     )
     return start, goal
-
-
-def _resident_mb() -> float | None:
-    """The memory that this process has written to and not freed. Needs Linux with glibc."""
-    libc = ctypes.CDLL(None)
-    if not (_STATUS.exists() and hasattr(libc, "malloc_trim")):
-        return None
-    gc.collect()
-    # Otherwise one search would reuse, or have to wipe, the blocks that the last one freed.
-    libc.mallopt(_M_MMAP_THRESHOLD, 128 * 1024)
-    libc.malloc_trim(0)
-    found = re.search(r"RssAnon:\s*(\d+) kB", _STATUS.read_text())
-    return int(found[1]) * 1024 / 1e6 if found else None

@@ -149,3 +149,16 @@ def test_compare_explains_a_query_that_cannot_be_run(run, hall):
     assert "both --start and --goal" in run("compare", hall, "--start", 1, 1)[2]
     code, out, err = run("compare", hall, "--plot", hall.with_suffix(".doc"))
     assert (code, out) == (2, "") and ".png" in err
+
+
+def test_compare_refuses_the_lattice_which_needs_another_costmap(run, hall, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        run("compare", hall, "--algorithms", "astar", "lattice")
+    assert "invalid choice: 'lattice'" in capsys.readouterr().err
+
+
+def test_scenarios_allows_for_a_file_that_gives_only_two_decimals(run, hall):
+    rounded, wrong = (f"0 hall.map 7 4 0 0 6 0 {length}" for length in (9.66, 9.65))
+    assert run("scenarios", scenario_file(hall, rounded))[0] == 0
+    assert run("scenarios", scenario_file(hall, wrong))[0] == 1
+    assert run("scenarios", scenario_file(hall, rounded, *LINES))[0] == 1

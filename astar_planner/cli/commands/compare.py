@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 from astar_planner.algorithms import ALGORITHMS
 from astar_planner.cli import options as shared
 from astar_planner.errors import InputError
-from astar_planner.planner import Planner
 from astar_planner.reasons import place
 from astar_planner.status import Status
 
 if TYPE_CHECKING:
     from astar_planner.cli.trials import Trial
 
-# The lattice solves another problem, with headings and a body, so its figures do not compare.
+# The lattice solves another problem, on another costmap, so its figures do not compare.
 _COMPARABLE = [name for name in ALGORITHMS if name != "lattice"]
+_LATTICE_SETTINGS = ("motion_model", "min_turning_radius_m", "allow_reversing")
 _WEIGHTS = (1, 1.1, 1.25, 1.5, 2, 3, 5)
 _COLUMNS = "{:<14}{:<10}{:>10}{:>10}{:>7}{:>12}{:>10}{:>12}{:>11}"
 _HEADINGS = ("status", "cost", "length m", "bound", "expansions", "plan ms", "prepare ms")
@@ -33,10 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--algorithms",
         nargs="+",
-        choices=ALGORITHMS,
+        choices=_COMPARABLE,
         default=_COMPARABLE,
         metavar="NAME",
-        help=f"any of {', '.join(ALGORITHMS)}. Default: all but lattice",
+        help=f"any of {', '.join(_COMPARABLE)}. Default: all",
     )
     parser.add_argument("--landmarks", action="store_true", help="build them where they are used")
     parser.add_argument(
@@ -44,12 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="draw each search, and cost against expansions by weight, in a .png, .svg or .pdf",
     )
-    shared.add_settings(parser, leave_out={"algorithm"})
+    shared.add_settings(parser, leave_out={"algorithm", *_LATTICE_SETTINGS})
 
 
 def run(options: argparse.Namespace) -> int:
     # SciPy and Matplotlib are slow to import, and every command's module is loaded at each start.
-    from astar_planner.cli.trials import far_apart, try_out
+    from astar_planner.cli.trials import far_apart, try_out, try_weights
 
     if (options.start is None) != (options.goal is None):
         raise InputError("Give both --start and --goal, or neither.")
@@ -82,14 +82,9 @@ def run(options: argparse.Namespace) -> int:
         del planner  # before the next one's memory is measured
     print("", *remarks, sep="\n")
 
-    by_weight = {}
+    by_weight = try_weights(plain, _WEIGHTS, start, goal, options.landmarks)
     print(f"\n{'astar weight':<14}{'cost':>10}{'expansions':>12}")
-    for weight in _WEIGHTS:
-        planner = Planner(plain.costmap, replace(plain.settings, heuristic_weight=weight))
-        if options.landmarks:
-            plain.prepare()
-            planner.space.use_landmarks(plain.space.landmarks)
-        by_weight[weight] = plan = planner.plan(start, goal)
+    for weight, plan in by_weight.items():
         print(f"{weight:<14g}{_figure(plan.cost):>10}{plan.expansions:>12,}")
     if sheet:
         sheet.add_weights(by_weight)

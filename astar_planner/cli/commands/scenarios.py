@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from astar_planner.cli import options as shared
+from astar_planner.cli import verdicts
+from astar_planner.cli.verdicts import EQUAL, SHORTER, UNFINISHED, WITHIN_BOUND, WRONG
 from astar_planner.errors import InputError
-from astar_planner.maps import Spot, load_map
-from astar_planner.maps.grid import centres_of
+from astar_planner.maps import load_map
 from astar_planner.maps.scenarios import Scenario, read_scenarios
 from astar_planner.planner import Planner
-from astar_planner.search import Route
 from astar_planner.settings import Settings
 from astar_planner.status import Status
 
@@ -32,10 +32,7 @@ _ADJUSTABLE = (
     "search_memory_mb",
     "landmark_budget_mb",
 )
-_TOLERANCE = 1e-5  # some files give only six digits
 _PROGRESS_EVERY_S = 1.0
-EQUAL, SHORTER, WITHIN_BOUND = "equal", "shorter at any angle", "longer, within the stated bound"
-WRONG, UNFINISHED = "wrong", "out of time or memory"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,37 +44,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    scenarios = _sample(read_scenarios(options.file), options.sample)
-    verdicts: Counter[str] = Counter()
+    every = read_scenarios(options.file)
+    scenarios, rounding = _sample(every, options.sample), verdicts.rounding_of(every)
+    tally: Counter[str] = Counter()
     expansions, seconds, ratios = 0, 0.0, []
     reported = time.monotonic()
     for scenario, planner in _with_planners(scenarios, options):
-        route, spent = _solve(planner, scenario)
-        length = _length_of(route, planner)
-        verdict = _verdict(route, length, scenario.length)
+        route, spent = verdicts.solve(planner, scenario)
+        length = verdicts.length_of(route, planner)
+        verdict = verdicts.verdict_on(route, length, scenario.length, rounding)
         if verdict in (WRONG, UNFINISHED):
             found = f"{length:.6f}" if route.status is Status.OK else route.status.name
             print(f"Line {scenario.line}: {found}, published {scenario.length}. {route.reason}")
         if length < math.inf and scenario.length > 0:
             ratios.append(length / scenario.length)
-        verdicts[verdict] += 1
+        tally[verdict] += 1
         expansions, seconds = expansions + route.expansions, seconds + spent
-        if (
-            verdicts.total() in (1, len(scenarios))
-            or time.monotonic() > reported + _PROGRESS_EVERY_S
-        ):
+        if tally.total() in (1, len(scenarios)) or time.monotonic() > reported + _PROGRESS_EVERY_S:
             reported = time.monotonic()
-            _show_progress(verdicts.total(), len(scenarios))
+            _show_progress(tally.total(), len(scenarios))
 
     count = len(scenarios)
-    print(f"{verdicts[EQUAL]} of {count} match the published length.")
+    print(f"{tally[EQUAL]} of {count} match the published length.")
     for verdict in (SHORTER, WITHIN_BOUND, UNFINISHED, WRONG):
-        if verdicts[verdict]:
-            print(f"{verdicts[verdict]} {verdict}.")
-    if ratios and verdicts[EQUAL] < count:
+        if tally[verdict]:
+            print(f"{tally[verdict]} {verdict}.")
+    if ratios and tally[EQUAL] < count:
         print(f"Length over published: mean {np.mean(ratios):.4f}, worst {max(ratios):.4f}.")
     print(f"Mean search: {seconds / count * 1e3:.3f} ms, {expansions / count:,.0f} expansions.")
-    return 1 if verdicts[WRONG] or verdicts[UNFINISHED] else 0
+    return 1 if tally[WRONG] or tally[UNFINISHED] else 0
 
 
 def _sample(scenarios: list[Scenario], count: int | None) -> list[Scenario]:
@@ -111,39 +106,6 @@ def _with_planners(
                     f"{planner.grid.height}. Name the right one with --map."
                 )
             yield scenario, planner
-
-
-def _solve(planner: Planner, scenario: Scenario) -> tuple[Route, float]:
-    """The search's own answer, unsmoothed, and the seconds that it took."""
-    ends = scenario.start, scenario.goal
-    for cell, status in zip(ends, (Status.START_BLOCKED, Status.GOAL_BLOCKED), strict=True):
-        if not planner.space.is_passable[planner.costs[cell]]:
-            return Route(status, "", reason="Is this the right map?"), 0.0
-    start, goal = map(Spot.centre_of, ends)
-    planner.search.forget()
-    planner.stop.allow(planner.settings.time_limit_s)
-    began = time.perf_counter()
-    return planner.search.find(start, goal, planner.stop), time.perf_counter() - began
-
-
-def _length_of(route: Route, planner: Planner) -> float:
-    """Measured anew on the map, so infinite for a route that touches a blocked cell."""
-    if route.status is not Status.OK:
-        return math.inf
-    return planner.search.path_cost(
-        centres_of(route.cells) if route.points is None else route.points
-    )
-
-
-def _verdict(route: Route, length: float, published: float) -> str:
-    if route.status is Status.TIMED_OUT:
-        return UNFINISHED
-    if math.isclose(length, published, rel_tol=_TOLERANCE):
-        return EQUAL
-    if length < published:
-        return WRONG if route.points is None else SHORTER
-    within_bound = length < math.inf and length / route.bound <= published * (1 + _TOLERANCE)
-    return WITHIN_BOUND if within_bound else WRONG
 
 
 def _show_progress(done: int, count: int) -> None:
