@@ -45,6 +45,8 @@ class Coordinator:
         speeds_m_s: Mapping[Hashable, float] | None = None,
     ) -> None:
         self.settings = settings or CoordinatorSettings()
+        if isinstance(names, str) or not isinstance(self.settings, CoordinatorSettings):
+            raise InputError("A Coordinator needs a list of names, and CoordinatorSettings.")
         radii_m, speeds_m_s = radii_m or {}, speeds_m_s or {}
         self._charges: dict[Hashable, Charge] = {}
         for robot in checked_robots([Robot(name, (0, 0)) for name in names]):

@@ -7,7 +7,7 @@ import shapely
 from scenes import room
 
 from astar_planner import InputError, Status
-from astar_planner.fleet import Coordinator, CoordinatorSettings, RobotState
+from astar_planner.fleet import Coordinator, CoordinatorSettings, FleetSettings, RobotState
 from astar_planner.follower import Follower, FollowerSettings
 from astar_planner.pose import Pose
 from astar_planner.sim import Robot, World
@@ -210,3 +210,9 @@ def test_bad_events_are_refused():
     ):
         with pytest.raises(InputError, match=cause):
             event()
+
+
+@pytest.mark.parametrize("arguments", [("left right",), (["a"], FleetSettings())])
+def test_a_coordinator_refuses_names_in_one_text_and_the_planners_settings(arguments):
+    with pytest.raises(InputError, match="list of names, and CoordinatorSettings"):
+        Coordinator(*arguments)
