@@ -21,7 +21,7 @@ from astar_planner.ros.clouds import points_from
 from astar_planner.ros.messages import pose_from, rotation_from, scan_from, seconds
 from astar_planner.ros.node_settings import PlannerNodeSettings
 from astar_planner.ros.timing import now_s
-from astar_planner.ros.topics import subscribe
+from astar_planner.ros.topics import subscribe, subscribe_without_backlog
 
 # A lidar tilted further than this (the cosine of 15 degrees) sees floor or ceiling, not obstacles.
 _LEVEL = 0.966
@@ -52,7 +52,7 @@ class Frames:
             from tf2_msgs.msg import TFMessage
 
             self._tf2, self._buffer = tf2_ros, tf2_ros.Buffer()
-            subscribe(node, TFMessage, "/tf", self._on_moving, 100)
+            subscribe_without_backlog(node, TFMessage, "/tf", self._on_moving, 100)
             subscribe(node, TFMessage, "/tf_static", self._on_static, _EVERY_STATIC)
 
     def latest(self, target: str, source: str) -> TransformStamped:

@@ -2,14 +2,17 @@
 
 import array
 import math
+import time
 
 import numpy as np
 import pytest
+import rclpy
 from camera import depth_points
 from dds import poses_of
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.duration import Duration
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from scipy.spatial.transform import Rotation
@@ -19,6 +22,7 @@ from tf2_msgs.msg import TFMessage
 
 from astar_planner import Grid
 from astar_planner.pose import Pose
+from astar_planner.ros.frames import Frames
 from astar_planner.ros.messages import grid_message, pose_message
 from astar_planner.ros.simulated_robot import transform_message
 from astar_planner.ros.topics import LATCHED
@@ -222,3 +226,17 @@ def test_a_simulator_reset_ends_the_goal_and_the_next_one_works(rig):
     rig.spin(0.3)
     rig.send_goal(6, 1)
     robot.status.expect("OK")
+
+
+def test_a_busy_node_catches_up_with_tf_at_once(rig):
+    busy = rclpy.create_node("busy", cli_args=["--ros-args", "-r", f"/tf:={rig.namespace}/tf"])
+    frames, turns = Frames(busy), SingleThreadedExecutor()
+    turns.add_node(busy)
+    for x in range(1, 51):
+        step = transform_message("map", "base_link", Pose(x, 0), Time(seconds=x).to_msg())
+        rig.send("tf", TFMessage(transforms=[step]), qos=100)
+    time.sleep(1)
+    for _ in range(5):
+        turns.spin_once(timeout_sec=0.1)
+    busy.destroy_node()
+    assert frames.pose_of("base_link", "map").x == 50
