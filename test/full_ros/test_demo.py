@@ -66,6 +66,8 @@ def test_the_demo_obeys_rvizs_three_tools_and_brings_the_robot_there_through_tf(
     planner.expect("ARRIVED")
 
     rig.wait(lambda: shown(views, "status")[0].text.startswith("ARRIVED"), "the caption")
+    truths.clear()  # the last view may be from before the robot's final turn
+    rig.wait(lambda: len(truths) > 1, "the simulator's next views")
     (body,) = shown(truths, "robots")
     assert pose_from(body.pose.position, body.pose.orientation) == pytest.approx(
         (7.0, 3.8, 3.0), abs=0.12
