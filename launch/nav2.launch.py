@@ -18,7 +18,7 @@ from launch_ros.actions import Node
 
 from astar_planner.errors import InputError
 from astar_planner.maps import load_map
-from astar_planner.ros.launching import argument, is_true, node, shipped
+from astar_planner.ros.launching import argument, is_true, node, only, shipped
 from astar_planner.ros.nav2.stack import PLANNER, Server, Stack, plan_stack
 
 MANAGER_PACKAGE = "nav2_lifecycle_manager"
@@ -27,17 +27,15 @@ SWITCHES = {"KEEPOUT_ZONE_ENABLED": "use_keepout_zones", "SPEED_ZONE_ENABLED": "
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription(
-        [
-            argument("params_file", str(shipped("config/nav2.yaml")), "Your Nav2 parameter file."),
-            argument("map", "", "A map's YAML file, to start map_server and the file's amcl too."),
-            argument("namespace", "", "For every node and topic, /tf included."),
-            argument("use_sim_time", "false", "Whether time comes from /clock."),
-            argument("autostart", "true", "Whether to configure and activate the servers."),
-            *(argument(name, "false", f"Stands for {word}.") for word, name in SWITCHES.items()),
-            OpaqueFunction(function=nodes),
-        ]
-    )
+    declared = [
+        argument("params_file", str(shipped("config/nav2.yaml")), "Your Nav2 parameter file."),
+        argument("map", "", "A map's YAML file, to start map_server and the file's amcl too."),
+        argument("namespace", "", "For every node and topic, /tf included."),
+        argument("use_sim_time", "false", "Whether time comes from /clock."),
+        argument("autostart", "true", "Whether to configure and activate the servers."),
+        *(argument(name, "false", f"Stands for {word}.") for word, name in SWITCHES.items()),
+    ]
+    return LaunchDescription([*only(declared), OpaqueFunction(function=nodes)])
 
 
 def nodes(context: LaunchContext) -> list[Action]:

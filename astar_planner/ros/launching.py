@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import difflib
 import json
+import sys
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from ament_index_python import get_package_share_path
 from launch.action import Action
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.events.process import ProcessExited
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
@@ -19,6 +23,7 @@ from astar_planner.maps import load_map
 from astar_planner.ros.nav2.settings import PlainNodeSettings
 from astar_planner.ros.node_settings import FollowerNodeSettings
 from astar_planner.ros.parameter_files import ParameterFile, Values, flat
+from astar_planner.ros.run import CANNOT_START
 from astar_planner.tunable import Tunable
 
 PACKAGE = "astar_planner"
@@ -31,6 +36,8 @@ AS_SIMULATED: Values = {
     "cloud_topics": "",
     "follow_path_action": "",
 }
+# The launch library reads these itself.
+_LAUNCHS_OWN = ("launch-prefix", "emulate_tty", "sigterm_timeout", "sigkill_timeout")
 
 
 def shipped(name: str) -> Path:
@@ -52,7 +59,24 @@ def description(
     def start(context: LaunchContext) -> list[Action]:
         return actions({each.name: context.launch_configurations[each.name] for each in declared})
 
-    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+    return LaunchDescription([*only(declared), OpaqueFunction(function=start)])
+
+
+def only(declared: list[DeclareLaunchArgument]) -> list[Action]:
+    """These arguments and no others: launch would let a misspelt radius pass for the default."""
+    known = [each.name for each in declared]
+
+    def check(context: LaunchContext) -> None:
+        file = Path(context.get_locals_as_dict().get("current_launch_file_path", "")).name
+        if (PACKAGE, file) not in pairwise(sys.argv):
+            return  # the command line belongs to a file that includes ours
+        for name in (word.partition(":=")[0] for word in context.argv):
+            if name not in known and not name.startswith(_LAUNCHS_OWN):
+                nearest = difflib.get_close_matches(name, known, n=1)
+                hint = f"Did you mean {nearest[0]}?" if nearest else f"It has {', '.join(known)}."
+                raise InputError(f"{file} has no argument {name!r}. {hint}")
+
+    return [OpaqueFunction(function=check), *declared]
 
 
 def is_true(arguments: Arguments, name: str) -> bool:
@@ -79,8 +103,15 @@ def node(
         ros_arguments=[word for rule in rules for word in ("-p", rule)],
         remappings=[("/tf", "tf"), ("/tf_static", "tf_static"), *remappings],
         output="screen",
+        on_exit=_end_if_refused if package == PACKAGE else None,
         **options,
     )
+
+
+def _end_if_refused(event: ProcessExited, _: LaunchContext) -> None:
+    """The other nodes would wait for ever, and bury the reason under their own complaints."""
+    if event.returncode == CANNOT_START:
+        raise InputError(f"{event.process_name} cannot start. Its reason is above.")
 
 
 def rviz(use_sim_time: bool, namespace: str = "") -> Node:
@@ -97,7 +128,12 @@ def robot_parameters(params_file: str, namespace: str, overrides: Values) -> tup
         file = ParameterFile(_parameter_path(params_file))
         planner = file.values_for(namespace, "astar_planner", PlainNodeSettings)
         follower = file.values_for(namespace, "path_follower", FollowerNodeSettings, planner)
-        if not file.mentions(namespace, "astar_planner", "path_follower"):
+        file.check_spelling("astar_planner", "planner_node")
+        file.check_spelling("path_follower", "follower_node")
+        is_for_others = file.names("astar_planner") and not file.mentions(
+            namespace, "astar_planner"
+        )
+        if is_for_others or not file.mentions(namespace, "astar_planner", "path_follower"):
             raise InputError(
                 f"{file.path} has no section for astar_planner in the namespace '{namespace}'. "
                 "Start from config/planner.yaml, or give a Nav2 file to nav2.launch.py."
@@ -124,4 +160,8 @@ def checked(kind: type[Tunable], values: Values) -> Any:
 
 def _parameter_path(params_file: str) -> Path:
     ours = {path.stem: path for path in shipped("config").glob("*.yaml")}
-    return ours.get(params_file) or Path(params_file).expanduser()
+    path = ours.get(params_file) or Path(params_file).expanduser()
+    if not path.exists():
+        robots = ", ".join(sorted(ours.keys() - {"nav2", "planner"}))
+        raise InputError(f"There is no parameter file {path}. Give a path, or one of {robots}.")
+    return path

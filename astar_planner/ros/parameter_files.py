@@ -44,6 +44,20 @@ class ParameterFile:
     def mentions(self, namespace: str, *nodes: str) -> bool:
         return any(self.sections_for(namespace, node) for node in nodes)
 
+    def names(self, node: str) -> bool:
+        """Whether a section names this node, in whichever namespace."""
+        return any(pattern.endswith(f"/{node}") for pattern, _ in self.sections)
+
+    def check_spelling(self, node: str, executable: str) -> None:
+        """Raise InputError if the section meant for a node misses it, which would leave it on its
+        defaults: one under a misspelt name, or under the name of its executable."""
+        if self.names(node):
+            return
+        for pattern, _ in self.sections:
+            name = pattern.rpartition("/")[2]
+            if difflib.get_close_matches(name, [node, executable], cutoff=0.83):
+                raise InputError(f"{self.path}: no node is named {name!r}. Did you mean {node}?")
+
     def values_for(
         self, namespace: str, node: str, kind: type[Tunable], inherited: Values | None = None
     ) -> Values:

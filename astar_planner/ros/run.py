@@ -11,6 +11,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from astar_planner.errors import InputError
 
+CANNOT_START = 2  # the exit code after bad input
 _SIGNAL_CHECK_S = 0.2
 
 
@@ -26,7 +27,7 @@ def run(make_node: Callable[[], Node]) -> None:
     except InputError as error:
         rclpy.try_shutdown()
         print(f"Cannot start: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(CANNOT_START)
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:
