@@ -41,8 +41,9 @@ class Planner:
     ) -> None:
         if not isinstance(grid, Grid | Costmap):
             raise InputError(f"A Planner needs a Grid, not {type(grid).__name__}: see load_map.")
-        self.settings = settings or Settings()
-        self.costmap = grid if isinstance(grid, Costmap) else Costmap(grid, self.settings)
+        self.costmap = grid if isinstance(grid, Costmap) else Costmap(grid, settings or Settings())
+        self.settings = settings or self.costmap.settings
+        self.costmap.check_suits(self.settings)
         self.stop = stop or Stop()
         self.space = SearchSpace(self.costmap.cells, self.settings, self.grid.resolution_m)
         self._router = self._new_router()

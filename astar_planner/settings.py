@@ -46,6 +46,8 @@ class RobotSettings(Tunable):
     algorithm: str = setting("astar", "The search to use.", choices=tuple(ALGORITHMS))
 
     def __post_init__(self) -> None:
+        if isinstance(self.footprint, list | tuple):  # as a Python user would give it
+            object.__setattr__(self, "footprint", str(self.footprint))
         super().__post_init__()
         parse_footprint(self.footprint)
         if self.motion_model == "car" and not self.plans_headings:

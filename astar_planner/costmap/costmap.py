@@ -14,6 +14,7 @@ from astar_planner.costmap.cost_grid import CostGrid
 from astar_planner.costmap.distances import inflated, squared_distances
 from astar_planner.costmap.inflation import Inflation
 from astar_planner.costmap.values import INSCRIBED, LETHAL, MAX_PASSABLE, NO_INFORMATION
+from astar_planner.errors import InputError
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, checked_patch
 from astar_planner.maps.resample import resampled
@@ -45,6 +46,14 @@ class Costmap:
     @property
     def costs(self) -> Bytes:
         return self.cells.costs
+
+    def check_suits(self, settings: Settings) -> None:
+        """Refuse to serve a robot that this costmap was not inflated for."""
+        wanted = settings.padded_radius_m(self.grid.resolution_m), settings.plans_headings
+        if wanted != (self.inflation.radius_m, self.settings.plans_headings):
+            raise InputError(
+                "This costmap was inflated for another robot. Give the Planner a Grid."
+            )
 
     def update(self, patch: ArrayLike, row: int, col: int) -> None:
         """Overwrite the rectangle of occupancy that starts at (row, col)."""

@@ -236,10 +236,11 @@ class Navigator:
     def _advice(self) -> str:
         if self.world is None:
             return ""
-        search, name = self.world.planner.search, self.settings.algorithm
-        remarks = {
-            " The map looks inflated already: set map_is_costmap.": self.world.looks_inflated,
-            f" The algorithm '{name}' ignores costs.": not search.honours_costs,
-            f" The algorithm '{name}' cannot repair as set, and plans afresh.": not search.repairs,
-        }
-        return "".join(remark for remark, applies in remarks.items() if applies)
+        search = self.world.planner.search
+        traits = {"ignores costs": search.honours_costs, "cannot repair": search.repairs}
+        advice = ""
+        if lacking := " and ".join(trait for trait, has_it in traits.items() if not has_it):
+            advice += f" This search, '{self.settings.algorithm}', {lacking}."
+        if self.world.looks_inflated:
+            advice += " The map looks inflated already: set map_is_costmap."
+        return advice

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from astar_planner.follower import Follower
+from astar_planner.follower import Follower, FollowerSettings
 from astar_planner.navigator import Decision, Navigator, State
 from astar_planner.pose import Pose
+from astar_planner.settings import RobotSettings
 from astar_planner.sim.lidar import Lidar
 from astar_planner.sim.world import World
 
@@ -26,7 +27,11 @@ class ClosedLoop:
         localise: Callable[[Pose], Pose] = lambda pose: pose,
     ) -> None:
         self.world, self.robot = world, world.robots[0]
-        self.navigator, self.follower = navigator or Navigator(), follower or Follower()
+        self.navigator = navigator or Navigator()
+        robot = {
+            knob.name: getattr(self.navigator.settings, knob.name) for knob in RobotSettings.knobs()
+        }
+        self.follower = follower or Follower(FollowerSettings(**robot))
         self.lidar, self.localise = lidar or Lidar(), localise
         self._sent_s = 0.0
         if self.navigator.world is None:

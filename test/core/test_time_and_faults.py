@@ -8,7 +8,7 @@ import pytest
 from bench import Bench
 from scenes import room
 
-from astar_planner import InputError, Settings, Status
+from astar_planner import InputError, Planner, Settings, Status
 from astar_planner.navigator import Navigator, NavigatorSettings, State
 from astar_planner.pose import Pose
 
@@ -161,12 +161,12 @@ def test_a_new_setting_applies_to_the_active_goal_and_keeps_the_marks():
     ("settings", "remark"),
     [
         ({"heuristic_weight": 2}, "cannot repair"),
-        ({"algorithm": "navmesh"}, "'navmesh' ignores costs"),
+        ({"algorithm": "navmesh"}, "'navmesh', ignores costs and cannot repair"),
     ],
     ids=str,
 )
 def test_the_status_names_an_algorithm_that_ignores_costs_or_cannot_repair(bench, settings, remark):
-    assert "algorithm" not in bench.tick().message
+    assert "This search" not in bench.tick().message
     bench.navigator.configure(NavigatorSettings(**settings))
     assert remark in bench.tick().message
 
@@ -181,3 +181,15 @@ def test_landmarks_are_built_once_the_map_settles_even_while_scans_change_the_co
         bench.tick()
         bench.navigator.work_while_idle(bench.now_s)
     assert bench.planner.space.landmarks is not None
+
+
+def test_a_shared_costmap_refuses_a_robot_that_it_was_not_inflated_for():
+    costmap = Planner(room(2, 2), Settings(robot_radius_m=0.1)).costmap
+    assert Planner(costmap).settings.robot_radius_m == 0.1
+    with pytest.raises(InputError, match="another robot"):
+        Planner(costmap, Settings(robot_radius_m=0.4))
+
+
+def test_a_footprint_may_be_a_list():
+    corners = [[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]
+    assert Settings(footprint=corners).body_radius_m == pytest.approx(0.2)
