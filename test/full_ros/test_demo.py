@@ -40,6 +40,7 @@ def parameters(rig, node, *names):
 def test_the_demo_obeys_rvizs_three_tools_and_brings_the_robot_there_through_tf(rig, launch):
     launch("demo.launch.py", rviz="false", namespace=rig.namespace)
     planner, simulator = rig.statuses("astar_planner"), rig.statuses("simulator")
+    follower = rig.statuses("path_follower")
     diagnostics = rig.record(DiagnosticArray, "/diagnostics", 10)
     odometry = rig.record(Odometry, "odom", 1)
     views = rig.record(MarkerArray, "astar_planner/markers", 1)
@@ -64,6 +65,7 @@ def test_the_demo_obeys_rvizs_three_tools_and_brings_the_robot_there_through_tf(
     rig.wait(lambda: shown(truths, "obstacles"), "the box")
     rig.send_goal(7.0, 3.8, 3.0)
     planner.expect("ARRIVED")
+    assert "NO_PROGRESS" not in follower.names()  # as when the path keeps changing sides
 
     rig.wait(lambda: shown(views, "status")[0].text.startswith("ARRIVED"), "the caption")
     truths.clear()  # the last view may be from before the robot's final turn
