@@ -77,11 +77,12 @@ class Inputs:
             self._place_mask(layer, navigator)
 
     def _serve(self, map_file: str) -> None:
-        """Publish it for RViz, AMCL and this node alike."""
-        grid = load_map(map_file)
+        """Use it at once, and publish it for RViz and AMCL."""
+        message = grid_message(load_map(map_file), Header(frame_id=self.map_frame))
+        self._on_map(message)
         if self._map_publisher is None:
             self._map_publisher = self._node.create_publisher(OccupancyGrid, "map", LATCHED)
-        self._map_publisher.publish(grid_message(grid, Header(frame_id=self.map_frame)))
+        self._map_publisher.publish(message)
 
     def _on_map(self, message: OccupancyGrid) -> None:
         self._worker.post(partial(self._take_map, message), replaces=MAP)

@@ -61,6 +61,8 @@ class StatusOutput:
     def announce(self, decision: Decision, is_answer: bool) -> None:
         last, self._last = self._last, decision
         is_news = is_answer or last is None or last.status is not decision.status
+        if last and decision.status is State.IDLE:  # its words change only when its cause does
+            is_news |= last.message != decision.message
         if not self._heartbeat.is_due(is_news):
             return
         level = _level(decision)
