@@ -14,7 +14,6 @@ cdef struct Tree:
     Heuristic h
     int64_t horizon
     int64_t intact_below  # branches that start below this g have not been touched by a change
-    bint sharpens  # whether it knows more than the heuristic does, or only offers its branches
 
 
 cdef class AStar(Search):

@@ -275,7 +275,7 @@ cdef inline void prefetch(Context c, int cell, int offset) noexcept nogil:
     cdef int64_t ahead = cell + PREFETCH_STEPS * <int64_t>offset
     prefetch_estimate(c.h, ahead)
     __builtin_prefetch(c.labels.words + ahead)
-    if c.guide and c.guide.sharpens:
+    if c.guide:
         __builtin_prefetch(c.guide.labels.words + ahead)
 
 
@@ -296,7 +296,7 @@ cdef inline int64_t guided_estimate(
     That tree holds the exact distance of every cell whose key lay below its horizon. Any other
     cell's key is at least the horizon. Both stay lower bounds while costs only rise.
     """
-    if tree == NULL or not tree.sharpens:
+    if tree == NULL:
         return estimate(h, cell, x, y)
     cdef int64_t known = g_of(tree.labels, cell)
     cdef int64_t at_least = tree.horizon - estimate(&tree.h, cell, x, y)

@@ -109,7 +109,7 @@ cdef class RepairingAStar(Search):
                 search.trace(start, self.route)
         if (outcome == FOUND or outcome == EXHAUSTED and search.expansions) and self.repairs:
             self.goal, self.inherited = goal, False
-            self._stand_on(Tree(search.store.labels, search.h, cost, INFINITE, True))
+            self._stand_on(Tree(search.store.labels, search.h, cost, INFINITE))
         return self._answer(outcome, "A*", search.expansions + wasted, start, cost)
 
     cdef object _repair(self, int start, Stop stop):
@@ -133,7 +133,7 @@ cdef class RepairingAStar(Search):
                 descend(repairer.labels, &self.space.moves, start, repairer.rhs(start), self.route)
         if outcome == PAUSED:
             return self._search(start, self.goal, stop, repairer.expanded.size())
-        self._stand_on(Tree(repairer.labels, repairer.h, repairer.rhs(start), INFINITE, True))
+        self._stand_on(Tree(repairer.labels, repairer.h, repairer.rhs(start), INFINITE))
         return self._answer(outcome, "D* Lite", repairer.expanded.size(), start, self.tree.horizon)
 
     cdef object _detour(self, int start, Stop stop):
@@ -141,9 +141,11 @@ cdef class RepairingAStar(Search):
         cdef Outcome outcome
         cdef int64_t rest, cost = INFINITE
         self.route.clear()
-        self._find_intact_branches()
-        self.tree.sharpens = self._tree_knows_more(start)
-        search.begin(start, self.goal, &self.tree)
+        if self._tree_knows_more(start):
+            self._find_intact_branches()
+            search.begin(start, self.goal, &self.tree)
+        else:
+            search.begin(start, self.goal, NULL)
         with nogil:
             outcome = search.resume(stop, INT64_MAX)
             if outcome == FOUND:
