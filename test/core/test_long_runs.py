@@ -30,8 +30,10 @@ def test_replaying_a_real_laser_log_every_replan_equals_a_fresh_search(data):
     navigator = Navigator(NavigatorSettings(give_up_after_s=86400))
     navigator.on_map(Grid(np.zeros((800, 860), int), 0.05, (-21, -26, 0)))
     goal, planner = (1.0, -0.1, 2.0), navigator.world.planner
-    follower, judge = (Planner(planner.costmap, planner.settings) for _ in range(2))
+    follower, d_star, judge = (Planner(planner.costmap) for _ in range(3))
+    d_star.search.shortcuts = d_star.search.fallback = False
     follower.plan((0, 0), goal)
+    d_star.plan((0, 0), goal)
     methods, paths = Counter(), 0
     for time_s, (ranges, pose) in enumerate(laser_log(data), start=1):
         if navigator.goal is None:
@@ -42,13 +44,15 @@ def test_replaying_a_real_laser_log_every_replan_equals_a_fresh_search(data):
         )
         decision = navigator.step(time_s)
         repaired, fresh = follower.replan(pose), judge.plan(pose, goal)
-        assert (repaired.status, repaired.cost) == (fresh.status, fresh.cost)
-        methods[repaired.method] += 1
+        for plan in (repaired, d_star.replan(pose)):
+            assert (plan.status, plan.cost) == (fresh.status, fresh.cost)
+            methods[plan.method] += 1
         for poses in (repaired.poses, decision.poses):
             if len(poses):
                 paths += 1
                 reference.assert_clear(poses[repaired.lead_out :], planner)
-    assert time_s == 910 and methods["D* Lite"] > 300 and paths > 1400
+    assert time_s == 910 and paths > 1400
+    assert methods["D* Lite"] > 1000 and methods["Adaptive A*"] > 300
 
 
 def assert_went_well(outcome):
