@@ -19,7 +19,7 @@ from astar_planner.errors import InputError
 from astar_planner.maps import Grid
 from astar_planner.path.poses import inside_its_cell, lead_out_points, points_along, poses_through
 from astar_planner.plan import Plan
-from astar_planner.pose import checked_coordinates
+from astar_planner.pose import checked_coordinates, step_lengths
 from astar_planner.search import Search, SearchSpace, Stop
 from astar_planner.search.landmarks import Landmarks
 from astar_planner.search.router import Journey, Router
@@ -187,5 +187,4 @@ class Planner:
         if journey.lead_out is None:
             return 0.0
         weights = 1 + self.settings.cost_weight * self.costs[tuple(journey.lead_out.T)] / 252
-        lengths = np.hypot(*np.diff(journey.lead_out, axis=0).T)
-        return float(lengths @ (weights[1:] + weights[:-1]) / 2)
+        return float(step_lengths(journey.lead_out) @ (weights[1:] + weights[:-1]) / 2)

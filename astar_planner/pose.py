@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.arrays import Floats
+from astar_planner.arrays import Floats, Indices
 from astar_planner.errors import InputError
 
 # Beyond any map on Earth, UTM included, yet small enough that squares stay finite.
@@ -46,6 +46,11 @@ class Pose(NamedTuple):
 def wrap_angle(angle: float) -> float:
     """The same direction, between -pi and pi."""
     return math.remainder(angle, math.tau) if math.isfinite(angle) else math.nan
+
+
+def step_lengths(points: Floats | Indices) -> Floats:
+    """From each of N points to the next. Columns past the second are ignored."""
+    return np.hypot(*np.diff(points[:, :2], axis=0).T)
 
 
 def checked_coordinates(name: str, values: Sequence[float | str]) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ from astar_planner.arrays import Floats
 from astar_planner.follower.guard import Guard
 from astar_planner.follower.settings import FollowerSettings
 from astar_planner.follower.velocity import Velocity
-from astar_planner.pose import Pose, wrap_angle
+from astar_planner.pose import Pose, step_lengths, wrap_angle
 
 _LOOK_AHEAD_M, _LOOK_AHEAD_S = 0.12, 0.4
 _TURN_FIRST_RAD = 0.7  # a target farther round than this is turned to on the spot
@@ -31,7 +31,7 @@ class Pursuit:
 
     def follow(self, path: Floats) -> None:
         self._path, self._progress = path, 0
-        steps_m = np.hypot(*np.diff(path[:, :2], axis=0).T)
+        steps_m = step_lengths(path)
         self._along_m = np.concatenate([[0], np.cumsum(steps_m)])
 
     def guarded(self, velocity: Velocity, wanted: Velocity) -> Velocity:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from astar_planner.navigator.decision import Decision, State
 
 # AMCL dates its transform up to a second ahead.
-_FUTURE_TOLERANCE_S = 2.0
+FUTURE_TOLERANCE_S = 2.0
+# A clock that goes back by more than this has been reset.
+TIME_RESET_S = 0.1
 # Simulated time starts at 0 and the wall clock in 1970. No skew comes near this.
 _ANOTHER_CLOCK_S = 1e7
 
@@ -29,7 +31,7 @@ class Feed:
         self._advances = stamp_s != self._stamp_s
         self._stamp_s, self._received_s = stamp_s, received_s
         self._offset_s, self.fault = stamp_s - received_s, None
-        return -timeout_s <= self._offset_s <= _FUTURE_TOLERANCE_S
+        return -timeout_s <= self._offset_s <= FUTURE_TOLERANCE_S
 
     def age_s(self, now_s: float) -> float | None:
         return None if self._stamp_s is None else now_s - min(self._stamp_s, self._received_s)
@@ -41,7 +43,7 @@ class Feed:
         if age_s is None:
             return Decision(self.missing, f"No {self.name} has arrived. {self.cure}")
         still_arriving = self._advances and now_s - self._received_s <= timeout_s
-        if self._offset_s > _FUTURE_TOLERANCE_S or (still_arriving and self._offset_s < -timeout_s):
+        if self._offset_s > FUTURE_TOLERANCE_S or (still_arriving and self._offset_s < -timeout_s):
             return Decision(State.CLOCK_FAULT, self._clock_fault())
         if age_s > timeout_s:
             return Decision(self.stale, f"The last {self.name} is {age_s:.1f} s old. {self.cure}")

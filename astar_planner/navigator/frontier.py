@@ -11,6 +11,7 @@ from astar_planner.arrays import Floats
 from astar_planner.maps import Grid, Spot
 from astar_planner.maps.grid import cells_under
 from astar_planner.planner import Planner
+from astar_planner.pose import step_lengths
 
 # A goal farther than this beyond the map's edge is a mistake, such as centimetres for metres.
 MAX_BEYOND_EDGE_M = 100.0
@@ -44,7 +45,7 @@ def over_known_floor(poses: Floats, planner: Planner) -> Floats:
             blocked = middle
     if clear == len(poses):
         return poses
-    along_m = np.cumsum(np.hypot(*np.diff(poses[: clear + 1, :2], axis=0).T))
+    along_m = np.cumsum(step_lengths(poses[: clear + 1]))
     if clear == 0:
         return poses[:0]
     short_of_m = planner.costmap.inflation.radius_m + grid.resolution_m

@@ -17,7 +17,7 @@ from astar_planner.navigator.route_keeper import RouteKeeper
 from astar_planner.navigator.world import World
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
-from astar_planner.pose import Pose, wrap_angle
+from astar_planner.pose import Pose, step_lengths, wrap_angle
 from astar_planner.status import Status
 
 # Marks are worth a look if no scan has confirmed them for this long. Those beside the robot are
@@ -54,19 +54,17 @@ class Mission:
         )
         self._goal_was_unknown |= is_unknown
 
-        def direct() -> Decision:
-            return self._follow(world, robot, now_s, is_driving)
-
-        def approach() -> Decision:
-            return self._explore(world, robot, now_s, is_driving)
-
         if is_unknown:
-            decision = approach()
+            approach = self._explore(world, robot, now_s, is_driving)
+            if not approach.is_stop:
+                return approach
             # A goal just inside unknown space that will not clear is still within tolerance.
-            return near if decision.is_stop and not (near := direct()).is_stop else decision
-        decision = direct()
+            near = self._follow(world, robot, now_s, is_driving)
+            return approach if near.is_stop else near
+        decision = self._follow(world, robot, now_s, is_driving)
         if decision.status is Status.NO_PATH and self._goal_was_unknown:
-            return approach()  # the goal has been glimpsed, but not yet the way to it
+            # The goal has been glimpsed, but not yet the way to it.
+            return self._explore(world, robot, now_s, is_driving)
         return decision
 
     def has_arrived(self, decision: Decision, robot: Pose, world: World) -> bool:
@@ -78,7 +76,7 @@ class Mission:
             robot.distance_to(end) <= settings.arrival_tolerance_m
             and turn <= settings.arrival_tolerance_rad
             # Not if the end is near only as the crow flies, through a wall or before a manoeuvre.
-            and _length_m(decision.poses) <= 2 * settings.arrival_tolerance_m
+            and float(step_lengths(decision.poses).sum()) <= 2 * settings.arrival_tolerance_m
         )
 
     def _keeper(self, planner: Planner, target: tuple[float, ...], hopeful: bool) -> RouteKeeper:
@@ -106,7 +104,7 @@ class Mission:
             return Decision(status, f"{where}. {hope.message}")
 
         poses = over_known_floor(hope.poses, world.planner)
-        if len(poses) < 2 or _length_m(poses) <= world.settings.arrival_tolerance_m:
+        if len(poses) < 2 or step_lengths(poses).sum() <= world.settings.arrival_tolerance_m:
             return Decision(
                 failed,
                 f"{where}, and the robot is at the end of the known floor. It goes on when the map "
@@ -158,7 +156,3 @@ class Mission:
             world.sensed.drop(in_the_way)
             keeper.retry_now()
             keeper.update(robot, now_s, is_driving=False)
-
-
-def _length_m(poses: Floats) -> float:
-    return float(np.hypot(*np.diff(poses[:, :2], axis=0).T).sum())

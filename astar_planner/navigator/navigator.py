@@ -14,6 +14,7 @@ from astar_planner.costmap.scan import Scan
 from astar_planner.errors import InputError
 from astar_planner.maps import Grid
 from astar_planner.navigator.decision import Decision, State
+from astar_planner.navigator.feed import TIME_RESET_S
 from astar_planner.navigator.mission import Mission
 from astar_planner.navigator.route_keeper import OPTIONAL_LIMIT_S
 from astar_planner.navigator.senses import Senses
@@ -28,7 +29,6 @@ from astar_planner.status import Status
 MAP, KEEPOUT, TERRAIN = "map", "keepout", "terrain"
 _IDLE = Decision(State.IDLE, "Ready for a goal.")
 _NO_MAP = Decision(State.NO_MAP, "No map has arrived. Start a map server or SLAM, or pass map:=.")
-_TIME_RESET_S = 0.1
 _SETTLED_AFTER_S = 2.0
 
 
@@ -146,7 +146,7 @@ class Navigator:
 
     def step(self, now_s: float) -> Decision:
         """What to do now. Call again at once while the status is PLANNING."""
-        if now_s < self._now_s - _TIME_RESET_S:
+        if now_s < self._now_s - TIME_RESET_S:
             self.start_over(
                 State.TIME_RESET,
                 f"Time went back {self._now_s - now_s:.1f} s, as when a bag loops or a simulator "

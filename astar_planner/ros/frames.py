@@ -16,6 +16,7 @@ from astar_planner.arrays import Floats
 from astar_planner.costmap.cloud import scan_of_cloud
 from astar_planner.costmap.scan import Scan
 from astar_planner.errors import InputError
+from astar_planner.navigator.feed import FUTURE_TOLERANCE_S, TIME_RESET_S
 from astar_planner.pose import Pose
 from astar_planner.ros.clouds import points_from
 from astar_planner.ros.messages import pose_from, rotation_from, scan_from, seconds
@@ -25,8 +26,6 @@ from astar_planner.ros.topics import subscribe, subscribe_without_backlog
 
 # A lidar tilted further than this (the cosine of 15 degrees) sees floor or ceiling, not obstacles.
 _LEVEL = 0.966
-_TIME_RESET_S = 0.1
-_AHEAD_S = 2.0  # localisers date their transform up to a second ahead
 _EVERY_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # By REP 105 no sensor sits at these, so a cloud in one of them has lost its point of view.
 _WORLD_FRAMES, _BODY_FRAMES = ("map", "odom"), ("base_link", "base_footprint")
@@ -113,11 +112,14 @@ class Frames:
         """After time goes back, transforms of the old run would outrank every new one. So they
         are dropped, those still on their way included."""
         before_s, self._now_s = self._now_s, now_s(self._node)
-        if self._now_s < before_s - _TIME_RESET_S:
+        if self._now_s < before_s - TIME_RESET_S:
             self._was_reset = True
             self._buffer.clear()
         for transform in message.transforms:
-            if not (self._was_reset and seconds(transform.header.stamp) > self._now_s + _AHEAD_S):
+            if not (
+                self._was_reset
+                and seconds(transform.header.stamp) > self._now_s + FUTURE_TOLERANCE_S
+            ):
                 self._buffer.set_transform(transform, "tf")
 
     def _on_static(self, message: Any) -> None:
