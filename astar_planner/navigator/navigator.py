@@ -26,7 +26,7 @@ from astar_planner.pose import Pose, checked_coordinates
 from astar_planner.search import Stop
 from astar_planner.status import Status
 
-MAP, KEEPOUT, TERRAIN = "map", "keepout", "terrain"
+MAP = "map"
 _IDLE = Decision(State.IDLE, "Ready for a goal.")
 _NO_MAP = Decision(State.NO_MAP, "No map has arrived. Start a map server or SLAM, or pass map:=.")
 _SETTLED_AFTER_S = 2.0
@@ -75,7 +75,9 @@ class Navigator:
     def on_mask(self, layer: str, mask: Grid) -> None:
         """`layer` is KEEPOUT or TERRAIN."""
         self._masks[layer] = mask
-        self._edit(layer, lambda: self._apply_mask(layer))
+        self._bad_grids.pop(layer, None)
+        if self.world:
+            self.world.apply_mask(layer)
 
     def on_bad_grid(self, layer: str, cause: str, state: State = State.BAD_MAP) -> None:
         cure = f"Send a whole, valid {layer}."
@@ -223,15 +225,8 @@ class Navigator:
     def _take_map(self, grid: Grid) -> None:
         if self.world:
             self.world.set_map(grid)
-            return
-        self.world = World(grid, self.settings, self.stop)
-        for layer in self._masks:
-            self._apply_mask(layer)
-
-    def _apply_mask(self, layer: str) -> None:
-        if self.world:
-            apply = self.world.set_keepout if layer == KEEPOUT else self.world.set_terrain
-            apply(self._masks[layer])
+        else:
+            self.world = World(grid, self._masks, self.settings, self.stop)
 
     def _advice(self) -> str:
         if self.world is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -11,14 +12,14 @@ from numpy.typing import ArrayLike
 from astar_planner.costmap import Costmap
 from astar_planner.costmap.scan import Scan
 from astar_planner.costmap.sensed import SensedObstacles
-from astar_planner.errors import InputError
 from astar_planner.maps import Grid
-from astar_planner.maps.grid import OCCUPIED, checked_patch
+from astar_planner.maps.grid import MAX_CELLS, OCCUPIED, checked_patch
 from astar_planner.navigator.settings import NavigatorSettings
 from astar_planner.planner import Planner
 from astar_planner.pose import Pose
 from astar_planner.search import Stop
 
+KEEPOUT, TERRAIN = "keepout", "terrain"
 # Unknown space added round the map for a goal beyond its edge: room to go round the outer walls.
 _SURROUND_M = 2.0
 
@@ -34,10 +35,11 @@ class World:
     settings: NavigatorSettings
     _margin: int
 
-    def __init__(self, grid: Grid, settings: NavigatorSettings, stop: Stop) -> None:
-        self._stop = stop
-        self._keepout: Grid | None = None
-        self._terrain: Grid | None = None
+    def __init__(
+        self, grid: Grid, masks: Mapping[str, Grid], settings: NavigatorSettings, stop: Stop
+    ) -> None:
+        """`masks` is by layer, and stays the caller's: call `apply_mask` when one changes."""
+        self._masks, self._stop = masks, stop
         self._latest_scans: dict[str, tuple[Scan, Pose]] = {}
         self.sensed = SensedObstacles(self._lay_out(grid, settings, margin=0), settings)
 
@@ -56,31 +58,31 @@ class World:
             self._keep(grid)
             self.costmap.update(grid.occupancy, self._margin, self._margin)
         else:
-            self._rebuild(grid, self.settings, self._margin and self._margin_for(grid))
+            self._rebuild(grid, self._margin and self._margin_for(grid))
 
     def patch(self, values: ArrayLike, row: int, col: int) -> None:
         patch = checked_patch(values, row, col, self.map)
         self.map.occupancy[row : row + patch.shape[0], col : col + patch.shape[1]] = patch
         self.costmap.update(patch, row + self._margin, col + self._margin)
 
-    def set_keepout(self, mask: Grid | None) -> None:
-        self._keepout = mask
-        self.costmap.set_keepout(mask)
-
-    def set_terrain(self, mask: Grid | None) -> None:
-        self._terrain = mask
-        self.costmap.set_terrain(mask)
+    def apply_mask(self, layer: str) -> None:
+        apply = self.costmap.set_keepout if layer == KEEPOUT else self.costmap.set_terrain
+        apply(self._masks[layer])
 
     def configure(self, settings: NavigatorSettings) -> None:
-        for gone in set(self.settings.sensors) - set(settings.sensors):
-            self.sensed.drop_source(gone)
-            self._latest_scans.pop(gone, None)
-        self._rebuild(self.map, settings, self._margin)
+        """Nothing changes if this raises."""
+        removed = set(self.settings.sensors) - set(settings.sensors)
+        self.sensed.move_to(self._lay_out(self.map, settings, self._margin), settings)
+        for sensor in removed:
+            self.sensed.drop_source(sensor)
+            self._latest_scans.pop(sensor, None)
+        self.replay_scans()
 
     def surround(self, wanted: bool) -> None:
         """Add or remove a ring of unknown cells round the map."""
-        if wanted != bool(self._margin):
-            self._rebuild(self.map, self.settings, self._margin_for(self.map) if wanted else 0)
+        margin = self._margin_for(self.map) if wanted else 0
+        if margin != self._margin:
+            self._rebuild(self.map, margin)
 
     def add_scan(self, sensor: str, scan: Scan, robot: Pose) -> None:
         self._latest_scans[sensor] = scan, robot
@@ -100,26 +102,22 @@ class World:
         self.looks_inflated = not self.settings.map_is_costmap and _looks_inflated(grid)
 
     def _margin_for(self, grid: Grid) -> int:
-        return round((_SURROUND_M + 2 * self.costmap.inflation.radius_m) / grid.resolution_m) + 1
+        """0 if the ring would take the map over the size limit."""
+        margin = round((_SURROUND_M + 2 * self.costmap.inflation.radius_m) / grid.resolution_m) + 1
+        return margin if (grid.height + 2 * margin) * (grid.width + 2 * margin) <= MAX_CELLS else 0
 
-    def _rebuild(self, grid: Grid, settings: NavigatorSettings, margin: int) -> None:
-        self.sensed.move_to(self._lay_out(grid, settings, margin), settings)
+    def _rebuild(self, grid: Grid, margin: int) -> None:
+        self.sensed.move_to(self._lay_out(grid, self.settings, margin), self.settings)
         self.replay_scans()  # frees again the unknown cells in view
 
     def _lay_out(self, grid: Grid, settings: NavigatorSettings, margin: int) -> Costmap:
         """Nothing changes if this raises."""
-        try:
-            surrounded = grid.grown(margin) if margin else grid
-        except InputError:  # the ring would take the map over the size limit
-            surrounded, margin = grid, 0
-        self.planner = Planner(surrounded, settings, self._stop)
+        self.planner = Planner(grid.grown(margin) if margin else grid, settings, self._stop)
         self.settings, self._margin = settings, margin
         self._keep(grid)
         vars(self).pop("explorer", None)
-        if self._keepout:
-            self.costmap.set_keepout(self._keepout)
-        if self._terrain:
-            self.costmap.set_terrain(self._terrain)
+        for layer in self._masks:
+            self.apply_mask(layer)
         return self.costmap
 
 

@@ -15,7 +15,8 @@ from astar_planner.costmap.inflation import Inflation
 from astar_planner.errors import InputError
 from astar_planner.maps import load_map
 from astar_planner.navigator import Decision, Navigator, State
-from astar_planner.navigator.navigator import KEEPOUT, MAP, TERRAIN
+from astar_planner.navigator.navigator import MAP
+from astar_planner.navigator.world import KEEPOUT, TERRAIN
 from astar_planner.pose import Pose
 from astar_planner.ros.frames import Frames, UnknownFrameError, frame_name
 from astar_planner.ros.messages import grid_from, grid_message, occupancy_from

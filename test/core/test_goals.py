@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from astar_planner import Grid, Planner, Settings, Status
 from astar_planner.navigator import State
-from astar_planner.navigator.navigator import KEEPOUT
+from astar_planner.navigator.world import KEEPOUT
 from astar_planner.pose import Pose
 from astar_planner.sim import Robot, World
 from astar_planner.sim.closed_loop import ClosedLoop

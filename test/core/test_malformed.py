@@ -17,7 +17,7 @@ from astar_planner import Grid, InputError, Planner, Settings, load_map
 from astar_planner.algorithms import ALGORITHMS
 from astar_planner.costmap.scan import Scan
 from astar_planner.navigator import Navigator, NavigatorSettings
-from astar_planner.navigator.navigator import KEEPOUT, TERRAIN
+from astar_planner.navigator.world import KEEPOUT, TERRAIN
 from astar_planner.pose import Pose
 
 anything = some.floats() | some.floats(-3, 3) | some.sampled_from([0.0, 1e-300, 1e9, -1e9, 3e38])

@@ -11,7 +11,7 @@ from scenes import POINT_ROBOT, centre, cluttered, room
 from astar_planner import Grid, InputError, Planner, Settings, Status
 from astar_planner.costmap.values import PUBLISHED_BY_COST
 from astar_planner.navigator import Navigator, State
-from astar_planner.navigator.navigator import KEEPOUT
+from astar_planner.navigator.world import KEEPOUT
 from astar_planner.pose import Pose
 from astar_planner.sim import Lidar, Robot, World
 from astar_planner.sim.closed_loop import ClosedLoop
@@ -111,6 +111,16 @@ def test_a_goal_beyond_a_map_of_one_scan_is_approached_over_known_floor_and_reac
             reference.assert_clear(decision.poses, navigator.world.planner)
     assert decision.status is State.ARRIVED and loop.robot.collisions == 0
     assert loop.robot.pose.distance_to(goal) < 0.11
+
+
+def test_a_map_too_large_to_surround_is_not_laid_out_again_at_every_step(monkeypatch):
+    grid = room(8, 4)
+    for module in ("maps.grid", "navigator.world"):
+        monkeypatch.setattr(f"astar_planner.{module}.MAX_CELLS", grid.occupancy.size)
+    bench = Bench(grid, (1, 2))
+    planner = bench.planner
+    assert bench.go(9, 2).status is State.APPROACHING
+    assert bench.tick(3).status is State.APPROACHING and bench.planner is planner
 
 
 def test_the_robot_waits_at_the_edge_of_known_floor_instead_of_creeping_on():

@@ -157,6 +157,17 @@ def test_a_new_setting_applies_to_the_active_goal_and_keeps_the_marks():
     assert bench.planner.settings.robot_radius_m == bench.navigator.settings.robot_radius_m == 0.6
 
 
+def test_refused_settings_leave_the_marks_of_a_sensor_that_they_would_have_removed():
+    bench = Bench(room(8, 4), (2, 2))
+    bench.solid((4, 0, 4.2, 4))
+    assert bench.go(7, 2).status is Status.NO_PATH
+    with pytest.raises(InputError, match="limit of 500"):
+        bench.navigator.configure(NavigatorSettings(scan_topics="", inflation_radius_m=90))
+    assert bench.tick(scans=False).status is Status.NO_PATH
+    bench.navigator.configure(NavigatorSettings(scan_topics=""))
+    assert bench.tick(scans=False).status is Status.OK
+
+
 @pytest.mark.parametrize(
     ("settings", "remark"),
     [

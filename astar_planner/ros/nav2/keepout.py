@@ -14,7 +14,7 @@ from rclpy.node import Node
 
 from astar_planner.errors import InputError
 from astar_planner.maps.grid import FREE, OCCUPIED
-from astar_planner.navigator.navigator import KEEPOUT, TERRAIN
+from astar_planner.navigator.world import KEEPOUT, TERRAIN
 from astar_planner.ros.inputs import Inputs
 from astar_planner.ros.topics import LATCHED, subscribe
 from astar_planner.ros.worker import Worker
