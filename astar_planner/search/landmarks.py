@@ -6,6 +6,7 @@ import math
 from collections.abc import Generator, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.arrays import Bytes, Floats, Indices
 from astar_planner.costmap import Costmap
@@ -23,6 +24,7 @@ _BUILD_BYTES_PER_CELL = 9  # the flood's labels and the lower bound
 # Each slice takes about a millisecond.
 _EXPANSIONS_A_SLICE = 24_000
 _CELLS_A_SLICE = 32_000
+_CACHE_LINE_BYTES = 64
 _SAMPLES = 10_000
 _SEED_TRIES = 4
 
@@ -84,7 +86,7 @@ class Landmarks:
             return
         samples = yield from _main_region(flood, samples)
 
-        table = np.empty((self._space.size, self._count), np.int32)
+        table = _aligned_table(self._space.size, self._count)
         placement = _Placement(samples, self._count)
         for column in range(self._count):
             cell = placement.next_place()
@@ -114,6 +116,12 @@ class Landmarks:
         step = max(1, math.isqrt(bound.size // _SAMPLES))
         known = self._costmap.grid.occupancy[::step, ::step] != UNKNOWN
         return np.argwhere(known & (bound[::step, ::step] < INSCRIBED)) * step
+
+
+def _aligned_table(rows: int, cols: int) -> NDArray[np.int32]:
+    """NumPy aligns to 16 bytes, which would split every cell's distances over two cache lines."""
+    raw = np.empty(4 * rows * cols + _CACHE_LINE_BYTES, np.uint8)
+    return np.ndarray((rows, cols), np.int32, raw, -raw.ctypes.data % _CACHE_LINE_BYTES)
 
 
 def _flood(flood: AStar, cell: Indices) -> Iterator[None]:

@@ -215,3 +215,8 @@ def test_sums_do_not_wrap_on_a_serpentine_of_ten_million_cells():
     plan = planner.replan(ends[0])
     assert (plan.status, plan.method) == (Status.OK, "D* Lite")
     assert plan.cost == 3 * (steps - 2 * (side - 1))
+
+
+def test_each_cell_has_its_distances_in_one_cache_line():
+    table = prepared(divided_room()).space.landmarks
+    assert (table.ctypes.data % 64, table.strides[0]) == (0, 64)
