@@ -2,18 +2,11 @@ from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
 from astar_planner.search.base cimport Search
+from astar_planner.search.guide cimport Guide
 from astar_planner.search.heuristic cimport Heuristic, Metric
 from astar_planner.search.labels cimport Labels, LabelStore
 from astar_planner.search.queues cimport Buckets, Heap
 from astar_planner.search.stop cimport Outcome, Stop
-
-
-cdef struct Tree:
-    # An earlier search from the present target, and what it proved: see `guided_estimate`.
-    Labels labels
-    Heuristic h
-    int64_t horizon
-    int64_t intact_below  # branches that start below this g have not been touched by a change
 
 
 cdef class AStar(Search):
@@ -26,11 +19,11 @@ cdef class AStar(Search):
     cdef readonly double bound
 
     cdef Heuristic h
-    cdef const Tree* guide
+    cdef Guide* guide
     cdef int source, target, reached
     cdef readonly int64_t expansions
 
-    cdef int begin(self, int source, int target, const Tree* guide) except -1
+    cdef int begin(self, int source, int target, Guide* guide) except -1
     cdef Outcome resume(self, Stop stop, int64_t limit) noexcept nogil
     cdef void trace(self, int cell, vector[int]& route) noexcept nogil
 

@@ -10,9 +10,9 @@ import numpy as np
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t
 
+from astar_planner.search.guide cimport guided_estimate, joins_last_route, note_expansion
 from astar_planner.search.heuristic cimport (
-    CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, __builtin_prefetch, estimate, heuristic_to,
-    prefetch_estimate,
+    CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, heuristic_to, start_loading,
 )
 from astar_planner.search.labels cimport descend, g_of, improves, is_closed, set_label
 from astar_planner.search.moves cimport (
@@ -25,7 +25,7 @@ from astar_planner.search.stop cimport EXHAUSTED, FOUND, PAUSED, POLL_EVERY, sta
 from astar_planner.search.route import Route
 
 cdef extern from *:
-    ctypedef void void_inlining_all_calls "__attribute__((flatten)) void"
+    ctypedef void void_inlining_all_calls "__attribute__((flatten, noinline)) void"
 
 cdef enum:
     WEIGHT_SCALE = 1024
@@ -85,13 +85,16 @@ cdef class AStar(Search):
         cells = self.space.cells_of(route)
         return found(self.method, self.expansions, cells, cost, False, self.bound)
 
-    cdef int begin(self, int source, int target, const Tree* guide) except -1:
-        """Start a search. With NO_TARGET and the zero heuristic it floods all that it can reach."""
-        cdef int stride = self.space.moves.stride
+    cdef int begin(self, int source, int target, Guide* guide) except -1:
+        """Start a search. With NO_TARGET and the zero heuristic it floods all that it can reach.
+
+        Only a monotone search can take a guide.
+        """
+        cdef int x = source % self.space.moves.stride, y = source // self.space.moves.stride
         self.store.forget()
         self.h = heuristic_to(self.space, source if target == NO_TARGET else target, self.metric)
         self.source, self.target, self.guide, self.expansions = source, target, guide, 0
-        cdef int64_t h = guided_estimate(&self.h, guide, source, source % stride, source // stride)
+        cdef int64_t h = guided_estimate(&self.h, guide, source, x, y, source)
         self.buckets.clear(h)
         self.heap.entries.clear()
         if passable(&self.space.moves, source):
@@ -102,10 +105,15 @@ cdef class AStar(Search):
     cdef Outcome resume(self, Stop stop, int64_t limit) noexcept nogil:
         """Expand cells until the target comes up, or `expansions` reaches `limit`."""
         cdef Outcome outcome = PAUSED
+        cdef int64_t allowed
         while outcome == PAUSED and self.expansions < limit:
             if stop.is_due():
                 return stop.reason()
-            advance(self, min(limit - self.expansions, <int64_t>POLL_EVERY), &outcome)
+            allowed = min(limit - self.expansions, <int64_t>POLL_EVERY)
+            if self.guide:
+                advance_guided(self, allowed, &outcome)
+            else:
+                advance_unguided(self, allowed, &outcome)
         return outcome
 
     cdef void trace(self, int cell, vector[int]& route) noexcept nogil:
@@ -163,19 +171,31 @@ cdef struct Context:
     Labels labels
     const Moves* moves
     const Heuristic* h
-    const Tree* guide
+    Guide* guide
     int target
     bint monotone
 
 
-cdef void_inlining_all_calls advance(
+# The main loop is compiled twice, so that a search with no guide pays nothing for one.
+cdef void_inlining_all_calls advance_unguided(
     AStar search, int64_t allowed, Outcome* outcome
+) noexcept nogil:
+    advance(search, NULL, search.monotone, allowed, outcome)
+
+
+cdef void_inlining_all_calls advance_guided(
+    AStar search, int64_t allowed, Outcome* outcome
+) noexcept nogil:
+    if search.guide:  # always, but the compiler cannot know
+        advance(search, search.guide, True, allowed, outcome)
+
+
+cdef inline void advance(
+    AStar search, Guide* guide, bint monotone, int64_t allowed, Outcome* outcome
 ) noexcept nogil:
     """The main loop, for at most `allowed` expansions."""
     cdef const Moves* moves = &search.space.moves
-    cdef Context c = Context(
-        search.store.labels, moves, &search.h, search.guide, search.target, search.monotone
-    )
+    cdef Context c = Context(search.store.labels, moves, &search.h, guide, search.target, monotone)
     cdef bint canonical = c.monotone and moves.count == 8
     cdef int64_t left = allowed
     cdef int cell, arrival
@@ -188,12 +208,12 @@ cdef void_inlining_all_calls advance(
         if c.labels.words[cell] & 1:  # closed by a cheaper entry
             continue
         node = Node(cell, cell % moves.stride, cell // moves.stride, g_of(c.labels, cell))
-        if is_end(c, node, search.buckets.key - node.g):
+        if is_end(c, cell, search.buckets.key - node.g):
             # It stays open, since its neighbours have not heard of it.
             push(search, cell, node.g, search.buckets.key - node.g, ANY_MOVE)
             search.reached, outcome[0] = cell, FOUND
             break
-        set_label(c.labels, cell, node.g, True)
+        close(c, node)
         left -= 1
         arrival = search.buckets.note
         if not (canonical and arrival != ANY_MOVE and is_open_floor(moves, cell)):
@@ -212,7 +232,7 @@ cdef inline void expand(AStar search, Context c, Node node) noexcept nogil:
     cdef const Moves* moves = c.moves
     cdef int32_t steps[8]
     cdef int32_t entering
-    cdef unsigned int passes = 0, gains = 0
+    cdef unsigned int passes = 0, gains = 0, facing
     cdef int move, cell
     for move in range(8):
         cell = node.cell + moves.offset[move]
@@ -221,8 +241,11 @@ cdef inline void expand(AStar search, Context c, Node node) noexcept nogil:
         passes |= (entering != 0) << move
         gains |= improves(c.labels, cell, node.g + steps[move]) << move
     gains &= passes & moves.allowed[passes & 15]
+    if c.guide:  # the last to be queued come up first, so move those facing its aim to the end
+        facing = moves.facing[c.guide.aim_x > node.x][c.guide.aim_y > node.y]
+        gains = gains & ~facing | (gains & facing) << 8
     while gains:
-        move = __builtin_ctzll(gains)
+        move = __builtin_ctzll(gains) & 7
         gains &= gains - 1
         relax(search, c, node, move, steps[move])
 
@@ -240,43 +263,38 @@ cdef inline int64_t run_straight(
         node = Node(node.cell + offset, node.x + dx, node.y + dy, node.g + STRAIGHT)
         if not improves(c.labels, node.cell, node.g):
             return count
-        prefetch(c, node.cell, offset)
-        h = guided_estimate(c.h, c.guide, node.cell, node.x, node.y)
+        h = h_of(c, node, offset)
         if (
             node.g + h > key
             or count == allowed
-            or is_end(c, node, h)
+            or is_end(c, node.cell, h)
             or not is_open_floor(c.moves, node.cell)
         ):
             set_label(c.labels, node.cell, node.g, False)
             search.buckets.push_with(node.g + h, node.cell, move)
             return count
-        set_label(c.labels, node.cell, node.g, True)
+        close(c, node)
         count += 1
 
 
 cdef inline void relax(AStar search, Context c, Node node, int move, int step) noexcept nogil:
-    cdef int cell = node.cell + c.moves.offset[move]
-    cdef int64_t h, g = node.g + step
-    if improves(c.labels, cell, g) and (c.monotone or not is_closed(c.labels, cell)):
-        set_label(c.labels, cell, g, False)
-        prefetch(c, cell, c.moves.offset[move])
-        h = guided_estimate(
-            c.h, c.guide, cell, node.x + c.moves.dx[move], node.y + c.moves.dy[move]
-        )
+    cdef int offset = c.moves.offset[move], dx = c.moves.dx[move], dy = c.moves.dy[move]
+    cdef int64_t h
+    node = Node(node.cell + offset, node.x + dx, node.y + dy, node.g + step)
+    if improves(c.labels, node.cell, node.g) and (c.monotone or not is_closed(c.labels, node.cell)):
+        set_label(c.labels, node.cell, node.g, False)
+        h = h_of(c, node, offset)
         if c.monotone:
-            search.buckets.push_with(g + h, cell, move)
+            search.buckets.push_with(node.g + h, node.cell, move)
         else:
-            push(search, cell, g, h, move)
+            push(search, node.cell, node.g, h, move)
 
 
-cdef inline void prefetch(Context c, int cell, int offset) noexcept nogil:
-    """Start to load what lies some steps ahead. Harmless if that is off the grid."""
-    cdef int64_t ahead = cell + PREFETCH_STEPS * <int64_t>offset
-    prefetch_estimate(c.h, ahead)
-    __builtin_prefetch(c.labels.words + ahead)
-    if c.guide:
-        __builtin_prefetch(c.guide.labels.words + ahead)
+cdef inline int64_t h_of(Context c, Node node, int offset) noexcept nogil:
+    """Also starts to load what lies some steps ahead, which is harmless if that is off the grid."""
+    cdef int64_t ahead = node.cell + PREFETCH_STEPS * <int64_t>offset
+    start_loading(c.labels.words + ahead)
+    return guided_estimate(c.h, c.guide, node.cell, node.x, node.y, ahead)
 
 
 cdef inline void push(AStar search, int cell, int64_t g, int64_t h, int move) noexcept nogil:
@@ -288,27 +306,11 @@ cdef inline void push(AStar search, int cell, int64_t g, int64_t h, int move) no
         )
 
 
-cdef inline int64_t guided_estimate(
-    const Heuristic* h, const Tree* tree, int cell, int x, int y
-) noexcept nogil:
-    """The heuristic, sharpened by an earlier tree as in Adaptive A* (Koenig and Likhachev, 2005).
-
-    That tree holds the exact distance of every cell whose key lay below its horizon. Any other
-    cell's key is at least the horizon. Both stay lower bounds while costs only rise.
-    """
-    if tree == NULL:
-        return estimate(h, cell, x, y)
-    cdef int64_t known = g_of(tree.labels, cell)
-    cdef int64_t at_least = tree.horizon - estimate(&tree.h, cell, x, y)
-    return known if known <= at_least else max(at_least, estimate(h, cell, x, y))
+cdef inline void close(Context c, Node node) noexcept nogil:
+    set_label(c.labels, node.cell, node.g, True)
+    if c.guide:
+        note_expansion(c.guide, node.cell)
 
 
-cdef inline bint is_end(Context c, Node node, int64_t h) noexcept nogil:
-    """The target, or a cell with an exact and intact branch of the guide that costs just h."""
-    if node.cell == c.target or c.guide == NULL:
-        return node.cell == c.target
-    return (
-        h < c.guide.intact_below
-        and h == g_of(c.guide.labels, node.cell)
-        and h + estimate(&c.guide.h, node.cell, node.x, node.y) <= c.guide.horizon
-    )
+cdef inline bint is_end(Context c, int cell, int64_t h) noexcept nogil:
+    return cell == c.target or c.guide != NULL and joins_last_route(c.guide, cell, h)

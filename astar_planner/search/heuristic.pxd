@@ -8,10 +8,17 @@ from astar_planner.search.moves cimport DIAGONAL, STRAIGHT
 from astar_planner.search.space cimport SearchSpace
 
 cdef extern from *:
-    void __builtin_prefetch(const void*) nogil
+    """
+    // Without the empty asm, GCC deletes calls to a function that does nothing but prefetch.
+    #define start_loading(at) do { __builtin_prefetch(at); __asm__ volatile(""); } while (0)
+    // Aligned, since a vector load that straddles two pages slows a whole search by a sixth.
+    typedef int LandmarkRow[16] __attribute__((aligned(16)));
+    """
+    void start_loading(const void*) nogil
+    ctypedef int32_t LandmarkRow[16]
 
 cdef enum:
-    MAX_LANDMARKS = 16
+    MAX_LANDMARKS = 16  # a LandmarkRow
 
 cdef enum Metric:
     ZERO
@@ -27,7 +34,7 @@ cdef struct Heuristic:
     int64_t per_long, per_short  # for each cell along the longer and the shorter axis
     const int32_t* landmark_distances
     int landmark_count
-    int32_t at_target[MAX_LANDMARKS]
+    LandmarkRow at_target
 
 
 cdef inline Heuristic heuristic_to(SearchSpace space, int target, Metric metric) noexcept nogil:
@@ -49,16 +56,20 @@ cdef inline Heuristic heuristic_to(SearchSpace space, int target, Metric metric)
     return h
 
 
+cdef inline int64_t over_open_floor(const Heuristic* h, int x, int y) noexcept nogil:
+    cdef int64_t dx = abs(x - h.x), dy = abs(y - h.y)
+    if h.euclidean:
+        return <int64_t>(STRAIGHT * sqrt(<double>(dx * dx + dy * dy)))
+    return h.per_long * max(dx, dy) + h.per_short * min(dx, dy)
+
+
 cdef inline int64_t estimate(const Heuristic* h, int cell, int x, int y) noexcept nogil:
     """The bound for `cell`, which is at (x, y) in the padded grid.
 
     With landmarks (Goldberg and Harrelson, 2005): by the triangle inequality, two cells are at
     least as far apart as the difference of their distances from any landmark.
     """
-    cdef int64_t dx = abs(x - h.x), dy = abs(y - h.y)
-    if h.euclidean:
-        return <int64_t>(STRAIGHT * sqrt(<double>(dx * dx + dy * dy)))
-    cdef int64_t open_floor = h.per_long * max(dx, dy) + h.per_short * min(dx, dy)
+    cdef int64_t open_floor = over_open_floor(h, x, y)
     if h.landmark_count == 0:
         return open_floor
     cdef const int32_t* here = h.landmark_distances + <size_t>cell * h.landmark_count
@@ -69,6 +80,22 @@ cdef inline int64_t estimate(const Heuristic* h, int cell, int x, int y) noexcep
     return max(open_floor, <int64_t>widest)
 
 
+cdef inline (int64_t, int64_t) estimate_both(
+    const Heuristic* first, const Heuristic* second, int cell, int x, int y
+) noexcept nogil:
+    """`estimate` for two targets, in one pass over the landmarks that they share."""
+    cdef const int32_t* here = first.landmark_distances + <size_t>cell * first.landmark_count
+    cdef int32_t to_first = 0, to_second = 0
+    cdef int landmark
+    for landmark in range(first.landmark_count):
+        to_first = max(to_first, abs(here[landmark] - first.at_target[landmark]))
+        to_second = max(to_second, abs(here[landmark] - second.at_target[landmark]))
+    return (
+        max(over_open_floor(first, x, y), <int64_t>to_first),
+        max(over_open_floor(second, x, y), <int64_t>to_second),
+    )
+
+
 cdef inline void prefetch_estimate(const Heuristic* h, int64_t cell) noexcept nogil:
     """Start to load what `estimate` will read. Harmless if there is no such cell."""
-    __builtin_prefetch(h.landmark_distances + cell * h.landmark_count)
+    start_loading(h.landmark_distances + cell * h.landmark_count)

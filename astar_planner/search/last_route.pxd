@@ -4,16 +4,22 @@ from libcpp.vector cimport vector
 from astar_planner.search.space cimport SearchSpace
 
 
+cdef struct Waypoint:
+    int cell
+    uint8_t cost  # of the cell, when the route was found
+    int64_t to_go
+
+
 cdef class LastRoute:
     cdef SearchSpace space
-    cdef vector[int] route
-    cdef vector[uint8_t] costs  # of its cells, when it was found
-    cdef size_t first  # how much of it lies behind the robot
+    cdef vector[Waypoint] waypoints  # from the goal back, since it is the robot's end that changes
+    cdef size_t intact  # how many of them no change has touched
     cdef int64_t revision
-    cdef object cells
-    cdef int64_t cost
+    cdef object cells  # from the robot on
 
-    cdef int hold(self, const vector[int]& route, int64_t cost) except -1
+    cdef int hold(self, vector[int] route) except -1
     cdef void drop(self) noexcept
+    cdef void review(self) noexcept
+    cdef Py_ssize_t place_of(self, int cell) noexcept
     cdef bint advance_to(self, int start) except -1
-    cdef bint _has_changed(self, size_t first) noexcept
+    cdef int splice(self, size_t kept, const vector[int]& head) except -1

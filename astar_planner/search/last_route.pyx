@@ -1,7 +1,8 @@
-"""The route that a search last gave, and a quick test of whether it still costs the same."""
+"""The route that a search last gave, and how much of it still costs the same."""
 
 from libc.limits cimport INT_MAX
 from libc.stdlib cimport abs
+from libcpp.algorithm cimport reverse
 
 from astar_planner.costmap.cost_grid cimport Box, CostGrid
 from astar_planner.search.moves cimport Moves, passable
@@ -13,41 +14,19 @@ cdef class LastRoute:
     def __init__(self, SearchSpace space not None):
         self.space = space
 
-    cdef int hold(self, const vector[int]& route, int64_t cost) except -1:
-        cdef size_t at
-        self.route, self.cost, self.first = route, cost, 0
-        self.revision = self.space.grid.revision
-        self.costs.resize(route.size())
-        for at in range(route.size()):
-            self.costs[at] = self.space.moves.costs[route[at]]
-        self.cells = self.space.cells_of(route)
-        self.cells.setflags(False)  # later answers are views of it
-        return 0
+    cdef int hold(self, vector[int] route) except -1:
+        """Take a whole route, from the robot to the goal."""
+        reverse(route.begin(), route.end())
+        return self.splice(0, route)
 
     cdef void drop(self) noexcept:
-        self.route.clear()
+        self.waypoints.clear()
+        self.intact = 0
 
-    cdef bint advance_to(self, int start) except -1:
-        """If `start` lies ahead on the route and the rest is unchanged, cut it there."""
-        cdef const Moves* moves = &self.space.moves
-        cdef int64_t cost = self.cost
-        cdef size_t at = self.first
-        cdef bint diagonal
-        while at + 1 < self.route.size() and self.route[at] != start:
-            diagonal = is_diagonal(moves, self.route[at + 1] - self.route[at])
-            cost -= moves.share[diagonal][self.costs[at]]
-            cost -= moves.share[diagonal][self.costs[at + 1]]
-            at += 1
-        if at >= self.route.size() or self.route[at] != start or self._has_changed(at):
-            return False
-        self.cells = self.cells[at - self.first:]
-        self.first, self.cost, self.revision = at, cost, self.space.grid.revision
-        return True
-
-    cdef bint _has_changed(self, size_t first) noexcept:
-        cdef const Moves* moves = &self.space.moves
+    cdef void review(self) noexcept:
+        """Bring `intact` up to date with the changes since it was last looked at."""
         cdef CostGrid grid = self.space.grid
-        cdef int cell, step, across, lowest = INT_MAX, highest = 0
+        cdef int lowest = INT_MAX, highest = 0
         cdef int64_t revision
         cdef size_t at
         cdef Box box
@@ -55,21 +34,64 @@ cdef class LastRoute:
             box = grid.around(grid.change(revision))
             lowest = min(lowest, self.space.index(box.top, box.left))
             highest = max(highest, self.space.index(box.bottom - 1, box.right))
-        for at in range(first, self.route.size() - 1):
-            cell = self.route[at]
-            if not lowest <= cell < highest:  # spares a cache miss for most of the route
-                continue
-            step = self.route[at + 1] - cell
-            if moves.costs[cell] != self.costs[at]:
-                return True
-            if moves.costs[cell + step] != self.costs[at + 1]:
-                return True
-            across = moves.stride if step > 0 else -moves.stride
-            if is_diagonal(moves, step) and not (
-                passable(moves, cell + across) and passable(moves, cell + step - across)
+        self.revision = grid.revision
+        for at in range(1, self.intact):
+            # The first test spares a cache miss for most of the route.
+            if lowest <= self.waypoints[at].cell < highest and step_has_changed(
+                &self.space.moves, self.waypoints[at], self.waypoints[at - 1]
             ):
-                return True
-        return False
+                self.intact = at
+                break
+
+    cdef Py_ssize_t place_of(self, int cell) noexcept:
+        """How many steps `cell` is from the goal, or -1 if it is not on the intact part."""
+        cdef Py_ssize_t at = <Py_ssize_t>self.intact - 1
+        while at >= 0 and self.waypoints[at].cell != cell:
+            at -= 1
+        return at
+
+    cdef bint advance_to(self, int start) except -1:
+        """If `start` lies on the intact part, cut the route there."""
+        cdef size_t kept = self.place_of(start) + 1
+        if kept:
+            self.cells = self.cells[self.waypoints.size() - kept:]
+            self.waypoints.resize(kept)
+            self.intact = kept
+        return kept > 0
+
+    cdef int splice(self, size_t kept, const vector[int]& head) except -1:
+        """Keep the `kept` cells nearest the goal, and go on from them to the robot by `head`."""
+        cdef const Moves* moves = &self.space.moves
+        cdef size_t at
+        cdef Waypoint step
+        self.waypoints.resize(kept)
+        for at in range(head.size()):
+            step = Waypoint(head[at], moves.costs[head[at]], 0)
+            if not self.waypoints.empty():
+                step.to_go = to_go_by(moves, step, self.waypoints.back())
+            self.waypoints.push_back(step)
+        self.intact, self.revision = self.waypoints.size(), self.space.grid.revision
+        cdef vector[int] route = vector[int](self.intact)
+        for at in range(self.intact):
+            route[self.intact - 1 - at] = self.waypoints[at].cell
+        self.cells = self.space.cells_of(route)
+        self.cells.setflags(False)  # later answers are views of it
+        return 0
+
+
+cdef inline int64_t to_go_by(const Moves* moves, Waypoint here, Waypoint then) noexcept:
+    cdef bint diagonal = is_diagonal(moves, then.cell - here.cell)
+    return moves.share[diagonal][here.cost] + moves.share[diagonal][then.cost] + then.to_go
+
+
+cdef inline bint step_has_changed(const Moves* moves, Waypoint here, Waypoint then) noexcept:
+    cdef int step = then.cell - here.cell
+    cdef int across = moves.stride if step > 0 else -moves.stride
+    if moves.costs[here.cell] != here.cost or moves.costs[then.cell] != then.cost:
+        return True
+    return is_diagonal(moves, step) and not (
+        passable(moves, here.cell + across) and passable(moves, then.cell - across)
+    )
 
 
 cdef inline bint is_diagonal(const Moves* moves, int step) noexcept:
