@@ -15,7 +15,8 @@ from astar_planner.search.astar import AStar
 from astar_planner.search.repairing import RepairingAStar
 
 MAPS = ("depot", "warehouse", "100by100_20", "willow", "maze512-32-0")
-DRIVES = 40
+DRIVES = 200
+SEEDS = range(6)
 BOXES_A_DRIVE = 10
 # In cells, for maps of 1 m cells, where the distances below would be a cell or two.
 COARSEST_M = 0.1
@@ -33,7 +34,7 @@ class Event(NamedTuple):
 
 
 class Drive:
-    """One journey, followed by the planner's search, by D* Lite alone and by fresh searches."""
+    """Journeys, each followed by the planner's search, by D* Lite alone and by fresh searches."""
 
     def __init__(self, planner: Planner) -> None:
         self.planner, self.stop = planner, Stop()
@@ -43,6 +44,9 @@ class Drive:
         self.d_star = RepairingAStar(planner.space)
         self.d_star.shortcuts = self.d_star.fallback = False
         self.cell_m = min(planner.grid.resolution_m, COARSEST_M)
+
+    def journeys(self, pairs: list[tuple[Cell, Cell]]) -> list[Event]:
+        return [event for at, pair in enumerate(pairs) for event in self.events(*pair, at % 2 == 1)]
 
     def events(self, start: Cell, goal: Cell, beside_first: bool) -> Iterator[Event]:
         costmap, target = self.planner.costmap, Spot.centre_of(goal)
@@ -92,6 +96,11 @@ class Drive:
         return routes[0], Event(kind, routes[0].method, *seconds)
 
 
+def speed_up(events: list[Event]) -> float:
+    repair, _, forward, backward = np.sum([event[2:] for event in events], axis=0)
+    return min(forward, backward) / repair
+
+
 def summary(events: list[Event]) -> list[object]:
     repair, d_star, forward, backward = np.array([event[2:] for event in events]).T
     fresh = min(forward, backward, key=sum)
@@ -100,10 +109,20 @@ def summary(events: list[Event]) -> list[object]:
         ", ".join(f"{method} {count}" for method, count in methods.most_common()),
         f"{fresh.mean() * 1e3:.3f}",
         f"{repair.mean() * 1e3:.3f}",
-        f"**{fresh.sum() / repair.sum():.3g}x**",
+        f"**{speed_up(events):.3g}x**",
         f"{np.mean(repair > fresh):.0%}",
         f"{fresh.sum() / d_star.sum():.2f}x",
     ]
+
+
+def by_seed(drive: Drive, first_events: list[Event]) -> str:
+    """A few long detours make up much of the total, so it varies with the journeys drawn."""
+    sets = [first_events]
+    sets += [drive.journeys(reachable_pairs(drive.planner, DRIVES, seed)) for seed in SEEDS[1:]]
+    sets = [[event for event in events if event.kind == ON] for events in sets]
+    sets.append([event for events in sets for event in events])
+    speed_ups = [f"{speed_up(events):.2f}x" for events in sets]
+    return table(["Seed", *map(str, SEEDS), "All"], [["Speed-up", *speed_ups]])
 
 
 def main() -> None:
@@ -114,12 +133,12 @@ def main() -> None:
         for section in ("repair", "repair-prepared"):
             if section == "repair-prepared":
                 planner.prepare()
-            events = [
-                event for at, pair in enumerate(pairs) for event in drive.events(*pair, at % 2 == 1)
-            ]
+            events = drive.journeys(pairs)
             for kind in (ON, BESIDE, GONE):
                 chosen = [event for event in events if event.kind == kind]
                 rows[section].append([name, kind, *summary(chosen)])
+        if name == "warehouse":
+            report("repair-seeds", by_seed(drive, events))
     header = ["Map", "A box", "Answered by", "Fresh ms", "Repair ms", "Speed-up", "Slower in"]
     for section, lines in rows.items():
         report(section, table([*header, "D* Lite alone"], lines))
