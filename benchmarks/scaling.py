@@ -113,7 +113,13 @@ def bytes_a_cell(grid: Grid, start: Cell, goal: Cell) -> list[float]:
     wall_in(goal, 100)
     assert planner.replan(ends[0]).status is Status.NO_PATH
     wall_in(goal, 0)
-    assert planner.replan(ends[0]).found
+    plan = planner.replan(ends[0])
+    stages.append(meter.now())
+    for ahead in (200, 400, 600):
+        planner.update(np.full((17, 17), 100), *plan.cells[min(ahead, len(plan.cells) // 2)] - 8)
+        plan = planner.replan(ends[0])
+    wall_in(goal, 100)
+    assert planner.replan(ends[0]).status is Status.NO_PATH
     stages.append(meter.now())
     return [stage / grid.occupancy.size for stage in stages]
 
@@ -140,6 +146,7 @@ def memory_table() -> str:
         "After a search that floods the map",
         "After a D* Lite repair as well",
         "After the goal is walled in and freed again, which floods it from the robot too",
+        "After three detours, and a third flood",
     )
     sizes = in_a_new_process(bytes_a_cell, grid, start, goal)
     rows = [[stage, f"{size:.1f} bytes a cell"] for stage, size in zip(stages, sizes, strict=True)]

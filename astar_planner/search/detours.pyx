@@ -40,6 +40,8 @@ cdef class Detours:
         cdef vector[int] detour
         if self.can_learn:
             self.learn()
+        elif search.expansions > MOST_LESSON:  # or it could end up beside a second flooded store
+            search.store = LabelStore(search.store.size)
         self.guide.expanded.clear()
         search.begin(start, self.goal, &self.guide)
         with nogil:
@@ -52,7 +54,10 @@ cdef class Detours:
         return outcome
 
     cdef void learn(self) noexcept:
-        """The first lesson is a search's labels as they stand. Later ones are written over it."""
+        """The first lesson is a search's labels as they stand. Later ones are written over it.
+
+        Those store the g that gives the right bound under the first cost, even if it is negative.
+        """
         cdef Labels labels = self.search.store.labels
         cdef Lesson lesson = self.guide.lesson
         cdef int64_t cost = self.search.buckets.key

@@ -12,7 +12,7 @@ from astar_planner.search.last_route cimport Waypoint
 
 cdef enum:
     # In expansions. A smaller search teaches less than it costs to look the lesson up, and a
-    # larger one would fill a second store of labels.
+    # larger one is not worth its memory.
     LEAST_LESSON = 4000
     MOST_LESSON = 1000000
 

@@ -29,8 +29,8 @@ cdef enum:
 cdef class RepairingAStar(Search):
     """Answers the same goal again in one of four ways, named by the route's `method`.
 
-    "kept": no cost fell, none rose on the route, and the robot is on it.
-    "Adaptive A*": no cost fell, so earlier searches guide a short one, from the robot to the route.
+    "kept": no cost fell, none rose on the route, and the robot is on it; or there is still none.
+    "Adaptive A*": no cost fell and the landmarks are the same, so earlier searches guide a detour.
     "D* Lite": anything else. It brings the tree up to date with every change so far.
     "A*": there is no tree, or D* Lite has done a fresh search's worth of work without finishing.
 
