@@ -74,11 +74,12 @@ cdef class Detours:
         cdef Guide* guide = &self.guide
         cdef int stride = self.search.space.moves.stride, aim = self.goal
         cdef int64_t farthest = last.waypoints[last.intact - 1].to_go if last.intact else 0
+        cdef Waypoint vacant = Waypoint(NO_CELL, 0, 0)
         cdef size_t at
         guide.join_shift = 0
         while farthest >> guide.join_shift > 2 * <int64_t>last.intact:
             guide.join_shift += 1
-        guide.joins.assign((farthest >> guide.join_shift) + 1, Waypoint(NO_CELL, 0, 0))
+        guide.joins.assign((farthest >> guide.join_shift) + 1, vacant)
         for at in range(last.intact):
             guide.joins[last.waypoints[at].to_go >> guide.join_shift] = last.waypoints[at]
         if last.intact > AIM_STEPS:
