@@ -8,7 +8,7 @@ import numpy as np
 from measure import drop_box, maps_at_hand, reachable_pairs, report, table, timed
 
 from astar_planner import Planner
-from astar_planner.arrays import Indices
+from astar_planner.arrays import Floats, Indices
 from astar_planner.maps import Cell, Spot
 from astar_planner.search import Route, Stop
 from astar_planner.search.astar import AStar
@@ -96,20 +96,20 @@ class Drive:
         return routes[0], Event(kind, routes[0].method, *seconds)
 
 
-def speed_up(events: list[Event]) -> float:
-    repair, _, forward, backward = np.sum([event[2:] for event in events], axis=0)
-    return min(forward, backward) / repair
+def timings(events: list[Event]) -> tuple[Floats, Floats, Floats]:
+    """Each event's seconds: repaired, by D* Lite alone, and afresh in the faster direction."""
+    repair, d_star, forward, backward = np.array([event[2:] for event in events]).T
+    return repair, d_star, min(forward, backward, key=sum)
 
 
 def summary(events: list[Event]) -> list[object]:
-    repair, d_star, forward, backward = np.array([event[2:] for event in events]).T
-    fresh = min(forward, backward, key=sum)
+    repair, d_star, fresh = timings(events)
     methods = Counter(event.method for event in events)
     return [
         ", ".join(f"{method} {count}" for method, count in methods.most_common()),
         f"{fresh.mean() * 1e3:.3f}",
         f"{repair.mean() * 1e3:.3f}",
-        f"**{speed_up(events):.3g}x**",
+        f"**{fresh.sum() / repair.sum():.3g}x**",
         f"{np.mean(repair > fresh):.0%}",
         f"{fresh.sum() / d_star.sum():.2f}x",
     ]
@@ -121,7 +121,7 @@ def by_seed(drive: Drive, first_events: list[Event]) -> str:
     sets += [drive.journeys(reachable_pairs(drive.planner, DRIVES, seed)) for seed in SEEDS[1:]]
     sets = [[event for event in events if event.kind == ON] for events in sets]
     sets.append([event for events in sets for event in events])
-    speed_ups = [f"{speed_up(events):.2f}x" for events in sets]
+    speed_ups = [f"{fresh.sum() / repair.sum():.2f}x" for repair, _, fresh in map(timings, sets)]
     return table(["Seed", *map(str, SEEDS), "All"], [["Speed-up", *speed_ups]])
 
 

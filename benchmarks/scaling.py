@@ -114,6 +114,7 @@ def bytes_a_cell(grid: Grid, start: Cell, goal: Cell) -> list[float]:
     assert planner.replan(ends[0]).status is Status.NO_PATH
     wall_in(goal, 0)
     plan = planner.replan(ends[0])
+    assert plan.found
     stages.append(meter.now())
     for ahead in (200, 400, 600):
         planner.update(np.full((17, 17), 100), *plan.cells[min(ahead, len(plan.cells) // 2)] - 8)

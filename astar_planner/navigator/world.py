@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from astar_planner.costmap import Costmap
 from astar_planner.costmap.scan import Scan
 from astar_planner.costmap.sensed import SensedObstacles
+from astar_planner.errors import InputError
 from astar_planner.maps import Grid
-from astar_planner.maps.grid import MAX_CELLS, OCCUPIED, checked_patch
+from astar_planner.maps.grid import OCCUPIED, check_size, checked_patch
 from astar_planner.navigator.settings import NavigatorSettings
 from astar_planner.planner import Planner
 from astar_planner.pose import Pose
@@ -104,7 +105,11 @@ class World:
     def _margin_for(self, grid: Grid) -> int:
         """0 if the ring would take the map over the size limit."""
         margin = round((_SURROUND_M + 2 * self.costmap.inflation.radius_m) / grid.resolution_m) + 1
-        return margin if (grid.height + 2 * margin) * (grid.width + 2 * margin) <= MAX_CELLS else 0
+        try:
+            check_size(grid.height + 2 * margin, grid.width + 2 * margin)
+        except InputError:
+            return 0
+        return margin
 
     def _rebuild(self, grid: Grid, margin: int) -> None:
         self.sensed.move_to(self._lay_out(grid, self.settings, margin), self.settings)

@@ -43,7 +43,6 @@ cdef class RepairingAStar(Search):
     cdef DStarLite repairer
     cdef int goal
 
-    cdef Tree tree
     cdef bint inherited
     cdef int64_t tree_revision, tree_landmarks  # the costs and heuristic that the tree stands on
 
@@ -142,13 +141,14 @@ cdef class RepairingAStar(Search):
 
     cdef bint _is_cut_off(self, int start) noexcept:
         """Known without a search, provided that nothing has opened since."""
-        cdef bint tree_is_whole = self.tree.horizon == INFINITE
+        cdef const Tree* tree = &self.detours.guide.tree
+        cdef bint tree_is_whole = tree.horizon == INFINITE
         return start == self.cut_off_start or (
-            tree_is_whole and g_of(self.tree.labels, start) == INFINITE
+            tree_is_whole and g_of(tree.labels, start) == INFINITE
         )
 
     cdef void _stand_on(self, Tree tree) noexcept:
-        self.tree, self.tree_revision = tree, self.space.grid.revision
+        self.tree_revision = self.space.grid.revision
         self.tree_landmarks = self.space.landmark_revision
         self.detours.stand_on(tree, self.goal)
 

@@ -115,8 +115,7 @@ def test_a_goal_beyond_a_map_of_one_scan_is_approached_over_known_floor_and_reac
 
 def test_a_map_too_large_to_surround_is_not_laid_out_again_at_every_step(monkeypatch):
     grid = room(8, 4)
-    for module in ("maps.grid", "navigator.world"):
-        monkeypatch.setattr(f"astar_planner.{module}.MAX_CELLS", grid.occupancy.size)
+    monkeypatch.setattr("astar_planner.maps.grid.MAX_CELLS", grid.occupancy.size)
     bench = Bench(grid, (1, 2))
     planner = bench.planner
     assert bench.go(9, 2).status is State.APPROACHING
