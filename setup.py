@@ -81,11 +81,11 @@ setup(
     entry_points={
         "console_scripts": [
             f"astar-planner = {PACKAGE}.cli:main",
-            f"planner_node = {PACKAGE}.ros.planner_node:main",
+            f"planner_node = {PACKAGE}.ros.planner.node:main",
             f"planner_server = {PACKAGE}.ros.nav2.planner_server:main",
-            f"fleet_node = {PACKAGE}.ros.fleet_node:main",
-            f"follower_node = {PACKAGE}.ros.follower_node:main",
-            f"simulator_node = {PACKAGE}.ros.simulator_node:main",
+            f"fleet_node = {PACKAGE}.ros.fleet.node:main",
+            f"follower_node = {PACKAGE}.ros.follower.node:main",
+            f"simulator_node = {PACKAGE}.ros.simulator.node:main",
         ]
     },
     zip_safe=False,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from astar_planner.arrays import Floats, Indices
+from astar_planner.common.arrays import Floats, Indices
 from astar_planner.status import Status
 
 

@@ -11,18 +11,17 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from astar_planner import reasons
-from astar_planner.algorithms import search_class
-from astar_planner.arrays import Bytes, Floats
+from astar_planner.common.arrays import Bytes, Floats
 from astar_planner.costmap import Costmap
 from astar_planner.errors import InputError
+from astar_planner.geometry.pose import checked_coordinates, step_lengths
 from astar_planner.maps import Grid
 from astar_planner.path.poses import inside_its_cell, lead_out_points, points_along, poses_through
 from astar_planner.plan import Plan
-from astar_planner.pose import checked_coordinates, step_lengths
-from astar_planner.search import Search, SearchSpace, Stop
-from astar_planner.search.landmarks import Landmarks
-from astar_planner.search.router import Journey, Router
+from astar_planner.search import Search, SearchSpace, Stop, reasons
+from astar_planner.search.endpoints.resolver import EndpointResolver, ResolvedRoute
+from astar_planner.search.heuristics.landmarks import Landmarks
+from astar_planner.search.registry import search_class
 from astar_planner.settings import Settings
 from astar_planner.status import Status
 
@@ -44,9 +43,10 @@ class Planner:
         self.costmap = grid if isinstance(grid, Costmap) else Costmap(grid, settings or Settings())
         self.settings = settings or self.costmap.settings
         self.costmap.check_suits(self.settings)
+        self.settings.check_for(self.grid.resolution_m)
         self.stop = stop or Stop()
         self.space = SearchSpace(self.costmap.cells, self.settings, self.grid.resolution_m)
-        self._router = self._new_router()
+        self._resolver = self._new_resolver()
         self._landmarks = Landmarks(self.costmap, self.space)
         self._goal: tuple[float, ...] | None = None
         self._time_limit_s = self.settings.time_limit_s
@@ -63,26 +63,26 @@ class Planner:
 
     @property
     def search(self) -> Search:
-        return self._router.search
+        return self._resolver.search
 
     def plan(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
         """Search afresh, and make `goal` the one that `replan` heads for."""
         checked_start = checked_coordinates("start", start)
         self._goal = checked_coordinates("goal", goal)
         self.search.forget()
-        return self._plan(self._router, checked_start, self._goal)
+        return self._plan(self._resolver, checked_start, self._goal)
 
     def replan(self, start: Sequence[float]) -> Plan:
         """The cheapest route now from `start` to the same goal, reusing earlier work."""
         if self._goal is None:
             raise InputError("There is no goal to replan for: call plan first.")
-        return self._plan(self._router, checked_coordinates("start", start), self._goal)
+        return self._plan(self._resolver, checked_coordinates("start", start), self._goal)
 
     def query(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
         """A one-off plan that leaves the active goal and its search as they are."""
         ends = checked_coordinates("start", start), checked_coordinates("goal", goal)
-        self._side_router.search.forget()
-        return self._plan(self._side_router, *ends)
+        self._side_resolver.search.forget()
+        return self._plan(self._side_resolver, *ends)
 
     def update(self, patch: ArrayLike, row: int = 0, col: int = 0) -> None:
         """Overwrite a rectangle of occupancy whose first cell is (row, col)."""
@@ -118,19 +118,21 @@ class Planner:
     def cost_of(self, poses: Floats) -> float:
         """What N x 3 poses cost to drive now, in weighted metres; infinite if they are blocked."""
         points = np.column_stack([self.grid.to_grid(poses), poses[:, 2] - self.grid.origin.yaw])
-        if len(poses) and not self.settings.plans_headings:
+        if len(poses) and not self.settings.search.checks_body:
             for end in (0, -1):
                 points[end, :2] = inside_its_cell(self.grid.spot_at(poses[end].tolist()))
         return self.search.path_cost(points) * self.grid.resolution_m
 
     @cached_property
-    def _side_router(self) -> Router:
-        return self._new_router()
+    def _side_resolver(self) -> EndpointResolver:
+        return self._new_resolver()
 
-    def _new_router(self) -> Router:
-        return Router(self.costmap, search_class(self.settings.algorithm)(self.space))
+    def _new_resolver(self) -> EndpointResolver:
+        return EndpointResolver(self.costmap, search_class(self.settings.algorithm)(self.space))
 
-    def _plan(self, router: Router, start: tuple[float, ...], goal: tuple[float, ...]) -> Plan:
+    def _plan(
+        self, resolver: EndpointResolver, start: tuple[float, ...], goal: tuple[float, ...]
+    ) -> Plan:
         began = time.perf_counter()
         first, last = self.grid.spot_at(start), self.grid.spot_at(goal)
         for name, point, spot in (("start", start, first), ("goal", goal, last)):
@@ -139,8 +141,8 @@ class Planner:
 
         self._landmarks.drop_if_undercut()
         self.stop.allow(self._time_limit_s)
-        journey = router.join(first, last, self.stop)
-        route = journey.route
+        resolved = resolver.join(first, last, self.stop)
+        route = resolved.route
         if route.status is not Status.OK:
             return Plan(
                 route.status,
@@ -153,15 +155,15 @@ class Planner:
             )
 
         status, end, note = Status.OK, goal, ""
-        if journey.last != last:
-            status, end = Status.NEAR_GOAL, (*self.grid.pose_at(journey.last)[:2], *goal[2:])
+        if resolved.last != last:
+            status, end = Status.NEAR_GOAL, (*self.grid.pose_at(resolved.last)[:2], *goal[2:])
             if route.end is None:  # else the search moved it, and its note says why
                 note = " " + reasons.near_goal(goal, math.dist(end[:2], goal[:2]), self.costmap)
-        points, cells, lead_out = points_along(journey, router.search), route.cells, 0
-        if journey.lead_out is not None:
-            way_out = lead_out_points(first, journey)
+        points, cells, lead_out = points_along(resolved, resolver.search), route.cells, 0
+        if resolved.lead_out is not None:
+            way_out = lead_out_points(first, resolved)
             points, lead_out = np.vstack([way_out, points]), len(way_out)
-            cells = np.vstack([journey.lead_out[:-1], cells])
+            cells = np.vstack([resolved.lead_out[:-1], cells])
             note += " It first leads the robot out of a place where it may not be."
         if route.note:
             note += " " + route.note
@@ -173,7 +175,7 @@ class Planner:
             f"Found a path of {length_m:.2f} m.{note}",
             poses,
             cells,
-            (route.cost + self._lead_out_cost(journey)) * self.grid.resolution_m,
+            (route.cost + self._lead_out_cost(resolved)) * self.grid.resolution_m,
             length_m,
             route.expansions,
             time.perf_counter() - began,
@@ -183,8 +185,8 @@ class Planner:
             lead_out,
         )
 
-    def _lead_out_cost(self, journey: Journey) -> float:
-        if journey.lead_out is None:
+    def _lead_out_cost(self, resolved: ResolvedRoute) -> float:
+        if resolved.lead_out is None:
             return 0.0
-        weights = 1 + self.settings.cost_weight * self.costs[tuple(journey.lead_out.T)] / 252
-        return float(step_lengths(journey.lead_out) @ (weights[1:] + weights[:-1]) / 2)
+        weights = 1 + self.settings.cost_weight * self.costs[tuple(resolved.lead_out.T)] / 252
+        return float(step_lengths(resolved.lead_out) @ (weights[1:] + weights[:-1]) / 2)

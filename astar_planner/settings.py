@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from astar_planner.algorithms import ALGORITHMS
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
+from astar_planner.common.tunable import Tunable, setting
+from astar_planner.costmap.inflation import reach_in_cells
 from astar_planner.errors import InputError
-from astar_planner.footprint import Footprint, parse_footprint
-from astar_planner.tunable import Tunable, setting
+from astar_planner.geometry.footprint import Footprint, parse_footprint
+from astar_planner.search import Search
+from astar_planner.search.registry import ALGORITHMS, search_class
 
 AUTOMATIC = -1.0
 PADDING_HELP = (
@@ -50,7 +52,7 @@ class RobotSettings(Tunable):
             object.__setattr__(self, "footprint", str(self.footprint))
         super().__post_init__()
         parse_footprint(self.footprint)
-        if self.motion_model == "car" and not self.plans_headings:
+        if self.motion_model not in self.search.motion_models:
             raise InputError(
                 f"A car cannot drive the corners that algorithm {self.algorithm} gives. "
                 "Set algorithm to lattice."
@@ -72,9 +74,9 @@ class RobotSettings(Tunable):
         return self.outline.enclosing_radius_m if self.outline else self.robot_radius_m
 
     @property
-    def plans_headings(self) -> bool:
-        """Whether the search checks the body itself, so that a path's yaws must be kept to."""
-        return self.algorithm == "lattice"
+    def search(self) -> type[Search]:
+        """The class of `algorithm`, whose traits say what it can do."""
+        return search_class(self.algorithm)
 
     def distances_m(self, points: Floats) -> Floats:
         """How far N x 2 points in the robot's frame lie outside its body; negative inside."""
@@ -138,14 +140,19 @@ class Settings(RobotSettings):
         if AUTOMATIC < self.padding_m < 0:
             raise InputError(f"padding_m must be -1 (automatic) or 0 and up, not {self.padding_m}.")
 
+    def check_for(self, resolution_m: float) -> None:
+        """Raise InputError if these settings cannot work on a map with cells of this size."""
+        reach_in_cells(self, resolution_m)
+        self.search.check_limits(self, resolution_m)
+
     def margin_m(self, resolution_m: float) -> float:
         """`padding_m`, worked out if it is automatic."""
         if self.padding_m != AUTOMATIC:
             return self.padding_m
         # A swept body is checked exactly, and needs room only for the follower's error.
-        return resolution_m * (0.5 if self.plans_headings else math.sqrt(2))
+        return resolution_m * (0.5 if self.search.checks_body else math.sqrt(2))
 
     def padded_radius_m(self, resolution_m: float) -> float:
         """The distance from obstacles within which cells are blocked."""
-        radius_m = self.body_radius_m if self.plans_headings else self.enclosing_radius_m
+        radius_m = self.body_radius_m if self.search.checks_body else self.enclosing_radius_m
         return radius_m + self.margin_m(resolution_m)

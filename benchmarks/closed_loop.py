@@ -8,7 +8,7 @@ from measure import DOCS, data_folder, publish, table
 
 from astar_planner import load_map
 
-sys.path.insert(0, str(DOCS.parent / "test"))  # the tests run a slice of the same missions
+sys.path.insert(0, str(DOCS.parent / "test" / "support"))  # for the missions
 from missions import Missions, Outcome, public_maps  # isort: skip
 
 MISSIONS = 1000

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 from astar_planner import Planner, Settings, Status, cli
-from astar_planner.arrays import Floats
 from astar_planner.cli.commands.scenarios import BENCHMARK_SETTINGS
+from astar_planner.common.arrays import Floats
 from astar_planner.maps import Cell, Spot
 from astar_planner.maps.scenarios import read_scenarios
 from astar_planner.search import Route

@@ -11,7 +11,7 @@ from astar_planner import Grid
 from astar_planner.fleet import FleetPlanner, FleetSettings, Robot
 from astar_planner.maps.grid import centres_of
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "test"))
+sys.path.append(str(Path(__file__).resolve().parent.parent / "test" / "support"))
 import fleet_checks as checks
 
 UNIT_GRID = FleetSettings(speed_m_s=1, time_step_s=1, neighbours=4, time_limit_s=60)

@@ -13,7 +13,7 @@ from skimage.graph import MCP_Geometric
 from astar_planner import Planner, Settings, Status
 from astar_planner.cli.palette import GOAL, PATH, ROBOT
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "test"))
+sys.path.append(str(Path(__file__).resolve().parent.parent / "test" / "support"))
 import swept
 
 QUERIES = 500  # on each map, shared out among the robots

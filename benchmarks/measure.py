@@ -15,7 +15,7 @@ import numpy as np
 from scipy import ndimage
 
 from astar_planner import Grid, Planner, load_map
-from astar_planner.arrays import Indices
+from astar_planner.common.arrays import Indices
 from astar_planner.costmap.costmap import MARKED, Costmap
 from astar_planner.maps import Cell
 
@@ -154,8 +154,8 @@ def publish(page: str, section: str, text: str) -> None:
 
 
 def report(section: str, text: str) -> None:
-    """`publish` in docs/performance.md, unless the figures are from stand-ins for its maps."""
+    """`publish` in docs/benchmarks.md, unless the figures are from stand-ins for its maps."""
     if data_folder():
-        publish("performance.md", section, text)
+        publish("benchmarks.md", section, text)
     else:
         print(f"\n{text}\n", flush=True)

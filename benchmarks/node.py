@@ -20,16 +20,16 @@ from measure import (
 )
 
 from astar_planner import Grid, Planner
+from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Spot
 from astar_planner.navigator import NavigatorSettings
-from astar_planner.pose import Pose
-from astar_planner.sim import Lidar, Obstacle, Robot, World
+from astar_planner.sim import Lidar, Obstacle, SimulatedRobot, World
 
 if not find_spec("tf2_ros"):
     print("The node's benchmark needs a full, native ROS 2: source one first.", file=sys.stderr)
     sys.exit(NEEDS_DATA)
 
-sys.path.insert(0, str(DOCS.parent / "test"))  # for the tests' rig
+sys.path.insert(0, str(DOCS.parent / "test" / "support"))  # for the tests' rig
 import rclpy
 from dds import Rig, stamped
 from geometry_msgs.msg import PoseStamped, TransformStamped
@@ -38,10 +38,10 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from astar_planner.ros.messages import grid_message, pose_message, scan_message
-from astar_planner.ros.path_bytes import parsed_path, serialised_path
-from astar_planner.ros.processes import keep_dds_on_loopback
-from astar_planner.ros.topics import LATCHED, SENSOR
+from astar_planner.ros.bringup.processes import keep_dds_on_loopback
+from astar_planner.ros.common.topics import LATCHED, SENSOR
+from astar_planner.ros.convert.messages import grid_message, pose_message, scan_message
+from astar_planner.ros.convert.path_bytes import parsed_path, serialised_path
 
 GOALS, BOXES, LOAD_S = 50, 25, 10
 
@@ -78,7 +78,7 @@ class Site:
 
     def __init__(self, grid: Grid, pose: Pose, use_tf: bool) -> None:
         self.rig, self.use_tf, self.grid = Rig(), use_tf, grid
-        self.world, self.lidar = World(grid, [Robot(pose)]), Lidar(1080, noise_m=0.01)
+        self.world, self.lidar = World(grid, [SimulatedRobot(pose)]), Lidar(1080, noise_m=0.01)
         self.paths: list[tuple[float, bytes]] = []
         self.scan_sent_s = 0.0
         self.send_map(grid)

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from skimage.graph import MCP_Geometric
 
 from astar_planner import Planner
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
 from astar_planner.maps import Cell
 
 Finder = Callable[[Cell, Cell], ArrayLike | None]

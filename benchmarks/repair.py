@@ -8,11 +8,11 @@ import numpy as np
 from measure import drop_box, maps_at_hand, reachable_pairs, report, table, timed
 
 from astar_planner import Planner
-from astar_planner.arrays import Floats, Indices
+from astar_planner.common.arrays import Floats, Indices
 from astar_planner.maps import Cell, Spot
 from astar_planner.search import Route, Stop
 from astar_planner.search.astar import AStar
-from astar_planner.search.repairing import RepairingAStar
+from astar_planner.search.replanner import Replanner
 
 MAPS = ("depot", "warehouse", "100by100_20", "willow", "maze512-32-0")
 DRIVES = 200
@@ -41,7 +41,7 @@ class Drive:
         self.rng = np.random.default_rng(0)
         # Each has its own memory, so that neither finds it in the cache thanks to the other.
         self.forward, self.backward = AStar(planner.space), AStar(planner.space)
-        self.d_star = RepairingAStar(planner.space)
+        self.d_star = Replanner(planner.space)
         self.d_star.shortcuts = self.d_star.fallback = False
         self.cell_m = min(planner.grid.resolution_m, COARSEST_M)
 

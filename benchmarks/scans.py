@@ -7,10 +7,10 @@ from measure import machine, needed_data_folder, public_map, publish, reachable_
 from scipy import ndimage
 
 from astar_planner import Grid
+from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Spot
 from astar_planner.navigator import Navigator, State
-from astar_planner.pose import Pose
-from astar_planner.sim import Lidar, Obstacle, Robot, World
+from astar_planner.sim import Lidar, Obstacle, SimulatedRobot, World
 
 DRIVES, SCANS_A_DRIVE, SCANS_A_BOX = 20, 150, 50
 STEP_M, BOX_AHEAD_M = 0.05, 2.0
@@ -23,7 +23,7 @@ def drive(grid: Grid, routes: list[tuple[Pose, Pose]]) -> tuple[list[float], lis
     assert navigator.world
     totals, costmap_shares, changes, time_s = [], [], 0, 1.0
     for start, goal in routes:
-        world = World(grid, [robot := Robot(start)])
+        world = World(grid, [robot := SimulatedRobot(start)])
         navigator.start_over(State.IDLE, "")
         navigator.on_goal(goal)
         for tick in range(SCANS_A_DRIVE):
@@ -32,7 +32,7 @@ def drive(grid: Grid, routes: list[tuple[Pose, Pose]]) -> tuple[list[float], lis
             scan, last = lidar.scan(world, robot), navigator.decision
             navigator.on_pose(robot.pose, time_s, time_s)
             navigator.on_scan("scan", scan, time_s)
-            _, costmap_s = timed(navigator.senses.place_scans, navigator.world, time_s)
+            _, costmap_s = timed(navigator.inputs.place_scans, navigator.world, time_s)
             decision, rest_s = timed(navigator.step, time_s)
             if tick:  # the first is the goal's own search
                 totals.append(costmap_s + rest_s)

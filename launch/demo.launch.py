@@ -4,7 +4,7 @@ from launch.action import Action
 from launch.launch_description import LaunchDescription
 
 from astar_planner.errors import InputError
-from astar_planner.ros.launching import (
+from astar_planner.ros.bringup.launching import (
     AS_SIMULATED,
     Arguments,
     argument,
@@ -16,7 +16,7 @@ from astar_planner.ros.launching import (
     rviz,
     shared_with,
 )
-from astar_planner.ros.node_settings import SimulatorNodeSettings
+from astar_planner.ros.simulator.settings import SimulatorNodeSettings
 
 
 def generate_launch_description() -> LaunchDescription:

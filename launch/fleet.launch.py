@@ -3,7 +3,14 @@
 from launch.action import Action
 from launch.launch_description import LaunchDescription
 
-from astar_planner.ros.launching import Arguments, argument, description, is_true, node, shipped
+from astar_planner.ros.bringup.launching import (
+    Arguments,
+    argument,
+    description,
+    is_true,
+    node,
+    shipped,
+)
 
 # Two leave the warehouse's office as two enter it, through a door that takes one at a time.
 PLACES = {

@@ -10,8 +10,8 @@ from launch.launch_description import LaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 
 from astar_planner.errors import InputError
-from astar_planner.pose import Pose, checked_coordinates
-from astar_planner.ros.launching import (
+from astar_planner.geometry.pose import Pose, checked_coordinates
+from astar_planner.ros.bringup.launching import (
     AS_SIMULATED,
     Arguments,
     argument,

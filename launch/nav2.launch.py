@@ -18,7 +18,7 @@ from launch_ros.actions import Node
 
 from astar_planner.errors import InputError
 from astar_planner.maps import load_map
-from astar_planner.ros.launching import argument, is_true, node, only, shipped
+from astar_planner.ros.bringup.launching import argument, is_true, node, only, shipped
 from astar_planner.ros.nav2.stack import PLANNER, Server, Stack, plan_stack
 
 MANAGER_PACKAGE = "nav2_lifecycle_manager"

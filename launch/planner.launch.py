@@ -6,7 +6,7 @@ from launch.action import Action
 from launch.launch_description import LaunchDescription
 
 from astar_planner.errors import InputError
-from astar_planner.ros.launching import (
+from astar_planner.ros.bringup.launching import (
     Arguments,
     argument,
     description,
@@ -15,7 +15,7 @@ from astar_planner.ros.launching import (
     robot_parameters,
     rviz,
 )
-from astar_planner.ros.parameter_files import Values
+from astar_planner.ros.bringup.parameter_files import Values
 
 
 def generate_launch_description() -> LaunchDescription:

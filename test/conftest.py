@@ -37,7 +37,7 @@ def rng():
 @pytest.fixture(scope="session")
 def ros():
     rclpy = pytest.importorskip("rclpy")
-    from astar_planner.ros.processes import keep_dds_on_loopback
+    from astar_planner.ros.bringup.processes import keep_dds_on_loopback
 
     keep_dds_on_loopback()
     rclpy.init()

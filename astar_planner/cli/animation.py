@@ -7,10 +7,10 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw
 
-from astar_planner.arrays import Floats
 from astar_planner.cli.palette import COLOUR_BY_COST, GOAL, OBSTACLE, PATH, ROBOT
+from astar_planner.common.arrays import Floats
 from astar_planner.costmap import Costmap
-from astar_planner.pose import Pose
+from astar_planner.geometry.pose import Pose
 from astar_planner.sim.recording import Snapshot
 
 _LONGER_SIDE = 640

@@ -10,11 +10,11 @@ from astar_planner.cli import BAD_INPUT
 from astar_planner.cli.animation import save_animation
 from astar_planner.cli.options import add_point
 from astar_planner.errors import InputError
+from astar_planner.geometry.pose import Pose, checked_coordinates
 from astar_planner.maps import load_map
 from astar_planner.navigator import NavigatorSettings
 from astar_planner.planner import Planner
-from astar_planner.pose import Pose, checked_coordinates
-from astar_planner.ros.demo_run import DemoRun
+from astar_planner.ros.bringup.demo_run import DemoRun
 from astar_planner.sim.recording import Recording
 from astar_planner.sim.warehouse import GOAL, START, warehouse
 
@@ -51,8 +51,8 @@ def _run(options: argparse.Namespace) -> int:
     print("Starting the planner, the follower and the simulator...", flush=True)
     parameters: dict[str, dict[str, object]] = {
         "": {"odom_topic": "odom", "give_up_after_s": 20},
-        ".follower_node": {"odom_topic": "odom", "max_speed_m_s": 0.8, "acceleration_m_s2": 1},
-        ".simulator_node": {
+        ".follower.node": {"odom_topic": "odom", "max_speed_m_s": 0.8, "acceleration_m_s2": 1},
+        ".simulator.node": {
             "map_file": str(Path(options.map).expanduser().resolve()) if options.map else "",
             "starts": " ".join(map(str, start)),
             "surprises": True,

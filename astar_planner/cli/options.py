@@ -31,29 +31,29 @@ def add_map(parser: argparse.ArgumentParser) -> None:
 
 def add_settings(parser: argparse.ArgumentParser, leave_out: Container[str] = ()) -> None:
     group = parser.add_argument_group("settings")
-    for knob in Settings.knobs():
-        if knob.name in leave_out:
+    for spec in Settings.specs():
+        if spec.name in leave_out:
             continue
-        flag = "--" + knob.name.replace("_", "-")
-        text = f"{knob.description} Default {knob.default!r}; {knob.allowed}.".replace("%", "%%")
-        if isinstance(knob.default, bool):
+        flag = "--" + spec.name.replace("_", "-")
+        text = f"{spec.description} Default {spec.default!r}; {spec.allowed}.".replace("%", "%%")
+        if isinstance(spec.default, bool):
             group.add_argument(
                 flag, nargs="?", const=True, type=_truth, metavar="true|false", help=text
             )
             group.add_argument(
                 f"--no-{flag[2:]}",
-                dest=knob.name,
+                dest=spec.name,
                 action="store_const",
                 const=False,
                 help=argparse.SUPPRESS,
             )
         else:
-            kind = str if isinstance(knob.default, str) else float
+            kind = str if isinstance(spec.default, str) else float
             group.add_argument(flag, type=kind, metavar="VALUE", help=text)
 
 
 def settings_from(options: argparse.Namespace) -> Settings:
-    given = {knob.name: vars(options).get(knob.name) for knob in Settings.knobs()}
+    given = {spec.name: vars(options).get(spec.name) for spec in Settings.specs()}
     return Settings(**{name: value for name, value in given.items() if value is not None})
 
 

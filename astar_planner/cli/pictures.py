@@ -12,8 +12,8 @@ from matplotlib.ticker import EngFormatter
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
-from astar_planner.arrays import Bytes, Indices
 from astar_planner.cli.palette import COLOUR_BY_COST, GOAL, PATH, ROBOT, SEARCHED
+from astar_planner.common.arrays import Bytes, Indices
 from astar_planner.errors import InputError
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import centres_of

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from astar_planner.algorithms import search_class
 from astar_planner.cli.memory import resident_mb
 from astar_planner.costmap import Costmap
 from astar_planner.errors import InputError
 from astar_planner.maps import Spot
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
+from astar_planner.search.registry import search_class
 from astar_planner.settings import Settings
 
 Point = Sequence[float]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.arrays import Indices, Mask
+from astar_planner.common.arrays import Indices, Mask
 
 TILE = 128
 

@@ -1,4 +1,4 @@
-from astar_planner.arrays import Bytes
+from astar_planner.common.arrays import Bytes
 
 class CostGrid:
     costs: Bytes

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from astar_planner.arrays import Bytes, Floats, Indices, Mask
+from astar_planner.common.arrays import Bytes, Floats, Indices, Mask
 from astar_planner.costmap.boxes import TILE, Box, boxes_around_cells, boxes_around_mask
 from astar_planner.costmap.cost_grid import CostGrid
 from astar_planner.costmap.distances import inflated, squared_distances
@@ -18,7 +19,9 @@ from astar_planner.errors import InputError
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, checked_patch
 from astar_planner.maps.resample import resampled
-from astar_planner.settings import Settings
+
+if TYPE_CHECKING:
+    from astar_planner.settings import Settings
 
 # The bits of `Costmap.overlay`.
 MARKED = 1  # a sensor sees an obstacle here
@@ -49,8 +52,8 @@ class Costmap:
 
     def check_suits(self, settings: Settings) -> None:
         """Refuse to serve a robot that this costmap was not inflated for."""
-        wanted = settings.padded_radius_m(self.grid.resolution_m), settings.plans_headings
-        if wanted != (self.inflation.radius_m, self.settings.plans_headings):
+        wanted = settings.padded_radius_m(self.grid.resolution_m), settings.search.checks_body
+        if wanted != (self.inflation.radius_m, self.settings.search.checks_body):
             raise InputError(
                 "This costmap was inflated for another robot. Give the Planner a Grid."
             )
@@ -174,7 +177,7 @@ class Costmap:
         costs = inflated(
             occupancy.view(np.uint8), inflation.cost_by_occupancy, squares, inflation.cost_by_square
         )
-        if self.settings.plans_headings and not self.settings.allow_unknown:
+        if self.settings.search.checks_body and not self.settings.allow_unknown:
             # A body's corner may overlap inscribed cells, so unknown ones must not hide among them.
             costs[(occupancy == UNKNOWN) & (costs == INSCRIBED)] = NO_INFORMATION
         if self.terrain is not None:

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.arrays import Bytes
+from astar_planner.common.arrays import Bytes
 
 def squared_distances(
     sources: Bytes, reach: int, wanted: tuple[int, int, int, int]

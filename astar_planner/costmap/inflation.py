@@ -1,6 +1,9 @@
 """Nav2's inflation rule, as look-up tables for one resolution."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,11 +16,25 @@ from astar_planner.costmap.values import (
 )
 from astar_planner.errors import InputError
 from astar_planner.maps.grid import OCCUPIED
-from astar_planner.settings import Settings
+
+if TYPE_CHECKING:
+    from astar_planner.settings import Settings
 
 MAX_REACH_CELLS = 500
 # A float32 resolution must not move a cell that lies exactly on a radius.
 _ROUNDING = 1e-6
+
+
+def reach_in_cells(settings: Settings, resolution_m: float) -> int:
+    """How far inflation reaches. Raises InputError if that is over the limit."""
+    reach_m = max(settings.inflation_radius_m, settings.padded_radius_m(resolution_m))
+    reach = math.ceil(reach_m / resolution_m * (1 - _ROUNDING))
+    if reach > MAX_REACH_CELLS:
+        raise InputError(
+            f"Inflating {reach_m:g} m at {resolution_m:g} m a cell spans {reach} cells, "
+            f"over the limit of {MAX_REACH_CELLS}. Lower the radii or use a coarser map."
+        )
+    return reach
 
 
 class Inflation:
@@ -25,13 +42,7 @@ class Inflation:
 
     def __init__(self, settings: Settings, resolution_m: float) -> None:
         self.radius_m = settings.padded_radius_m(resolution_m)
-        reach_m = max(settings.inflation_radius_m, self.radius_m)
-        self.reach = math.ceil(reach_m / resolution_m * (1 - _ROUNDING))
-        if self.reach > MAX_REACH_CELLS:
-            raise InputError(
-                f"Inflating {reach_m:g} m at {resolution_m:g} m a cell spans {self.reach} cells, "
-                f"over the limit of {MAX_REACH_CELLS}. Lower the radii or use a coarser map."
-            )
+        self.reach = reach_in_cells(settings, resolution_m)
 
         distances_m = np.sqrt(np.arange(self.reach**2 + 2)) * resolution_m
         beyond_m = np.maximum(distances_m - self.radius_m, 0)

@@ -2,7 +2,7 @@
 
 from libc.math cimport INFINITY, fabs, sqrt
 
-from astar_planner.search.line cimport Point
+from astar_planner.search.core.line_of_sight cimport Point
 
 
 cdef struct Move:

@@ -16,15 +16,15 @@ from typing import cast
 import numpy as np
 
 from astar_planner.errors import InputError
-from astar_planner.fleet.charge import Charge
 from astar_planner.fleet.orders import Order, RobotState
 from astar_planner.fleet.planner import FleetPlanner
 from astar_planner.fleet.reservations import comes_within
 from astar_planner.fleet.robot import Robot, checked_robots, own_settings
+from astar_planner.fleet.robot_record import RobotRecord
 from astar_planner.fleet.schedule import FleetPlan
 from astar_planner.fleet.settings import CoordinatorSettings
+from astar_planner.geometry.pose import Pose, checked_coordinates
 from astar_planner.maps import Grid
-from astar_planner.pose import Pose, checked_coordinates
 
 _BRAKING_M = 1.0  # how far a stray robot and its neighbours may roll before they stand
 _ROUNDING_M = 1e-6  # what the planner lets pass must pass here too
@@ -48,13 +48,13 @@ class Coordinator:
         if isinstance(names, str) or not isinstance(self.settings, CoordinatorSettings):
             raise InputError("A Coordinator needs a list of names, and CoordinatorSettings.")
         radii_m, speeds_m_s = radii_m or {}, speeds_m_s or {}
-        self._charges: dict[Hashable, Charge] = {}
+        self._charges: dict[Hashable, RobotRecord] = {}
         for robot in checked_robots([Robot(name, (0, 0)) for name in names]):
             sized = robot._replace(
                 radius_m=radii_m.get(robot.name), speed_m_s=speeds_m_s.get(robot.name)
             )
             own = cast(CoordinatorSettings, own_settings(sized, self.settings))
-            self._charges[robot.name] = Charge(robot.name, own)
+            self._charges[robot.name] = RobotRecord(robot.name, own)
         for name in (*radii_m, *speeds_m_s):
             self._charge(name)
         self.planner: FleetPlanner | None = None
@@ -136,7 +136,7 @@ class Coordinator:
         course = self._charge(name).course
         return course.points[course.cleared :]
 
-    def _release(self, charge: Charge, now_s: float) -> None:
+    def _release(self, charge: RobotRecord, now_s: float) -> None:
         charge.waits_for, course = [], charge.course
         if charge.halt_reason or charge.is_silent(now_s) or not charge.is_routed:
             return
@@ -150,7 +150,7 @@ class Coordinator:
                 return
             charge.release_step(now_s)
 
-    def _is_in_the_way(self, other: Charge, charge: Charge) -> bool:
+    def _is_in_the_way(self, other: RobotRecord, charge: RobotRecord) -> bool:
         course, reach_m = charge.course, charge.radius_m + other.radius_m - _ROUNDING_M
         if other.halt_reason:  # it may be off the line that it holds
             a, b = course.points[course.released : course.released + 2]
@@ -195,12 +195,12 @@ class Coordinator:
             charge.failure = failures.get(charge)
 
     def _plan_for_most(
-        self, able: list[Charge], stalled: set[Charge]
-    ) -> tuple[FleetPlan, dict[Charge, FleetPlan]]:
+        self, able: list[RobotRecord], stalled: set[RobotRecord]
+    ) -> tuple[FleetPlan, dict[RobotRecord, FleetPlan]]:
         """A plan for as many as can move, and the failure of each that must stay."""
-        failures: dict[Charge, FleetPlan] = {}
+        failures: dict[RobotRecord, FleetPlan] = {}
 
-        def plan_without(staying: Container[Charge]) -> FleetPlan:
+        def plan_without(staying: Container[RobotRecord]) -> FleetPlan:
             assert self.planner is not None
             robots = [
                 charge.as_robot(charge in able and charge not in staying, charge in stalled)
@@ -219,7 +219,7 @@ class Coordinator:
                 del failures[charge]
         return plan, failures
 
-    def _open_steps(self) -> dict[Charge, list[bool]]:
+    def _open_steps(self) -> dict[RobotRecord, list[bool]]:
         """For each step that a robot has yet to clear, whether the map allows it."""
         if self.planner is None:
             return {}
@@ -232,7 +232,7 @@ class Coordinator:
             ]
         return steps
 
-    def _check_courses(self, was_open: dict[Charge, list[bool]]) -> None:
+    def _check_courses(self, was_open: dict[RobotRecord, list[bool]]) -> None:
         self._last_tried = []  # a way may have opened
         for charge, is_open in self._open_steps().items():
             pairs = zip(was_open.get(charge, ()), is_open, strict=False)
@@ -245,7 +245,9 @@ class Coordinator:
         went_back = now_s < self._now_s - self.settings.pose_timeout_s
         self._now_s = now_s
         if went_back:  # a simulation was restarted: nothing that we knew still holds
-            self._charges = {name: Charge(name, c.settings) for name, c in self._charges.items()}
+            self._charges = {
+                name: RobotRecord(name, c.settings) for name, c in self._charges.items()
+            }
             self._next_try_s = -math.inf
 
     def _halt_all(self, reason: str) -> None:
@@ -254,7 +256,7 @@ class Coordinator:
             if charge.course.is_under_way:
                 charge.halt(reason, self._now_s)
 
-    def _charge(self, name: Hashable) -> Charge:
+    def _charge(self, name: Hashable) -> RobotRecord:
         if name not in self._charges:
             raise InputError(f"There is no robot {name!r}: the fleet is {[*self._charges]}.")
         return self._charges[name]
@@ -266,7 +268,7 @@ def _checked_time(time_s: float) -> float:
     return time_s
 
 
-def _held_up_by(stopped: set[Charge], able: list[Charge]) -> set[Charge]:
+def _held_up_by(stopped: set[RobotRecord], able: list[RobotRecord]) -> set[RobotRecord]:
     """Those without a schedule, and those who wait, however indirectly, for a stopped robot."""
     stuck = {charge for charge in able if not charge.is_routed}
     while more := {c for c in able if c not in stuck and (stopped | stuck) & {*c.waits_for}}:

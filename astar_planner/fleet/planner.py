@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from astar_planner.errors import InputError
-from astar_planner.fleet.floor import Floor
 from astar_planner.fleet.priorities import Member, Priorities
 from astar_planner.fleet.robot import Robot, checked_robots, own_settings
+from astar_planner.fleet.robot_roadmap import RobotRoadmap
 from astar_planner.fleet.schedule import FleetPlan, NoScheduleError, Schedule
 from astar_planner.fleet.settings import FleetSettings
 from astar_planner.maps import Grid
@@ -36,7 +36,7 @@ class FleetPlanner:
         self.settings, self.stop = settings or FleetSettings(), stop or Stop()
         if not (isinstance(grid, Grid) and isinstance(self.settings, FleetSettings)):
             raise InputError("A FleetPlanner needs a Grid (see load_map) and FleetSettings.")
-        first = Floor(grid, self.settings, self.stop)
+        first = RobotRoadmap(grid, self.settings, self.stop)
         self.grid = first.planner.grid  # follows every update
         self._floors = {self.settings.robot_radius_m: first}
         self._keepout: Grid | None = None
@@ -52,10 +52,12 @@ class FleetPlanner:
             floor.planner.set_keepout(mask)
         self._keepout = mask
 
-    def floor_for(self, settings: FleetSettings) -> Floor:
+    def floor_for(self, settings: FleetSettings) -> RobotRoadmap:
         """The map as a robot with these settings of its own sees it."""
         if settings.robot_radius_m not in self._floors:
-            floor = self._floors[settings.robot_radius_m] = Floor(self.grid, settings, self.stop)
+            floor = self._floors[settings.robot_radius_m] = RobotRoadmap(
+                self.grid, settings, self.stop
+            )
             floor.planner.set_keepout(self._keepout)
         return self._floors[settings.robot_radius_m]
 

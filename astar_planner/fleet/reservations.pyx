@@ -6,7 +6,7 @@ from libc.math cimport ceil, floor
 from libcpp.algorithm cimport sort
 
 from astar_planner.fleet.contact cimport unsafe_departures
-from astar_planner.search.line cimport Point
+from astar_planner.search.core.line_of_sight cimport Point
 
 cdef double ROUNDING = 1e-7  # of a tick
 cdef int64_t BUCKETS_A_ROW = 1LL << 32

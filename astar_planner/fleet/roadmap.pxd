@@ -2,8 +2,8 @@ cimport cython
 from libcpp.vector cimport vector
 
 from astar_planner.graph.searches cimport Adjacency, Arc
-from astar_planner.search.line cimport Point
-from astar_planner.search.space cimport SearchSpace
+from astar_planner.search.core.line_of_sight cimport Point
+from astar_planner.search.core.space cimport SearchSpace
 
 
 @cython.final

@@ -3,9 +3,9 @@
 cimport cython
 from libc.math cimport INFINITY, fabs
 
-from astar_planner.search.line cimport distance, is_clear
-from astar_planner.search.moves cimport passable
-from astar_planner.search.stop cimport Stop
+from astar_planner.search.core.line_of_sight cimport distance, is_clear
+from astar_planner.search.core.moves cimport passable
+from astar_planner.search.core.stop cimport Stop
 
 cdef double TOUCHING = 1e-5
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from astar_planner.errors import InputError
 from astar_planner.fleet.settings import FleetSettings
-from astar_planner.pose import checked_coordinates
+from astar_planner.geometry.pose import checked_coordinates
 
 
 class Robot(NamedTuple):

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from astar_planner.common.tunable import Tunable, same_as, setting
 from astar_planner.settings import AUTOMATIC, PADDING_BOUNDS, PADDING_HELP, Settings
-from astar_planner.tunable import Tunable, same_as, setting
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,9 +14,9 @@ from astar_planner.fleet.reservations cimport Reservations
 from astar_planner.fleet.roadmap cimport Roadmap
 from astar_planner.graph.keys cimport key_of
 from astar_planner.graph.searches cimport Arc
-from astar_planner.search.line cimport Point, distance
-from astar_planner.search.queues cimport Entry, Heap
-from astar_planner.search.stop cimport EXHAUSTED, FOUND, POLL_EVERY, Outcome, Stop, status_of
+from astar_planner.search.core.line_of_sight cimport Point, distance
+from astar_planner.search.core.queues cimport Entry, Heap
+from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, POLL_EVERY, Outcome, Stop, status_of
 
 cdef enum:
     POLL_STATES_EVERY = 64  # a state costs far more than a cell

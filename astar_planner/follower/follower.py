@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from astar_planner.arrays import Floats
-from astar_planner.follower.guard import Guard
+from astar_planner.common.arrays import Floats
+from astar_planner.follower.collision_monitor import CollisionMonitor
 from astar_planner.follower.pursuit import Pursuit
 from astar_planner.follower.settings import FollowerSettings
 from astar_planner.follower.tracking import Tracking
 from astar_planner.follower.velocity import Velocity
-from astar_planner.pose import Pose, wrap_angle
+from astar_planner.geometry.pose import Pose, wrap_angle
 
 _PROGRESS_M, _PROGRESS_RAD = 0.1, 1.0
 
@@ -20,7 +20,7 @@ class Follower:
 
     def __init__(self, settings: FollowerSettings | None = None) -> None:
         self.settings = settings or FollowerSettings()
-        self.guard = Guard(self.settings)
+        self.monitor = CollisionMonitor(self.settings)
         self._path = np.empty((0, 3))
         self._steering = self._new_steering()
         self.halt()
@@ -34,8 +34,8 @@ class Follower:
         return self._still_s > self.settings.progress_timeout_s
 
     def configure(self, settings: FollowerSettings) -> None:
-        steers_otherwise = settings.plans_headings != self.settings.plans_headings
-        self.settings = self.guard.robot = self._steering.settings = settings
+        steers_otherwise = settings.search.checks_body != self.settings.search.checks_body
+        self.settings = self.monitor.robot = self._steering.settings = settings
         if steers_otherwise:
             self._steering = self._new_steering()
             self.follow(self._path)
@@ -53,7 +53,7 @@ class Follower:
 
     def drive(self, robot: Pose, elapsed_s: float) -> Velocity:
         """The next command, `elapsed_s` after the last."""
-        self.guard.move(self.velocity.over(elapsed_s))
+        self.monitor.move(self.velocity.over(elapsed_s))
         if not self.has_path:
             return self.velocity
         settings, steering = self.settings, self._steering
@@ -69,7 +69,9 @@ class Follower:
         return self.velocity
 
     def _new_steering(self) -> Pursuit | Tracking:
-        return (Tracking if self.settings.plans_headings else Pursuit)(self.settings, self.guard)
+        return (Tracking if self.settings.search.checks_body else Pursuit)(
+            self.settings, self.monitor
+        )
 
     def _watch_progress(self, robot: Pose, elapsed_s: float) -> None:
         last = self._last_progress

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from astar_planner.arrays import Floats
-from astar_planner.pose import Pose
+from astar_planner.common.arrays import Floats
+from astar_planner.geometry.pose import Pose
 
 _STANDING = 1e-6  # metres or radians: a smaller step is only rounding
 _SHARPEST_BEND_RAD = 0.5

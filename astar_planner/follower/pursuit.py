@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
-from astar_planner.arrays import Floats
-from astar_planner.follower.guard import Guard
+from astar_planner.common.arrays import Floats
+from astar_planner.follower.collision_monitor import CollisionMonitor
 from astar_planner.follower.settings import FollowerSettings
 from astar_planner.follower.velocity import Velocity
-from astar_planner.pose import Pose, step_lengths, wrap_angle
+from astar_planner.geometry.pose import Pose, step_lengths, wrap_angle
 
 _LOOK_AHEAD_M, _LOOK_AHEAD_S = 0.12, 0.4
 _TURN_FIRST_RAD = 0.7  # a target farther round than this is turned to on the spot
@@ -24,8 +24,8 @@ _SWERVES = np.radians([0, *(side * angle for angle in range(8, 81, 8) for side i
 class Pursuit:
     """Drives forwards along a path's line. Of its headings, only the last one counts."""
 
-    def __init__(self, settings: FollowerSettings, guard: Guard) -> None:
-        self.settings, self._guard = settings, guard
+    def __init__(self, settings: FollowerSettings, monitor: CollisionMonitor) -> None:
+        self.settings, self._monitor = settings, monitor
         self.is_at_end = False
         self.follow(np.empty((0, 3)))
 
@@ -36,7 +36,7 @@ class Pursuit:
 
     def guarded(self, velocity: Velocity, wanted: Velocity) -> Velocity:
         """Slowed so that the robot can stop short of what the lidars see ahead."""
-        limit = self.settings.speed_to_stop_within(float(self._guard.room_m(np.zeros(1))[0]))
+        limit = self.settings.speed_to_stop_within(float(self._monitor.room_m(np.zeros(1))[0]))
         return velocity._replace(forward_m_s=min(velocity.forward_m_s, limit))
 
     def wanted(self, robot: Pose, velocity: Velocity, elapsed_s: float) -> Velocity:
@@ -53,14 +53,14 @@ class Pursuit:
         target = robot.inverse().apply(self._point_at(self._along_m[self._progress] + look_ahead_m))
         distance_m = max(math.hypot(target.x, target.y), 1e-3)
         bearings = math.atan2(target.y, target.x) + _SWERVES
-        is_open = self._guard.room_m(bearings) >= min(distance_m, _LOOK_AHEAD_M)
+        is_open = self._monitor.room_m(bearings) >= min(distance_m, _LOOK_AHEAD_M)
         bearing = wrap_angle(bearings[is_open.argmax()])
         if abs(bearing) > _TURN_FIRST_RAD or not is_open.any():
             return Velocity(0.0, settings.rate_to_turn_through(bearing))
 
         curvature = 2 * math.sin(bearing) / distance_m
         speed = min(
-            settings.cruising_speed(self._guard.clearance_m, abs(curvature)),
+            settings.cruising_speed(self._monitor.clearance_m, abs(curvature)),
             settings.speed_to_stop_within(left_m),
         )
         return Velocity(speed, speed * curvature)

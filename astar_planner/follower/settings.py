@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from astar_planner.common.tunable import setting
 from astar_planner.settings import RobotSettings
-from astar_planner.tunable import setting
 
 _SLOW_WITHIN_M, _SLOWEST_SHARE = 0.3, 0.4
 _APPROACH_PER_S = 3  # the last of a distance or an angle shrinks at this rate, without overshoot

@@ -11,12 +11,12 @@ from statistics import median
 
 import numpy as np
 
-from astar_planner.arrays import Floats
-from astar_planner.follower.guard import Guard
+from astar_planner.common.arrays import Floats
+from astar_planner.follower.collision_monitor import CollisionMonitor
 from astar_planner.follower.manoeuvres import Manoeuvre, manoeuvres_of
 from astar_planner.follower.settings import FollowerSettings
 from astar_planner.follower.velocity import Velocity, towards
-from astar_planner.pose import Pose, wrap_angle
+from astar_planner.geometry.pose import Pose, wrap_angle
 
 _DONE_M, _AT_HEADING_RAD = 0.004, 0.03
 _SETTLE_M, _SETTLE_S = 0.1, 0.3  # an error fades over this much travel
@@ -28,8 +28,8 @@ _SHORTEST_ARM_M = 0.2
 class Tracking:
     """Drives one manoeuvre after another, and comes to rest between them."""
 
-    def __init__(self, settings: FollowerSettings, guard: Guard) -> None:
-        self.settings, self._guard = settings, guard
+    def __init__(self, settings: FollowerSettings, monitor: CollisionMonitor) -> None:
+        self.settings, self._monitor = settings, monitor
         self._path = np.empty((0, 3))
         self._manoeuvres: list[Manoeuvre] = []
 
@@ -79,7 +79,7 @@ class Tracking:
         if sweep_m_s == 0:
             return velocity
         needed_m = self.settings.distance_to_stop_m(sweep_m_s)
-        room_m = self._guard.room_along_m(velocity.times(1 / sweep_m_s), needed_m)
+        room_m = self._monitor.room_along_m(velocity.times(1 / sweep_m_s), needed_m)
         return velocity.times(min(1.0, self.settings.speed_to_stop_within(room_m) / sweep_m_s))
 
     def _spin(self, manoeuvre: Manoeuvre, robot: Pose) -> Velocity:
@@ -115,7 +115,7 @@ class Tracking:
         bend = max(abs(way.turn_rad_s), 1e-9)
         left_m = manoeuvre.left_m / math.hypot(1, curvature * self._arm_m)
         coming = manoeuvre.sharpest_within(settings.distance_to_stop_m(velocity.speed_m_s))
-        speed = settings.cruising_speed(self._guard.clearance_m, max(bend, coming))
+        speed = settings.cruising_speed(self._monitor.clearance_m, max(bend, coming))
         # Acceleration is limited here, since limiting speed and turn apart would change the curve.
         speed = towards(velocity.speed_m_s, speed, settings.acceleration_m_s2 * elapsed_s)
         return way.times(

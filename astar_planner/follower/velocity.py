@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from astar_planner.pose import Pose
+from astar_planner.geometry.pose import Pose
 
 
 class Velocity(NamedTuple):

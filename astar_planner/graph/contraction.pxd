@@ -4,8 +4,8 @@ from libcpp.vector cimport vector
 
 from astar_planner.graph.searches cimport Adjacency, Arc, Tree
 from astar_planner.graph.shortcuts cimport Shortcuts
-from astar_planner.search.queues cimport Entry, Heap
-from astar_planner.search.stop cimport Stop
+from astar_planner.search.core.queues cimport Entry, Heap
+from astar_planner.search.core.stop cimport Stop
 
 
 @cython.final

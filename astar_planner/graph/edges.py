@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from astar_planner.arrays import Floats, Indices
+from astar_planner.common.arrays import Floats, Indices
 from astar_planner.errors import InputError
-from astar_planner.pose import MAX_COORDINATE
+from astar_planner.geometry.pose import MAX_COORDINATE
 
 MAX_NODES = 100_000_000
 MAX_WEIGHT = 1e100  # no sum or square of such weights overflows

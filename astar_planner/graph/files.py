@@ -4,11 +4,11 @@ from os import PathLike
 from pathlib import Path
 from zipfile import BadZipFile
 
+from astar_planner.common.reading import reading
 from astar_planner.errors import InputError
 from astar_planner.graph.geojson import parse_geojson
 from astar_planner.graph.graph import Graph
 from astar_planner.graph.tables import parse_edges, parse_nodes
-from astar_planner.reading import reading
 
 _TEXT = "utf-8-sig"
 

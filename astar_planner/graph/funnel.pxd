@@ -5,7 +5,7 @@
 
 from libcpp.vector cimport vector
 
-from astar_planner.search.line cimport Point, distance
+from astar_planner.search.core.line_of_sight cimport Point, distance
 
 
 cdef struct Bend:

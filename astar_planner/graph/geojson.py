@@ -6,8 +6,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from astar_planner.errors import InputError
+from astar_planner.geometry.pose import checked_coordinates
 from astar_planner.graph.graph import Graph
-from astar_planner.pose import checked_coordinates
 
 _EDGE_KINDS = ("LineString", "MultiLineString")
 

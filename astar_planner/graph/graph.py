@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from astar_planner.errors import InputError
 from astar_planner.graph import heuristics
 from astar_planner.graph.edges import MAX_NODES, Edges, checked_ends, checked_positions, weighted
-from astar_planner.graph.hierarchy import Hierarchy, contracted
+from astar_planner.graph.hierarchy import ContractionHierarchy, contracted
 from astar_planner.graph.names import from_named, numbered
 from astar_planner.graph.result import GraphRoute
 from astar_planner.graph.searches import Adjacency, Heuristic, Workspace
@@ -72,7 +72,7 @@ class Graph:
             array.flags.writeable = False
         self._forward = Adjacency(count, *self.edges)
         self._landmarks: Heuristic | None = None
-        self._hierarchy: Hierarchy | None = None
+        self._hierarchy: ContractionHierarchy | None = None
         self._spare_workspaces: list[Workspace] = []
 
     @classmethod

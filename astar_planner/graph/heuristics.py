@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
 from astar_planner.errors import InputError
 from astar_planner.graph.edges import Edges
 from astar_planner.graph.searches import (

@@ -2,9 +2,9 @@ from astar_planner.graph.searches import Adjacency, Workspace
 from astar_planner.search import Stop
 from astar_planner.status import Status
 
-class Hierarchy:
+class ContractionHierarchy:
     def route(
         self, workspace: Workspace, source: int, target: int, stop: Stop
     ) -> tuple[Status, list, float, int]: ...
 
-def contracted(arcs: Adjacency, stop: Stop) -> Hierarchy | None: ...
+def contracted(arcs: Adjacency, stop: Stop) -> ContractionHierarchy | None: ...

@@ -11,7 +11,7 @@ from libcpp.vector cimport vector
 from astar_planner.graph.contraction cimport Contractor
 from astar_planner.graph.searches cimport Adjacency, Arc, Label, Tree, Workspace
 from astar_planner.graph.shortcuts cimport Shortcuts, unpack
-from astar_planner.search.stop cimport EXHAUSTED, FOUND, POLL_EVERY, Stop
+from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, POLL_EVERY, Stop
 
 cdef enum:
     MAX_CORE = 1024
@@ -23,16 +23,16 @@ cdef struct Link:
 
 
 def contracted(Adjacency arcs not None, Stop stop not None):
-    """The graph's Hierarchy, or None if it was stopped first."""
+    """The graph's ContractionHierarchy, or None if it was stopped first."""
     cdef Contractor contractor = Contractor(arcs, stop)
     cdef bint finished
     with nogil:
         finished = contractor.contract_all()
-    return Hierarchy(contractor) if finished else None
+    return ContractionHierarchy(contractor) if finished else None
 
 
 @cython.final
-cdef class Hierarchy:
+cdef class ContractionHierarchy:
     """Searches run on ranks, not nodes: the few high ones that all queries meet stay in cache."""
 
     cdef Adjacency up, down  # each node's arcs to higher nodes, and from them

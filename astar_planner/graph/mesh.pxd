@@ -5,7 +5,7 @@
 
 from libcpp.vector cimport vector
 
-from astar_planner.search.moves cimport Moves, passable
+from astar_planner.search.core.moves cimport Moves, passable
 
 
 cdef struct Run:

@@ -9,12 +9,12 @@ from libcpp.vector cimport vector
 from astar_planner.graph.funnel cimport Bend, Funnel, pulled_to, through, turned_back
 from astar_planner.graph.keys cimport key_of
 from astar_planner.graph.mesh cimport Door, Mesh, join_rows, room_at, scan_row
-from astar_planner.search.base cimport Search
-from astar_planner.search.line cimport Point, between, distance
-from astar_planner.search.queues cimport Entry, Heap
-from astar_planner.search.stop cimport EXHAUSTED, FOUND, POLL_EVERY, Outcome, Stop, status_of
+from astar_planner.search.core.base cimport Search
+from astar_planner.search.core.line_of_sight cimport Point, between, distance
+from astar_planner.search.core.queues cimport Entry, Heap
+from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, POLL_EVERY, Outcome, Stop, status_of
 
-from astar_planner.search.route import Route
+from astar_planner.search.core.route import Route
 
 METHOD = "navigation mesh"
 # How far, in cells, the path keeps from every blocked cell.

@@ -4,8 +4,8 @@ from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
 from astar_planner.graph.keys cimport cost_of, key_of
-from astar_planner.search.queues cimport Entry, Heap
-from astar_planner.search.stop cimport Outcome
+from astar_planner.search.core.queues cimport Entry, Heap
+from astar_planner.search.core.stop cimport Outcome
 
 
 cdef struct Arc:

@@ -1,6 +1,6 @@
 from collections.abc import Callable
 
-from astar_planner.arrays import Floats, Indices
+from astar_planner.common.arrays import Floats, Indices
 from astar_planner.search import Stop
 from astar_planner.status import Status
 

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, sqrt
 from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
-from astar_planner.search.stop cimport EXHAUSTED, FOUND, POLL_EVERY, Stop, status_of
+from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, POLL_EVERY, Stop, status_of
 
 cdef Label UNREACHED = Label(INFINITY, -1, -1, -1)
 

@@ -2,9 +2,9 @@ from libcpp.vector cimport vector
 
 from astar_planner.costmap.cost_grid cimport INSCRIBED, LETHAL
 from astar_planner.lattice.poses cimport Pose
-from astar_planner.search.line cimport Point
-from astar_planner.search.moves cimport STRAIGHT, Moves
-from astar_planner.search.space cimport SearchSpace
+from astar_planner.search.core.line_of_sight cimport Point
+from astar_planner.search.core.moves cimport STRAIGHT, Moves
+from astar_planner.search.core.space cimport SearchSpace
 
 
 cdef struct Span:

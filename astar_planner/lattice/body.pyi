@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
 from astar_planner.search import SearchSpace
 
 class Body:

@@ -1,8 +1,8 @@
 from collections.abc import Mapping
 
-from astar_planner.arrays import Indices
-from astar_planner.lattice.graph import Graph
-from astar_planner.lattice.states import State
+from astar_planner.common.arrays import Indices
+from astar_planner.lattice.graph import LatticeGraph
+from astar_planner.lattice.states import LatticeState
 from astar_planner.search import Stop
 from astar_planner.status import Status
 
@@ -12,11 +12,11 @@ class Fronts:
     bound: float
     expansions: int
     out_of_memory: bool
-    def __init__(self, graph: Graph, weight: float) -> None: ...
+    def __init__(self, graph: LatticeGraph, weight: float) -> None: ...
     def search(
         self,
-        starts: Mapping[State, float],
-        goals: Mapping[State, float],
+        starts: Mapping[LatticeState, float],
+        goals: Mapping[LatticeState, float],
         known_cost: float,
         stop: Stop,
     ) -> tuple[Status, tuple[_State, list[int], _State] | None]: ...

@@ -5,11 +5,11 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.stdlib cimport calloc, free
 from libcpp.vector cimport vector
 
-from astar_planner.lattice.graph cimport Edge, Graph
+from astar_planner.lattice.graph cimport Edge, LatticeGraph
 from astar_planner.lattice.grid_cost cimport GridCost, Seed
-from astar_planner.search.moves cimport INFINITE, STRAIGHT
-from astar_planner.search.queues cimport Entry, Heap
-from astar_planner.search.stop cimport (
+from astar_planner.search.core.moves cimport INFINITE, STRAIGHT
+from astar_planner.search.core.queues cimport Entry, Heap
+from astar_planner.search.core.stop cimport (
     EXHAUSTED, FOUND, PAUSED, POLL_EVERY, Outcome, Stop, status_of,
 )
 
@@ -31,7 +31,7 @@ cdef class Front:
     """The search from one end. It never reopens a state, and keeps words only for the cells that
     it has reached: a slot for each, with a word for each layer."""
 
-    cdef Graph graph
+    cdef LatticeGraph graph
     cdef bint backwards, guided
     cdef double weight
     cdef GridCost h
@@ -41,7 +41,7 @@ cdef class Front:
     cdef vector[int] cell_of
     cdef vector[int64_t] words
 
-    def __init__(self, Graph graph, bint backwards, double weight):
+    def __init__(self, LatticeGraph graph, bint backwards, double weight):
         self.graph, self.backwards, self.weight = graph, backwards, weight
         self.h, self.heap = GridCost(graph.space), Heap()
         self.slot_of = <int32_t*>calloc(graph.space.size, sizeof(int32_t))
@@ -173,13 +173,13 @@ cdef class Fronts:
     is shut in soon runs out of states, which proves that there is no path.
     """
 
-    cdef Graph graph
+    cdef LatticeGraph graph
     cdef Front forward, backward
     cdef readonly double bound
     cdef readonly int64_t expansions
     cdef readonly bint out_of_memory
 
-    def __init__(self, Graph graph not None, double weight):
+    def __init__(self, LatticeGraph graph not None, double weight):
         self.graph, self.bound = graph, weight * graph.overestimate
         self.forward, self.backward = Front(graph, False, weight), Front(graph, True, weight)
 

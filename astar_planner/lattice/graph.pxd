@@ -2,8 +2,8 @@ from libc.stdint cimport int64_t, uint32_t
 from libcpp.vector cimport vector
 
 from astar_planner.costmap.cost_grid cimport Box
-from astar_planner.search.moves cimport Moves
-from astar_planner.search.space cimport SearchSpace
+from astar_planner.search.core.moves cimport Moves
+from astar_planner.search.core.space cimport SearchSpace
 
 
 cdef struct Edge:
@@ -15,7 +15,7 @@ cdef struct Edge:
     Box surroundings
 
 
-cdef class Graph:
+cdef class LatticeGraph:
     cdef SearchSpace space
     cdef Moves moves
     cdef int layers, highest_solid

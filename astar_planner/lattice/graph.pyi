@@ -5,7 +5,7 @@ from astar_planner.lattice.vehicle import Vehicle
 from astar_planner.maps import Cell
 from astar_planner.search import SearchSpace
 
-class Graph:
+class LatticeGraph:
     overestimate: float
     def __init__(
         self,

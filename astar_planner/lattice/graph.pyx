@@ -3,10 +3,10 @@
 from libc.math cimport INFINITY, ceil
 
 from astar_planner.lattice.body cimport Body, is_solid, weight_of
-from astar_planner.search.moves cimport DIAGONAL, INFINITE, STRAIGHT, passable, step_cost
+from astar_planner.search.core.moves cimport DIAGONAL, INFINITE, STRAIGHT, passable, step_cost
 
 
-cdef class Graph:
+cdef class LatticeGraph:
     """An edge costs its effort times the mean weight of a chain of grid moves beside it, or more.
 
     So the grid's cost between two cells is at most `overestimate` times the lattice's. The

@@ -2,11 +2,11 @@ cimport cython
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from astar_planner.search.heuristic cimport Heuristic
-from astar_planner.search.labels cimport LabelStore
-from astar_planner.search.queues cimport Buckets
-from astar_planner.search.space cimport SearchSpace
-from astar_planner.search.stop cimport Stop
+from astar_planner.search.heuristics.metrics cimport Heuristic
+from astar_planner.search.core.labels cimport LabelStore
+from astar_planner.search.core.queues cimport Buckets
+from astar_planner.search.core.space cimport SearchSpace
+from astar_planner.search.core.stop cimport Stop
 
 
 cdef struct Seed:

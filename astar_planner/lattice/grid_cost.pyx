@@ -2,10 +2,10 @@
 
 cimport cython
 
-from astar_planner.search.heuristic cimport OCTILE, estimate, heuristic_to
-from astar_planner.search.labels cimport Labels, g_of, improves, is_closed, set_label
-from astar_planner.search.moves cimport DIAGONAL, INFINITE, STRAIGHT, Moves, step_cost
-from astar_planner.search.stop cimport POLL_EVERY
+from astar_planner.search.heuristics.metrics cimport OCTILE, estimate, heuristic_to
+from astar_planner.search.core.labels cimport Labels, g_of, improves, is_closed, set_label
+from astar_planner.search.core.moves cimport DIAGONAL, INFINITE, STRAIGHT, Moves, step_cost
+from astar_planner.search.core.stop cimport POLL_EVERY
 
 # Dearer seeds are taken to cost only this much more than the cheapest, to keep the ring small.
 cdef int64_t SEED_SPREAD = 64 * STRAIGHT

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from itertools import islice, product
 
-from astar_planner.lattice.states import HEADINGS, YAWS, Leg, State, layer_of
+from astar_planner.geometry.pose import wrap_angle
+from astar_planner.lattice.states import HEADINGS, YAWS, LatticeState, Leg, layer_of
 from astar_planner.lattice.vehicle import Vehicle
 from astar_planner.maps import Cell, Spot
-from astar_planner.pose import wrap_angle
 from astar_planner.search import Stop
 
 _WIDEST_BEND = 2.6 * math.tau / HEADINGS
@@ -16,7 +16,7 @@ _VEERS = [0.0, 0.02, -0.02, 0.06, -0.06]  # radians, for leaving a wall that lie
 _KEPT = 3  # for each heading and gear
 
 
-def joins(vehicle: Vehicle, end: Spot, stop: Stop, leaving: bool) -> dict[State, Leg]:
+def joins(vehicle: Vehicle, end: Spot, stop: Stop, leaving: bool) -> dict[LatticeState, Leg]:
     """The legs from `end` to nearby states if `leaving`, else from them to it."""
     if leaving and end.yaw is not None and not vehicle.fits(end):
         return _joins(vehicle, end, stop, leaving, gentle=True, leads_out=True)
@@ -30,12 +30,14 @@ def _joins(
     leaving: bool,
     gentle: bool = False,
     leads_out: bool = False,
-) -> dict[State, Leg]:
+) -> dict[LatticeState, Leg]:
     """Gentle ones are longer, for a body that has no room to swing."""
 
-    def links(cells: Iterator[Cell], layer: int, turning: float) -> Iterator[tuple[State, Leg]]:
+    def links(
+        cells: Iterator[Cell], layer: int, turning: float
+    ) -> Iterator[tuple[LatticeState, Leg]]:
         reverse = layer >= HEADINGS
-        for state in (State(*cell, layer) for cell in cells):
+        for state in (LatticeState(*cell, layer) for cell in cells):
             if stop.status:
                 return
             first, last = (end, state.spot) if leaving else (state.spot, end)
@@ -45,7 +47,7 @@ def _joins(
 
     # An S-bend of this length moves a cell to one side.
     reach = vehicle.lead_out_length if gentle else 2 * math.sqrt(vehicle.radius) + 2
-    found: dict[State, Leg] = {}
+    found: dict[LatticeState, Leg] = {}
     for (heading, yaw), reverse in product(enumerate(YAWS), [False, True][: 1 + vehicle.reverses]):
         bend = 0.0 if end.yaw is None else wrap_angle(end.yaw - yaw)
         if abs(bend) > _WIDEST_BEND and not (leads_out and vehicle.pivots):

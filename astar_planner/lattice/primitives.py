@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.arrays import Floats
-from astar_planner.footprint import cross
-from astar_planner.lattice.states import DIRECTIONS, HEADINGS, YAWS, State, layer_of
+from astar_planner.common.arrays import Floats
+from astar_planner.geometry.footprint import cross
+from astar_planner.geometry.pose import wrap_angle
+from astar_planner.lattice.states import DIRECTIONS, HEADINGS, YAWS, LatticeState, layer_of
 from astar_planner.lattice.vehicle import PLANNING_MARGIN, Vehicle
 from astar_planner.maps import Cell
-from astar_planner.pose import wrap_angle
 
 # In headings. Ending on a cell's centre wastes less of a long arc, so those turn the tightest.
 _BENDS = (1, -1, 2, -2, 4, -4)
@@ -24,7 +24,7 @@ class Primitive(NamedTuple):
     """A move from the centre of cell (0, 0)."""
 
     first_layer: int
-    end: State
+    end: LatticeState
     effort: float
     poses: Floats
     boxes: list[list[int]]  # the cells that the body touches
@@ -36,7 +36,7 @@ class Primitive(NamedTuple):
 
 def primitives_of(vehicle: Vehicle) -> Iterator[Primitive]:
     for heading, reverse in product(range(HEADINGS), [False, True][: 1 + vehicle.reverses]):
-        start = State(0, 0, layer_of(heading, reverse))
+        start = LatticeState(0, 0, layer_of(heading, reverse))
         moves = [(*move, False) for move in _moves(vehicle, start, reverse)]
         moves += [(*move, True) for move in _drifts(vehicle, start, reverse)]
         for end, poses, is_drift in moves:
@@ -53,25 +53,29 @@ def feeler_cells(vehicle: Vehicle) -> list[list[Cell]]:
     return [[(round(point.imag), round(point.real)) for point in row] for row in points.tolist()]
 
 
-def _moves(vehicle: Vehicle, start: State, reverse: bool) -> Iterator[tuple[State, Floats]]:
+def _moves(
+    vehicle: Vehicle, start: LatticeState, reverse: bool
+) -> Iterator[tuple[LatticeState, Floats]]:
     heading, sign = start.layer % HEADINGS, -1 if reverse else 1
     for bend in (0, *_BENDS):
         dx, dy = _arc_end(heading, bend, vehicle.radius) if bend else DIRECTIONS[heading]
-        end = State(sign * dy, sign * dx, layer_of(heading + bend, reverse))
+        end = LatticeState(sign * dy, sign * dx, layer_of(heading + bend, reverse))
         yield end, vehicle.curve(start.spot, end.spot, reverse, vehicle.radius)
     if vehicle.pivots:
         for bend in (1, -1):
-            end = State(0, 0, layer_of(heading + bend, reverse))
+            end = LatticeState(0, 0, layer_of(heading + bend, reverse))
             yield end, vehicle.slide(start.spot, end.spot)
     if vehicle.slides:
         for dx, dy in DIRECTIONS[:: HEADINGS // 8]:
-            end = State(dy, dx, start.layer)
+            end = LatticeState(dy, dx, start.layer)
             yield end, vehicle.slide(start.spot, end.spot)
     if vehicle.reverses:
-        yield State(0, 0, layer_of(heading, not reverse)), np.array([start.spot])
+        yield LatticeState(0, 0, layer_of(heading, not reverse)), np.array([start.spot])
 
 
-def _drifts(vehicle: Vehicle, start: State, reverse: bool) -> Iterator[tuple[State, Floats]]:
+def _drifts(
+    vehicle: Vehicle, start: LatticeState, reverse: bool
+) -> Iterator[tuple[LatticeState, Floats]]:
     """Gentle S-bends. Beside a wall, turning by a whole heading would swing one end into it."""
     if vehicle.slides:
         return
@@ -80,7 +84,7 @@ def _drifts(vehicle: Vehicle, start: State, reverse: bool) -> Iterator[tuple[Sta
     lengths = {max(share * vehicle.body.reach, shortest) for share in _DRIFTS}
     for length, side in product(sorted(lengths), (1j, -1j)):
         point = (length + side) * course
-        end = State(round(point.imag), round(point.real), start.layer)
+        end = LatticeState(round(point.imag), round(point.real), start.layer)
         yield end, vehicle.curve(start.spot, end.spot, reverse, vehicle.radius)
 
 

@@ -7,19 +7,20 @@ from functools import cached_property
 
 import numpy as np
 
-from astar_planner.arrays import Floats, Indices
+from astar_planner.common.arrays import Floats, Indices
 from astar_planner.errors import InputError
 from astar_planner.lattice import reasons
 from astar_planner.lattice.fronts import Fronts
-from astar_planner.lattice.graph import Graph
+from astar_planner.lattice.graph import LatticeGraph
 from astar_planner.lattice.joins import joins
 from astar_planner.lattice.primitives import Primitive, feeler_cells, primitives_of
 from astar_planner.lattice.shortcuts import shortened
-from astar_planner.lattice.states import HEADINGS, YAWS, Leg, State
+from astar_planner.lattice.states import HEADINGS, YAWS, LatticeState, Leg
 from astar_planner.lattice.vehicle import Vehicle
 from astar_planner.maps import Spot
 from astar_planner.maps.grid import cells_under
 from astar_planner.search import Route, Search, SearchSpace, Stop
+from astar_planner.settings import Settings
 from astar_planner.status import Status
 
 # The heuristic knows nothing of turning. Unweighted, the search would try every heading in a
@@ -34,19 +35,26 @@ class LatticeSearch(Search):
 
     may_be_smoothed = False
     judges_endpoints = True
+    checks_body = True
+    motion_models = ("differential", "omnidirectional", "car")
+
+    @classmethod
+    def check_limits(cls, settings: Settings, resolution_m: float) -> None:
+        reach_m = settings.enclosing_radius_m + settings.margin_m(resolution_m)
+        turning_m = settings.min_turning_radius_m * (settings.motion_model == "car")
+        for name, cells, limit in (
+            ("The padded body reaches", reach_m / resolution_m, MAX_BODY_CELLS),
+            ("min_turning_radius_m is", turning_m / resolution_m, MAX_TURNING_CELLS),
+        ):
+            if cells > limit:
+                raise InputError(
+                    f"{name} {cells:.0f} cells of {resolution_m:g} m, over the lattice's "
+                    f"limit of {limit}. Check that it is in metres, or use a coarser map."
+                )
 
     def __init__(self, space: SearchSpace) -> None:
         super().__init__(space)
         self._vehicle = vehicle = Vehicle(space)
-        for name, cells, limit in (
-            ("The padded body reaches", vehicle.body.reach, MAX_BODY_CELLS),
-            ("min_turning_radius_m is", math.floor(vehicle.radius), MAX_TURNING_CELLS),
-        ):
-            if cells > limit:
-                raise InputError(
-                    f"{name} {cells:.0f} cells of {space.resolution_m:g} m, over the lattice's "
-                    f"limit of {limit}. Check that it is in metres, or use a coarser map."
-                )
         # Made on demand and a few at a time, so that even the first search can be stopped.
         self._primitives: list[Primitive] = []
         self._unmade = primitives_of(vehicle)
@@ -54,7 +62,9 @@ class LatticeSearch(Search):
     @cached_property
     def _fronts(self) -> Fronts:
         self._primitives.extend(self._unmade)
-        graph = Graph(self.space, self._vehicle, self._primitives, feeler_cells(self._vehicle))
+        graph = LatticeGraph(
+            self.space, self._vehicle, self._primitives, feeler_cells(self._vehicle)
+        )
         return Fronts(graph, WEIGHT * self.space.settings.heuristic_weight)
 
     def prepare(self) -> None:
@@ -132,7 +142,7 @@ class LatticeSearch(Search):
 
         legs = direct
         if path:
-            first, edges, last = State(*path[0]), path[1], State(*path[2])
+            first, edges, last = LatticeState(*path[0]), path[1], LatticeState(*path[2])
             legs = [starts[first], *self._legs_from(first, edges), goals[last]]
             if settings.smooth:
                 legs = shortened(vehicle, legs, start, goal, stop)
@@ -153,7 +163,7 @@ class LatticeSearch(Search):
         ]
         return sorted(legs, key=lambda leg: leg.cost)[:1]
 
-    def _legs_from(self, state: State, edges: list[int]) -> list[Leg]:
+    def _legs_from(self, state: LatticeState, edges: list[int]) -> list[Leg]:
         legs, corner = [], np.array([state.col, state.row, 0.0])
         for primitive in (self._primitives[edge] for edge in edges):
             if len(primitive.poses) > 1:  # a change of gear goes nowhere

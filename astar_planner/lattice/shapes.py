@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from astar_planner.arrays import Floats
-from astar_planner.footprint import cross
+from astar_planner.common.arrays import Floats
+from astar_planner.geometry.footprint import cross
 from astar_planner.settings import Settings
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
 from astar_planner.maps import Spot
 
 # Each heading points at a cell's centre, so that straight moves stay on the lattice. They are
@@ -15,7 +15,7 @@ HEADINGS = len(DIRECTIONS)
 YAWS = [math.atan2(dy, dx) for dx, dy in DIRECTIONS]
 
 
-class State(NamedTuple):
+class LatticeState(NamedTuple):
     """The centre of a cell, a heading and a gear."""
 
     row: int

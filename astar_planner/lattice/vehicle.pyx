@@ -9,9 +9,9 @@ from astar_planner.costmap.cost_grid cimport LETHAL
 from astar_planner.lattice.body cimport Body, weight_of
 from astar_planner.lattice.curves cimport Curve, fit, sample, sample_slide, steps_for
 from astar_planner.lattice.poses cimport Pose, blend, bytes_of, poses_from, wrapped
-from astar_planner.search.line cimport Point
-from astar_planner.search.moves cimport passable
-from astar_planner.search.space cimport SearchSpace
+from astar_planner.search.core.line_of_sight cimport Point
+from astar_planner.search.core.moves cimport passable
+from astar_planner.search.core.space cimport SearchSpace
 
 from astar_planner.lattice.shapes import convex_pieces, feelers
 

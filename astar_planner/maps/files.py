@@ -2,11 +2,11 @@
 
 from os import PathLike
 
+from astar_planner.common.reading import reading
 from astar_planner.errors import InputError
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.moving_ai import read_moving_ai_map
 from astar_planner.maps.ros_map import read_ros_map
-from astar_planner.reading import reading
 
 _READERS = {".yaml": read_ros_map, ".yml": read_ros_map, ".map": read_moving_ai_map}
 

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from astar_planner.arrays import Floats, Indices, Mask, Occupancy
+from astar_planner.common.arrays import Floats, Indices, Mask, Occupancy
 from astar_planner.errors import InputError
-from astar_planner.pose import Pose, checked_coordinates
+from astar_planner.geometry.pose import Pose, checked_coordinates
 
 Cell = tuple[int, int]
 

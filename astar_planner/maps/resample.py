@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from astar_planner.arrays import Bytes
+from astar_planner.common.arrays import Bytes
 from astar_planner.maps.grid import Grid, cells_under, centres_of
 
 _ROWS_AT_ONCE = 256  # bounds the temporary coordinate arrays

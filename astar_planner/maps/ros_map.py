@@ -9,7 +9,7 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from astar_planner.arrays import Bytes, Mask, Occupancy
+from astar_planner.common.arrays import Bytes, Mask, Occupancy
 from astar_planner.errors import InputError
 from astar_planner.maps.grid import FREE, MAX_CELLS, OCCUPIED, UNKNOWN, Grid, check_size
 

@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
+from astar_planner.common.reading import reading
 from astar_planner.errors import InputError
 from astar_planner.maps.grid import Cell
-from astar_planner.reading import reading
 
 _FIELDS = "bucket, map, width, height, start x, start y, goal x, goal y and length"
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
 from astar_planner.costmap.boxes import Box
 from astar_planner.maps.grid import cells_under
 from astar_planner.plan import Plan

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
 from astar_planner.status import Status
 
 

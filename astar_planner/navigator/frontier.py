@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
+from astar_planner.geometry.pose import step_lengths
 from astar_planner.maps import Grid, Spot
 from astar_planner.maps.grid import cells_under
 from astar_planner.planner import Planner
-from astar_planner.pose import step_lengths
 
 # A goal farther than this beyond the map's edge is a mistake, such as centimetres for metres.
 MAX_BEYOND_EDGE_M = 100.0

@@ -7,11 +7,11 @@ from itertools import count
 
 import numpy as np
 
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
+from astar_planner.geometry.pose import Pose
 from astar_planner.maps.grid import cells_under
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
-from astar_planner.pose import Pose
 
 # A new path must save both of these, or noise would flip the robot from side to side.
 _WORTHWHILE_SHARE, _WORTHWHILE_M = 0.05, 0.25
@@ -43,7 +43,7 @@ class HeldPath:
 
     def review(self, robot: Pose) -> None:
         cell_m = self.planner.grid.resolution_m
-        has_headings = self.planner.settings.plans_headings
+        has_headings = self.planner.settings.search.checks_body
         off_path_m = self._advance(robot, _METRES_PER_RADIAN * has_headings)
         self.is_left = off_path_m > max(_OFF_SWEPT_PATH_M if has_headings else _OFF_PATH_M, cell_m)
         if self.is_left:

@@ -7,17 +7,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from astar_planner import reasons
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
 from astar_planner.costmap.values import NO_INFORMATION
-from astar_planner.navigator import blame
+from astar_planner.geometry.pose import Pose, step_lengths, wrap_angle
+from astar_planner.navigator import blockage
 from astar_planner.navigator.decision import Decision, State
 from astar_planner.navigator.frontier import MAX_BEYOND_EDGE_M, nearest_on_map, over_known_floor
 from astar_planner.navigator.route_keeper import RouteKeeper
 from astar_planner.navigator.world import World
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
-from astar_planner.pose import Pose, step_lengths, wrap_angle
+from astar_planner.search import reasons
 from astar_planner.status import Status
 
 # Marks are worth a look if no scan has confirmed them for this long. Those beside the robot are
@@ -79,20 +79,20 @@ class Mission:
             and float(step_lengths(decision.poses).sum()) <= 2 * settings.arrival_tolerance_m
         )
 
-    def _keeper(self, planner: Planner, target: tuple[float, ...], hopeful: bool) -> RouteKeeper:
-        keeper = self._keepers.get(hopeful)
+    def _keeper(self, planner: Planner, target: tuple[float, ...], optimistic: bool) -> RouteKeeper:
+        keeper = self._keepers.get(optimistic)
         if keeper is None or keeper.planner is not planner:
-            keeper = self._keepers[hopeful] = RouteKeeper(planner, target, self._on_plan)
+            keeper = self._keepers[optimistic] = RouteKeeper(planner, target, self._on_plan)
             self._inquire_at_s = -math.inf
         return keeper
 
     def _follow(self, world: World, robot: Pose, now_s: float, is_driving: bool) -> Decision:
-        keeper = self._keeper(world.planner, self.goal, hopeful=False)
+        keeper = self._keeper(world.planner, self.goal, optimistic=False)
         return self._decision(keeper, world, robot, now_s, is_driving)
 
     def _explore(self, world: World, robot: Pose, now_s: float, is_driving: bool) -> Decision:
         target = nearest_on_map(world.costmap.grid, self.goal, world.costmap.inflation.radius_m)
-        keeper = self._keeper(world.explorer, target, hopeful=True)
+        keeper = self._keeper(world.explorer, target, optimistic=True)
         hope = self._decision(keeper, world, robot, now_s, is_driving)
         is_on_map = world.map.contains(world.map.spot_at(self.goal).cell)
         where = f"The goal {reasons.place(self.goal)} is " + (
@@ -135,7 +135,7 @@ class Mission:
         if is_driving and not self._blamed:  # stop first: the inquiry takes time
             return Decision(State.PLANNING, "The way is blocked. Finding out by what.")
         cause = plan.message  # a search that checks the body itself has its own words
-        if not world.settings.plans_headings:
+        if not world.settings.search.checks_body:
             cause = reasons.no_route(robot, self.goal, world.costmap)
         return Decision(plan.status, f"{cause} {self._blamed}")
 
@@ -143,14 +143,14 @@ class Mission:
         """Name what blocks the goal. If that is only old marks, forget them and go to look."""
         planner = keeper.planner
         if keeper.plan and keeper.plan.status is Status.NO_PATH:
-            self._blamed = blame.what_blocks(planner, robot, keeper.target)
+            self._blamed = blockage.what_blocks(planner, robot, keeper.target)
         wait_s = _INQUIRY_EVERY_S + _INQUIRY_S_PER_CELL * planner.costs.size
-        self._inquire_at_s = now_s + wait_s * (5 if self._blamed == blame.BY_MAP else 1)
-        if self._looks == _MAX_LOOKS or self._blamed in (blame.BY_MAP, blame.BY_KEEPOUT):
+        self._inquire_at_s = now_s + wait_s * (5 if self._blamed == blockage.BY_MAP else 1)
+        if self._looks == _MAX_LOOKS or self._blamed in (blockage.BY_MAP, blockage.BY_KEEPOUT):
             return
         beyond_m = planner.costmap.inflation.radius_m + _BESIDE_M
         doubtful = world.sensed.cells(now_s - _DOUBT_AFTER_S, beyond_m, robot)
-        in_the_way = blame.marks_worth_a_look(planner, robot, keeper.target, doubtful)
+        in_the_way = blockage.marks_worth_a_look(planner, robot, keeper.target, doubtful)
         if len(in_the_way):
             self._looks += 1
             world.sensed.drop(in_the_way)

@@ -9,21 +9,20 @@ from collections.abc import Callable, Sequence
 
 from numpy.typing import ArrayLike
 
-from astar_planner import reasons
-from astar_planner.costmap.scan import Scan
 from astar_planner.errors import InputError
+from astar_planner.geometry.pose import Pose, checked_coordinates
 from astar_planner.maps import Grid
 from astar_planner.navigator.decision import Decision, State
-from astar_planner.navigator.feed import TIME_RESET_S
+from astar_planner.navigator.input_monitor import InputMonitor
 from astar_planner.navigator.mission import Mission
 from astar_planner.navigator.route_keeper import OPTIONAL_LIMIT_S
-from astar_planner.navigator.senses import Senses
 from astar_planner.navigator.settings import NavigatorSettings
+from astar_planner.navigator.stream_watchdog import TIME_RESET_S
 from astar_planner.navigator.world import World
+from astar_planner.perception.scan import Scan
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
-from astar_planner.pose import Pose, checked_coordinates
-from astar_planner.search import Stop
+from astar_planner.search import Stop, reasons
 from astar_planner.status import Status
 
 MAP = "map"
@@ -42,7 +41,7 @@ class Navigator:
         self.settings = settings or NavigatorSettings()
         self.stop = Stop()
         self.world: World | None = None
-        self.senses = Senses(self.settings)
+        self.inputs = InputMonitor(self.settings)
         self.decision = _IDLE
         # False when a controller's own result ends the goal, through `end_goal`.
         self.judges_arrival = True
@@ -88,12 +87,12 @@ class Navigator:
     def on_pose(self, pose: Sequence[float], stamp_s: float, received_s: float) -> None:
         """A stamp of 0, here and in a scan, means now."""
         try:
-            self.senses.add_pose(Pose(*checked_coordinates("pose", pose)), stamp_s, received_s)
+            self.inputs.add_pose(Pose(*checked_coordinates("pose", pose)), stamp_s, received_s)
         except InputError as error:
-            self.senses.reject_pose(Decision(State.BAD_POSE, f"{error} Check localisation."))
+            self.inputs.reject_pose(Decision(State.BAD_POSE, f"{error} Check localisation."))
 
     def on_scan(self, sensor: str, scan: Scan, received_s: float) -> None:
-        self.senses.add_scan(sensor, scan, received_s)
+        self.inputs.add_scan(sensor, scan, received_s)
 
     def on_goal(self, goal: Sequence[float]) -> None:
         try:
@@ -114,7 +113,7 @@ class Navigator:
 
     def start_over(self, status: State, message: str) -> None:
         """End the goal and forget all that was sensed: it belongs to another time or frame."""
-        self.senses = Senses(self.settings)
+        self.inputs = InputMonitor(self.settings)
         if self.world:
             self.world.forget_sensed()
         self.end_goal(status, message)
@@ -123,7 +122,7 @@ class Navigator:
         self, start: Sequence[float] | None, goal: Sequence[float], tolerance_m: float | None = None
     ) -> Plan:
         """A one-off plan, from the robot if there is no `start`. The active goal is untouched."""
-        start = start or self.senses.history.latest
+        start = start or self.inputs.history.latest
         if self.world is None or start is None:
             raise InputError(f"There is no {'pose' if self.world else 'map'} to plan from yet.")
         planner = self.world.planner
@@ -144,7 +143,7 @@ class Navigator:
         if self.world:
             self.world.configure(settings)
         self.settings = settings
-        self.senses.configure(settings)
+        self.inputs.configure(settings)
 
     def step(self, now_s: float) -> Decision:
         """What to do now. Call again at once while the status is PLANNING."""
@@ -156,7 +155,7 @@ class Navigator:
             )
         self._now_s = now_s
         if self.world:
-            self.senses.place_scans(self.world, now_s)
+            self.inputs.place_scans(self.world, now_s)
         decision = self._pursue(self._mission, now_s) if self._mission else None
         if decision is None:
             # How a goal ended is told at least once, even while an input is missing.
@@ -170,7 +169,7 @@ class Navigator:
         problems = [*self._bad_grids.values()]
         if self.world is None and MAP not in self._bad_grids:
             problems.append(_NO_MAP)
-        problems += self.senses.problems(now_s)
+        problems += self.inputs.problems(now_s)
         if not problems:
             return None
         return Decision(problems[0].status, " ".join(problem.message for problem in problems))
@@ -192,7 +191,7 @@ class Navigator:
 
     def _pursue(self, mission: Mission, now_s: float) -> Decision | None:
         """None if the goal has just ended."""
-        decision, robot = self.problem(now_s), self.senses.history.latest
+        decision, robot = self.problem(now_s), self.inputs.history.latest
         if decision is None:
             assert self.world and robot  # or there would be a problem
             decision = mission.decide(self.world, robot, now_s, not self.decision.is_stop)

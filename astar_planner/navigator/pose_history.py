@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import deque
 
-from astar_planner.pose import Pose, wrap_angle
+from astar_planner.geometry.pose import Pose, wrap_angle
 
 _POSES_KEPT = 1000
 # Motion beyond these, plus what the fastest robot could do in the time, is a relocalisation.

@@ -7,12 +7,12 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Cell
 from astar_planner.navigator.corridor import plan_beside, runs_beside
 from astar_planner.navigator.held_path import HeldPath, is_worth_changing
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
-from astar_planner.pose import Pose
 from astar_planner.status import Status
 
 # While the robot drives on a path that is void, a search gets this long; then it is told to stop.
@@ -100,7 +100,7 @@ class RouteKeeper:
         is_better = is_worth_changing(old.cost, cost) or (old.is_squeezed and cost < old.cost)
         if old.cost < math.inf and not is_better:
             return None
-        if planner.settings.plans_headings or runs_beside(planner, cheapest.poses, old.poses):
+        if planner.settings.search.checks_body or runs_beside(planner, cheapest.poses, old.poses):
             return cheapest
 
         # One cell of noise can make the old path dear, yet leave its side as good as the other.

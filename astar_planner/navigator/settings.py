@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from astar_planner.costmap.sensed import SensingSettings
+from astar_planner.common.tunable import setting
+from astar_planner.costmap.obstacle_layer import SensingSettings
 from astar_planner.settings import AUTOMATIC, PADDING_BOUNDS, PADDING_HELP, Settings
-from astar_planner.tunable import setting
 
 
 @dataclass(frozen=True, kw_only=True)

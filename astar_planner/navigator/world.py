@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from astar_planner.costmap import Costmap
-from astar_planner.costmap.scan import Scan
-from astar_planner.costmap.sensed import SensedObstacles
+from astar_planner.costmap.obstacle_layer import ObstacleLayer
 from astar_planner.errors import InputError
+from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import OCCUPIED, check_size, checked_patch
 from astar_planner.navigator.settings import NavigatorSettings
+from astar_planner.perception.scan import Scan
 from astar_planner.planner import Planner
-from astar_planner.pose import Pose
 from astar_planner.search import Stop
 
 KEEPOUT, TERRAIN = "keepout", "terrain"
@@ -42,7 +42,7 @@ class World:
         """`masks` is by layer, and stays the caller's: call `apply_mask` when one changes."""
         self._masks, self._stop = masks, stop
         self._latest_scans: dict[str, tuple[Scan, Pose]] = {}
-        self.sensed = SensedObstacles(self._lay_out(grid, settings, margin=0), settings)
+        self.sensed = ObstacleLayer(self._lay_out(grid, settings, margin=0), settings)
 
     @property
     def costmap(self) -> Costmap:
@@ -51,8 +51,8 @@ class World:
     @cached_property
     def explorer(self) -> Planner:
         """A planner on the same costmap that takes unknown space to be open."""
-        hopeful = dataclasses.replace(self.settings, allow_unknown=True)
-        return Planner(self.costmap, hopeful, self._stop)
+        optimistic = dataclasses.replace(self.settings, allow_unknown=True)
+        return Planner(self.costmap, optimistic, self._stop)
 
     def set_map(self, grid: Grid) -> None:
         if grid.lies_on(self.map):

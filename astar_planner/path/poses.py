@@ -1,16 +1,16 @@
-"""Turning a journey into poses in the map's frame."""
+"""Turning a route into poses in the map's frame."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from astar_planner.arrays import Floats
+from astar_planner.common.arrays import Floats
 from astar_planner.maps import Grid, Spot
 from astar_planner.maps.grid import centres_of
 from astar_planner.path.smoothing import shaped
 from astar_planner.search import Search
-from astar_planner.search.router import Journey
+from astar_planner.search.endpoints.resolver import ResolvedRoute
 
 # In cells. An end on a cell's very edge would count as touching the cell beyond.
 _INSET = 1e-3
@@ -24,16 +24,16 @@ def inside_its_cell(spot: Spot) -> tuple[float, float]:
     )
 
 
-def points_along(journey: Journey, search: Search) -> Floats:
-    """Grid coordinates from the journey's first spot to its last, checked against the costs."""
-    route = journey.route
+def points_along(resolved: ResolvedRoute, search: Search) -> Floats:
+    """Grid coordinates from the route's first spot to its last, checked against the costs."""
+    route = resolved.route
     if route.points is not None and route.points.shape[1] == 3:
         points = route.points
     else:
         chain = centres_of(route.cells) if route.points is None else route.points.copy()
         if len(chain) == 1:
             chain = chain.repeat(2, axis=0)
-        first, last = inside_its_cell(journey.first), inside_its_cell(journey.last)
+        first, last = inside_its_cell(resolved.first), inside_its_cell(resolved.last)
         if route.points is None:
             # The ends replace their cells' centres: each step stays within passable cells.
             chain[0], chain[-1] = first, last
@@ -59,11 +59,11 @@ def _joined(
     return chain
 
 
-def lead_out_points(start: Spot, journey: Journey) -> Floats:
+def lead_out_points(start: Spot, resolved: ResolvedRoute) -> Floats:
     """Points under a cell apart from the robot up to, but not including, the first spot."""
-    if journey.lead_out is None:
+    if resolved.lead_out is None:
         return np.empty((0, 2))
-    chain = centres_of(journey.lead_out)
+    chain = centres_of(resolved.lead_out)
     chain[0] = start[:2]
     fractions = np.arange(3)[:, None] / 3
     return (chain[:-1, None] + fractions * np.diff(chain, axis=0)[:, None]).reshape(-1, 2)

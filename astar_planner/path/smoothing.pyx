@@ -6,9 +6,11 @@ from libc.math cimport ceil
 from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
-from astar_planner.search.line cimport MARGIN, Point, between, distance, is_clear, pulled
-from astar_planner.search.moves cimport Moves
-from astar_planner.search.space cimport SearchSpace
+from astar_planner.search.core.line_of_sight cimport (
+    MARGIN, Point, between, distance, is_clear, pulled
+)
+from astar_planner.search.core.moves cimport Moves
+from astar_planner.search.core.space cimport SearchSpace
 
 
 def shaped(SearchSpace space not None, const double[:, :] points, bint smooth):

@@ -1,3 +1,3 @@
-from astar_planner.ros.planner_node import main
+from astar_planner.ros.planner.node import main
 
 main()

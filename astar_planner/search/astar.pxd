@@ -1,12 +1,12 @@
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from astar_planner.search.base cimport Search
+from astar_planner.search.core.base cimport Search
 from astar_planner.search.guide cimport Guide
-from astar_planner.search.heuristic cimport Heuristic, Metric
-from astar_planner.search.labels cimport Labels, LabelStore
-from astar_planner.search.queues cimport Buckets, Heap
-from astar_planner.search.stop cimport Outcome, Stop
+from astar_planner.search.heuristics.metrics cimport Heuristic, Metric
+from astar_planner.search.core.labels cimport Labels, LabelStore
+from astar_planner.search.core.queues cimport Buckets, Heap
+from astar_planner.search.core.stop cimport Outcome, Stop
 
 
 cdef class AStar(Search):

@@ -1,11 +1,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.arrays import Floats, Indices
+from astar_planner.common.arrays import Floats, Indices
 from astar_planner.maps import Cell
-from astar_planner.search.base import Search
-from astar_planner.search.space import SearchSpace
-from astar_planner.search.stop import Stop
+from astar_planner.search.core.base import Search
+from astar_planner.search.core.space import SearchSpace
+from astar_planner.search.core.stop import Stop
 
 class AStar(Search):
     method: str

@@ -11,18 +11,18 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t
 
 from astar_planner.search.guide cimport guided_estimate, joins_last_route, note_expansion
-from astar_planner.search.heuristic cimport (
+from astar_planner.search.heuristics.metrics cimport (
     CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, heuristic_to, start_loading,
 )
-from astar_planner.search.labels cimport descend, g_of, improves, is_closed, set_label
-from astar_planner.search.moves cimport (
+from astar_planner.search.core.labels cimport descend, g_of, improves, is_closed, set_label
+from astar_planner.search.core.moves cimport (
     DIAGONAL, EAST, INFINITE, NORTH, SOUTH, STRAIGHT, WEST, Moves, is_open_floor, passable,
 )
-from astar_planner.search.queues cimport Entry, __builtin_ctzll
-from astar_planner.search.space cimport SearchSpace
-from astar_planner.search.stop cimport EXHAUSTED, FOUND, PAUSED, POLL_EVERY, status_of
+from astar_planner.search.core.queues cimport Entry, __builtin_ctzll
+from astar_planner.search.core.space cimport SearchSpace
+from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, PAUSED, POLL_EVERY, status_of
 
-from astar_planner.search.route import Route
+from astar_planner.search.core.route import Route
 
 cdef extern from *:
     ctypedef void void_inlining_all_calls "__attribute__((flatten, noinline)) void"

@@ -1,8 +1,8 @@
 from astar_planner.search.astar cimport AStar
 from astar_planner.search.guide cimport Guide, Tree
-from astar_planner.search.labels cimport LabelStore
+from astar_planner.search.core.labels cimport LabelStore
 from astar_planner.search.last_route cimport LastRoute
-from astar_planner.search.stop cimport Stop
+from astar_planner.search.core.stop cimport Stop
 
 
 cdef class Detours:

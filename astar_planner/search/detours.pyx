@@ -8,11 +8,11 @@ from libc.stdint cimport INT64_MAX, int64_t
 from libcpp.vector cimport vector
 
 from astar_planner.search.guide cimport LEAST_LESSON, MOST_LESSON, Lesson
-from astar_planner.search.heuristic cimport estimate
-from astar_planner.search.labels cimport Labels, g_of, set_label
+from astar_planner.search.heuristics.metrics cimport estimate
+from astar_planner.search.core.labels cimport Labels, g_of, set_label
 from astar_planner.search.last_route cimport Waypoint
-from astar_planner.search.space cimport SearchSpace
-from astar_planner.search.stop cimport FOUND, Outcome
+from astar_planner.search.core.space cimport SearchSpace
+from astar_planner.search.core.stop cimport FOUND, Outcome
 
 cdef enum:
     NO_CELL = -1

@@ -4,11 +4,11 @@ from libcpp.vector cimport vector
 
 from astar_planner.costmap.cost_grid cimport Box
 from astar_planner.search.astar cimport AStar
-from astar_planner.search.heuristic cimport Heuristic
-from astar_planner.search.labels cimport Labels
-from astar_planner.search.queues cimport Entry, Heap
-from astar_planner.search.space cimport SearchSpace
-from astar_planner.search.stop cimport Outcome, Stop
+from astar_planner.search.heuristics.metrics cimport Heuristic
+from astar_planner.search.core.labels cimport Labels
+from astar_planner.search.core.queues cimport Entry, Heap
+from astar_planner.search.core.space cimport SearchSpace
+from astar_planner.search.core.stop cimport Outcome, Stop
 
 
 @cython.final

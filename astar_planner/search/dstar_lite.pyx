@@ -10,11 +10,11 @@ from libc.stdint cimport INT32_MAX
 from libc.stdlib cimport free, malloc
 from libcpp.algorithm cimport sort
 
-from astar_planner.search.heuristic cimport OCTILE, estimate, heuristic_to
-from astar_planner.search.labels cimport g_of, is_closed, is_touched, set_label
-from astar_planner.search.moves cimport INFINITE, Moves, step_cost
-from astar_planner.search.queues cimport precedes
-from astar_planner.search.stop cimport EXHAUSTED, FOUND, PAUSED, POLL_EVERY
+from astar_planner.search.heuristics.metrics cimport OCTILE, estimate, heuristic_to
+from astar_planner.search.core.labels cimport g_of, is_closed, is_touched, set_label
+from astar_planner.search.core.moves cimport INFINITE, Moves, step_cost
+from astar_planner.search.core.queues cimport precedes
+from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, PAUSED, POLL_EVERY
 
 cdef enum:
     UNDER_CONSISTENT = -1

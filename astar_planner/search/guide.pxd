@@ -4,10 +4,10 @@
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from astar_planner.search.heuristic cimport (
+from astar_planner.search.heuristics.metrics cimport (
     Heuristic, estimate, estimate_both, prefetch_estimate, start_loading,
 )
-from astar_planner.search.labels cimport Labels, g_of, is_closed
+from astar_planner.search.core.labels cimport Labels, g_of, is_closed
 from astar_planner.search.last_route cimport Waypoint
 
 cdef enum:

@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t, uint8_t
 from libcpp.vector cimport vector
 
-from astar_planner.search.space cimport SearchSpace
+from astar_planner.search.core.space cimport SearchSpace
 
 
 cdef struct Waypoint:

@@ -5,7 +5,7 @@ from libc.stdlib cimport abs
 from libcpp.algorithm cimport reverse
 
 from astar_planner.costmap.cost_grid cimport Box, CostGrid
-from astar_planner.search.moves cimport Moves, passable
+from astar_planner.search.core.moves cimport Moves, passable
 
 
 cdef class LastRoute:

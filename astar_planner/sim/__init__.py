@@ -2,7 +2,7 @@
 
 from astar_planner.sim.lidar import Lidar
 from astar_planner.sim.obstacle import Obstacle
-from astar_planner.sim.robot import Robot
+from astar_planner.sim.robot import SimulatedRobot
 from astar_planner.sim.world import World
 
-__all__ = ["Lidar", "Obstacle", "Robot", "World"]
+__all__ = ["Lidar", "Obstacle", "SimulatedRobot", "World"]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from astar_planner.follower import Follower, FollowerSettings
+from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import Decision, Navigator, State
-from astar_planner.pose import Pose
 from astar_planner.settings import RobotSettings
 from astar_planner.sim.lidar import Lidar
 from astar_planner.sim.world import World
@@ -29,7 +29,7 @@ class ClosedLoop:
         self.world, self.robot = world, world.robots[0]
         self.navigator = navigator or Navigator()
         robot = {
-            knob.name: getattr(self.navigator.settings, knob.name) for knob in RobotSettings.knobs()
+            spec.name: getattr(self.navigator.settings, spec.name) for spec in RobotSettings.specs()
         }
         self.follower = follower or Follower(FollowerSettings(**robot))
         self.lidar, self.localise = lidar or Lidar(), localise
@@ -44,7 +44,7 @@ class ClosedLoop:
         if scan_arrives:
             scan = self.lidar.scan(self.world, self.robot)
             navigator.on_scan("scan", scan, now_s)
-            self.follower.guard.see("scan", scan)
+            self.follower.monitor.see("scan", scan)
         last_path_id, decision = navigator.decision.path_id, navigator.step(now_s)
         if decision.status is State.PLANNING:
             decision = navigator.step(now_s)

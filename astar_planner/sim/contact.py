@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
-from astar_planner.arrays import Floats, Indices
-from astar_planner.footprint import cross
+from astar_planner.common.arrays import Floats, Indices
+from astar_planner.geometry.footprint import cross
+from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import centres_of
-from astar_planner.pose import Pose
-from astar_planner.sim.robot import Robot
+from astar_planner.sim.robot import SimulatedRobot
 
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
-def touches_cells(robot: Robot, grid: Grid, cells: Indices) -> bool:
+def touches_cells(robot: SimulatedRobot, grid: Grid, cells: Indices) -> bool:
     """Whether the body overlaps the square of any of N x 2 cells."""
     centres = centres_of(cells)
     gaps = np.maximum(np.abs(centres - grid.spot_at(robot.pose)[:2]) - 0.5, 0)
@@ -25,7 +25,7 @@ def touches_cells(robot: Robot, grid: Grid, cells: Indices) -> bool:
     return robot.outline.overlaps(robot.pose.inverse().apply_to_points(corners).reshape(-1, 4, 2))
 
 
-def touch(robot: Robot, other: Robot) -> bool:
+def touch(robot: SimulatedRobot, other: SimulatedRobot) -> bool:
     if robot.pose.distance_to(other.pose) >= robot.radius_m + other.radius_m:
         return False
     if robot.outline is None:
@@ -36,7 +36,7 @@ def touch(robot: Robot, other: Robot) -> bool:
     return robot.outline.overlaps(seen.apply_to_points(other.outline.corners)[None])
 
 
-def ranges_to(robot: Robot, sensor: Pose, angles: Floats) -> Floats:
+def ranges_to(robot: SimulatedRobot, sensor: Pose, angles: Floats) -> Floats:
     """How far each beam of a sensor outside the body goes to reach it; infinite if it misses."""
     seen = sensor.inverse().apply(robot.pose)
     beams = np.column_stack([np.cos(angles), np.sin(angles)])

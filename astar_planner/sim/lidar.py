@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from astar_planner.costmap.scan import Scan
-from astar_planner.pose import Pose
-from astar_planner.sim.robot import Robot
+from astar_planner.geometry.pose import Pose
+from astar_planner.perception.scan import Scan
+from astar_planner.sim.robot import SimulatedRobot
 from astar_planner.sim.world import World
 
 
@@ -24,7 +24,7 @@ class Lidar:
     dropout: float = 0.0  # the share of beams that fail, and read +inf
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
-    def scan(self, world: World, robot: Robot) -> Scan:
+    def scan(self, world: World, robot: SimulatedRobot) -> Scan:
         first, step = -self.field_of_view / 2, self.field_of_view / self.beams
         angles = first + step * np.arange(self.beams, dtype=float)
         ranges = world.ranges(robot, robot.pose.apply(self.mount), angles, self.range_max_m)

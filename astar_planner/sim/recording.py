@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.arrays import Floats
-from astar_planner.pose import Pose
+from astar_planner.common.arrays import Floats
+from astar_planner.geometry.pose import Pose
 
 
 class Snapshot(NamedTuple):

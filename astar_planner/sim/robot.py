@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from astar_planner.follower import Velocity
-from astar_planner.footprint import Footprint
-from astar_planner.pose import Pose
+from astar_planner.geometry.footprint import Footprint
+from astar_planner.geometry.pose import Pose
 from astar_planner.settings import RobotSettings
 
 BRAKING_M_S2, TURN_BRAKING_RAD_S2 = 2.5, 10.0
@@ -14,7 +14,7 @@ _COMMAND_LASTS_S = 0.5  # as on real bases, the motors stop when commands do
 
 
 @dataclass
-class Robot:
+class SimulatedRobot:
     pose: Pose
     radius_m: float = RobotSettings.robot_radius_m  # of the body, or of the disc that encloses it
     outline: Footprint | None = None
@@ -28,7 +28,7 @@ class Robot:
     _command_age_s: float = 0.0
 
     @classmethod
-    def described_by(cls, settings: RobotSettings, pose: Pose) -> Robot:
+    def described_by(cls, settings: RobotSettings, pose: Pose) -> SimulatedRobot:
         return cls(
             pose,
             settings.enclosing_radius_m,

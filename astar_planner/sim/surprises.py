@@ -11,7 +11,7 @@ from astar_planner.maps.grid import OCCUPIED
 from astar_planner.planner import Planner
 from astar_planner.settings import AUTOMATIC, Settings
 from astar_planner.sim.obstacle import Obstacle
-from astar_planner.sim.robot import Robot
+from astar_planner.sim.robot import SimulatedRobot
 from astar_planner.sim.world import World
 
 _SPARE_ROOM_M = 0.12
@@ -20,7 +20,7 @@ _APPEARS_WITHIN_M = 1.8
 _PACE_M = 0.9
 
 
-def surprises(world: World, robot: Robot, goal: Sequence[float]) -> list[Obstacle]:
+def surprises(world: World, robot: SimulatedRobot, goal: Sequence[float]) -> list[Obstacle]:
     """Boxes that appear on the robot's route, and one that paces across it. A way always stays."""
     roomy = Settings(robot_radius_m=robot.radius_m + _SPARE_ROOM_M, padding_m=AUTOMATIC)
     planner = Planner(world.truth, roomy)

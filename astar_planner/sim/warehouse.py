@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import OCCUPIED
-from astar_planner.pose import Pose
 
 WIDTH_M, DEPTH_M, RESOLUTION_M = 18.0, 11.0, 0.05
 START, GOAL = Pose(1.2, 1.2, 0.0), Pose(16.4, 9.4, 1.57)

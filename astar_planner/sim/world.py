@@ -7,16 +7,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from astar_planner.arrays import Floats
-from astar_planner.costmap.beams import cast
+from astar_planner.common.arrays import Floats
 from astar_planner.costmap.boxes import Box
+from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import OCCUPIED
-from astar_planner.pose import Pose
+from astar_planner.perception.ray_casting import cast
 from astar_planner.settings import Settings
 from astar_planner.sim.contact import ranges_to, touch, touches_cells
 from astar_planner.sim.obstacle import Obstacle
-from astar_planner.sim.robot import Robot
+from astar_planner.sim.robot import SimulatedRobot
 
 _WALL = Settings.occupied_threshold
 _COURTESY_M = 0.15  # the gap that obstacles leave round a robot
@@ -28,7 +28,7 @@ class World:
     the square of an occupied cell, or another robot."""
 
     def __init__(
-        self, grid: Grid, robots: Iterable[Robot], obstacles: Iterable[Obstacle] = ()
+        self, grid: Grid, robots: Iterable[SimulatedRobot], obstacles: Iterable[Obstacle] = ()
     ) -> None:
         self.map, self.truth = grid, grid.with_occupancy(grid.occupancy)
         self.robots, self.obstacles = list(robots), list(obstacles)
@@ -47,7 +47,7 @@ class World:
                 robot.collisions += robot.is_touching and not was_touching
         self.time_s += seconds
 
-    def ranges(self, robot: Robot, sensor: Pose, angles: Floats, reach_m: float) -> Floats:
+    def ranges(self, robot: SimulatedRobot, sensor: Pose, angles: Floats, reach_m: float) -> Floats:
         """What beams from one of `robot`'s sensors hit; infinite for nothing."""
         x, y, yaw = self.truth.spot_at(sensor)
         cell_m = self.truth.resolution_m
@@ -75,7 +75,7 @@ class World:
         )
         return Box(top, left, min(bottom, self.map.height), min(right, self.map.width))
 
-    def _touches(self, robot: Robot) -> bool:
+    def _touches(self, robot: SimulatedRobot) -> bool:
         box = self.box_around(robot.pose.x, robot.pose.y, robot.radius_m + self.map.resolution_m)
         cells = np.argwhere(self.truth.occupancy[box.slices] >= _WALL) + box[:2]
         return touches_cells(robot, self.map, cells) or any(

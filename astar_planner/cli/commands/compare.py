@@ -7,10 +7,10 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from astar_planner.algorithms import ALGORITHMS
 from astar_planner.cli import options as shared
 from astar_planner.errors import InputError
-from astar_planner.reasons import place
+from astar_planner.search.reasons import place
+from astar_planner.search.registry import ALGORITHMS
 from astar_planner.status import Status
 
 if TYPE_CHECKING:

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE.scen")
     parser.add_argument("--map", help="the map, if it is not beside the file under its own name")
     parser.add_argument("--sample", type=int, metavar="N", help="run a seeded sample of N")
-    shared.add_settings(parser, {knob.name for knob in Settings.knobs()} - set(_ADJUSTABLE))
+    shared.add_settings(parser, {spec.name for spec in Settings.specs()} - set(_ADJUSTABLE))
 
 
 def run(options: argparse.Namespace) -> int:
@@ -89,7 +89,7 @@ def _with_planners(
 ) -> Iterator[tuple[Scenario, Planner]]:
     given = shared.settings_from(options)
     settings = replace(BENCHMARK_SETTINGS, **{name: getattr(given, name) for name in _ADJUSTABLE})
-    if settings.plans_headings:
+    if settings.search.checks_body:
         raise InputError(f"Scenarios have no headings, so {settings.algorithm} cannot run them.")
     by_map = sorted(scenarios, key=lambda scenario: scenario.map_name)
     for name, group in groupby(by_map, lambda scenario: scenario.map_name):

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
+from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import Navigator
-from astar_planner.pose import Pose
 
 
 def clear_square(
@@ -20,7 +20,7 @@ def clear_square(
 
     What the latest scans see stays: a behaviour tree plans again before the next scan comes.
     """
-    world, centre = navigator.world, centre or navigator.senses.history.latest
+    world, centre = navigator.world, centre or navigator.inputs.history.latest
     if world is None or centre is None:
         return
     cells = world.sensed.cells()

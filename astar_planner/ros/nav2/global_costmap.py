@@ -19,15 +19,15 @@ from std_msgs.msg import Header
 
 from astar_planner.costmap import Costmap
 from astar_planner.navigator import Navigator
-from astar_planner.navigator.senses import POSE
-from astar_planner.ros.frames import UnknownFrameError
-from astar_planner.ros.inputs import Inputs
-from astar_planner.ros.messages import pose_message
+from astar_planner.navigator.input_monitor import POSE
+from astar_planner.ros.common.frames import UnknownFrameError
+from astar_planner.ros.common.timing import Every, now_s
+from astar_planner.ros.common.topics import subscribe
+from astar_planner.ros.convert.messages import pose_message
 from astar_planner.ros.nav2.clearing import clear_square
-from astar_planner.ros.outputs import CostmapOutput
-from astar_planner.ros.timing import Every, now_s
-from astar_planner.ros.topics import subscribe
-from astar_planner.ros.worker import Worker
+from astar_planner.ros.planner.inputs import Inputs
+from astar_planner.ros.planner.outputs import CostmapOutput
+from astar_planner.ros.planner.worker import Worker
 
 _FOOTPRINT_EVERY_S = 0.2
 _CORNERS_OF_A_DISC = np.linspace(0, math.tau, 16, endpoint=False)
@@ -69,9 +69,9 @@ class GlobalCostmap:
             self._publish_footprint()
 
     def _publish_footprint(self) -> None:
-        history, settings = self._navigator.senses.history, self._navigator.settings
+        history, settings = self._navigator.inputs.history, self._navigator.settings
         time_s = now_s(self._node)
-        age_s = self._navigator.senses.ages_s(time_s)[POSE]
+        age_s = self._navigator.inputs.ages_s(time_s)[POSE]
         if history.latest is None or age_s is None:
             return
         disc = np.column_stack([np.cos(_CORNERS_OF_A_DISC), np.sin(_CORNERS_OF_A_DISC)])

@@ -15,9 +15,9 @@ from rclpy.node import Node
 from astar_planner.errors import InputError
 from astar_planner.maps.grid import FREE, OCCUPIED
 from astar_planner.navigator.world import KEEPOUT, TERRAIN
-from astar_planner.ros.inputs import Inputs
-from astar_planner.ros.topics import LATCHED, subscribe
-from astar_planner.ros.worker import Worker
+from astar_planner.ros.common.topics import LATCHED, subscribe
+from astar_planner.ros.planner.inputs import Inputs
+from astar_planner.ros.planner.worker import Worker
 
 
 class KeepoutFilter:

@@ -15,18 +15,18 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 
 from astar_planner.errors import InputError
 from astar_planner.navigator import Decision, Navigator, State
-from astar_planner.ros.inputs import Inputs
-from astar_planner.ros.nav2.answers import Answer, Code
+from astar_planner.ros.common.parameters import declare_settings
+from astar_planner.ros.common.run import run
 from astar_planner.ros.nav2.bond import Bond
-from astar_planner.ros.nav2.desk import Desk
 from astar_planner.ros.nav2.global_costmap import GlobalCostmap
 from astar_planner.ros.nav2.keepout import KeepoutFilter
+from astar_planner.ros.nav2.planner_service import Answer, Code
 from astar_planner.ros.nav2.planning_action import PlanningAction
+from astar_planner.ros.nav2.request_handler import RequestHandler
 from astar_planner.ros.nav2.settings import PlannerServerSettings
-from astar_planner.ros.outputs import StatusOutput
-from astar_planner.ros.parameters import declare_settings
-from astar_planner.ros.run import run
-from astar_planner.ros.worker import Worker
+from astar_planner.ros.planner.inputs import Inputs
+from astar_planner.ros.planner.outputs import StatusOutput
+from astar_planner.ros.planner.worker import Worker
 from astar_planner.status import Status
 
 _ACTIONS = {
@@ -52,7 +52,7 @@ class PlannerServer(LifecycleNode):
         self._inputs = Inputs(self, self.worker)
         self._inputs.configure(settings)
         keepout = KeepoutFilter(self, self.worker, self._inputs, settings.keepout_info_topic)
-        self._desk = Desk(self, navigator, self._inputs, keepout, settings)
+        self._desk = RequestHandler(self, navigator, self._inputs, keepout, settings)
         self._costmap = GlobalCostmap(self, navigator, self.worker, self._inputs)
         self._status = StatusOutput(self, navigator)
         self._bond = Bond(self)

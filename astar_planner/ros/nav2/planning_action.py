@@ -13,8 +13,8 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.task import Future
 
-from astar_planner.ros.nav2.answers import INTERRUPTED, Answer, Code
-from astar_planner.ros.worker import Worker
+from astar_planner.ros.nav2.planner_service import INTERRUPTED, Answer, Code
+from astar_planner.ros.planner.worker import Worker
 from astar_planner.status import Status
 
 # rclpy's default of 900 s would keep 900 paths, and list them in every status message.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from astar_planner.errors import InputError
-from astar_planner.ros.parameter_files import Values
+from astar_planner.ros.bringup.parameter_files import Values
 
 
 class Section:

@@ -1,24 +1,9 @@
-"""The parameters that Nav2 adds to each node."""
+"""The parameters of the stand-in for planner_server."""
 
 from dataclasses import dataclass
 
-from astar_planner.ros.node_settings import PlannerNodeSettings
-from astar_planner.tunable import setting
-
-_PLUGIN_HELP = "The controller server's {} plugin. It may be empty if the server has only one."
-
-
-@dataclass(frozen=True, kw_only=True)
-class PlainNodeSettings(PlannerNodeSettings):
-    follow_path_action: str = setting(
-        "", "A Nav2 FollowPath action to drive each path. Empty for none. Set at start only."
-    )
-    follow_path_retries: int = setting(
-        3, "How often one goal's path is sent again after the controller aborts.", (0, 100)
-    )
-    controller_id: str = setting("", _PLUGIN_HELP.format("controller"))
-    goal_checker_id: str = setting("", _PLUGIN_HELP.format("goal checker"))
-    progress_checker_id: str = setting("", _PLUGIN_HELP.format("progress checker"))
+from astar_planner.common.tunable import setting
+from astar_planner.ros.planner.settings import PlannerNodeSettings
 
 
 @dataclass(frozen=True, kw_only=True)

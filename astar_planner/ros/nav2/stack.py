@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from astar_planner.common.reading import reading
 from astar_planner.errors import InputError
-from astar_planner.reading import reading
+from astar_planner.ros.bringup.parameter_files import ParameterFile, Values, flat
 from astar_planner.ros.nav2.translation import Translation, translate
-from astar_planner.ros.parameter_files import ParameterFile, Values, flat
 
 PLANNER = "planner_server"
 # Package and executable by node name, in the order of activation.

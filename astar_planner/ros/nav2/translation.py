@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from astar_planner.common.reading import reading
 from astar_planner.errors import InputError
-from astar_planner.footprint import parse_footprint
-from astar_planner.reading import reading
+from astar_planner.geometry.footprint import parse_footprint
+from astar_planner.ros.bringup.parameter_files import Values
 from astar_planner.ros.nav2.section import Section
 from astar_planner.ros.nav2.settings import PlannerServerSettings
-from astar_planner.ros.parameter_files import Values
 
 _DEFAULT_LAYERS = {
     "static_layer": "StaticLayer",
@@ -47,13 +47,13 @@ def translate(global_costmap: Values, planner_server: Values) -> Translation:
     _planner(server, result)
     if not costmap.take("track_unknown_space", False):  # unknown cells are then floor to Nav2
         result.parameters["allow_unknown"] = True
-    for knob in PlannerServerSettings.knobs():
-        if knob.name in server:
-            result.parameters[knob.name] = knob.checked(server.peek(knob.name))
-            server.take(knob.name, server.peek(knob.name))
+    for spec in PlannerServerSettings.specs():
+        if spec.name in server:
+            result.parameters[spec.name] = spec.checked(server.peek(spec.name))
+            server.take(spec.name, server.peek(spec.name))
 
     settings = PlannerServerSettings(**result.parameters)
-    if settings.outline and not settings.plans_headings:
+    if settings.outline and not settings.search.checks_body:
         result.warnings.append(
             f"Planning for the {settings.enclosing_radius_m:.2f} m disc that encloses the "
             "footprint. For tighter gaps, set 'algorithm: lattice' under planner_server."

@@ -1,0 +1,143 @@
+"""All that the coordinator knows about one robot."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+
+import numpy as np
+
+from astar_planner.fleet.orders import Order, RobotState
+from astar_planner.fleet.robot import Robot
+from astar_planner.fleet.schedule import FleetPlan
+from astar_planner.fleet.schedule_progress import ScheduleProgress
+from astar_planner.fleet.settings import CoordinatorSettings
+from astar_planner.geometry.pose import Pose, wrap_angle
+from astar_planner.search.reasons import place
+from astar_planner.status import Status
+
+_TURNED_RAD, _STOPPED_S = 0.5, 1.0
+
+
+class RobotRecord:
+    """Unless it is halting, the robot is within `tolerance_m` of the line that its course holds."""
+
+    def __init__(self, name: Hashable, settings: CoordinatorSettings) -> None:
+        self.name, self.settings = name, settings
+        self.radius_m = settings.robot_radius_m + settings.clearance_m / 2
+        self.tolerance_m = settings.clearance_m / 2
+        self.pose, self.course = Pose(0.0, 0.0), ScheduleProgress((0.0, 0.0))
+        self.heard_s = -math.inf
+        self.goal: tuple[float, ...] | None = None
+        self.goal_number = 0  # the later a goal came, the higher
+        self.is_routed = False  # whether its course leads to its goal
+        self.failure: FleetPlan | None = None
+        self.halt_reason = ""
+        self.waits_for: list[RobotRecord] = []
+        self._still_at = self.pose
+        self._still_since_s = self._progress_s = self._halted_s = 0.0
+        self._sent: object = None
+        self._revision = 0
+
+    def hear(self, pose: Pose, time_s: float) -> bool:
+        """Returns whether the robot is where it may be."""
+        was_silent = self.is_silent(time_s)
+        if self.heard_s == -math.inf:
+            self.course = ScheduleProgress(pose)
+        self.pose, self.heard_s = pose, time_s
+        moved = self._still_at.distance_to(pose) > self.tolerance_m / 2
+        turned = abs(wrap_angle(pose.yaw - self._still_at.yaw)) > _TURNED_RAD
+        if moved or turned or was_silent:
+            self._still_at, self._still_since_s = pose, time_s
+        cleared = self.course.cleared
+        # One that has stopped short of a point will come no nearer to it.
+        has_stopped = time_s - self._still_since_s > _STOPPED_S
+        reached_m = self.tolerance_m if has_stopped else self.tolerance_m / 2
+        is_on_course = self.course.track(pose[:2], self.tolerance_m, reached_m)
+        if moved or self.course.cleared > cleared:
+            self._progress_s = time_s
+        return is_on_course
+
+    def release_step(self, now_s: float) -> None:
+        if not self.course.is_under_way:
+            self._progress_s = now_s
+        self.course.released += 1
+
+    def halt(self, reason: str, now_s: float) -> None:
+        if not self.halt_reason:
+            self.halt_reason, self._still_since_s, self._halted_s = reason, now_s, now_s
+
+    def start_afresh(self) -> None:
+        """Give up all that it holds. Only for a robot that has settled."""
+        if self.has_arrived:
+            self.goal = None  # somebody has moved it, and does not expect it to drive back
+        self.course, self.halt_reason, self.is_routed = ScheduleProgress(self.pose), "", False
+
+    def is_silent(self, now_s: float) -> bool:
+        return now_s - self.heard_s > self.settings.pose_timeout_s
+
+    def has_settled(self, now_s: float) -> bool:
+        still_s = self.heard_s - self._still_since_s
+        return still_s >= self.settings.settle_s and not self.is_silent(now_s)
+
+    def is_stalled(self, now_s: float) -> bool:
+        """Whether the others should stop counting on it to move."""
+        patience_s = self.settings.patience_s
+        if self.is_silent(now_s):
+            return now_s - self.heard_s > patience_s
+        if self.halt_reason:
+            return now_s - self._halted_s > self.settings.settle_s + patience_s
+        return self.course.is_under_way and now_s - self._progress_s > patience_s
+
+    @property
+    def has_arrived(self) -> bool:
+        return self.is_routed and not (self.course.has_more or self.course.is_under_way)
+
+    def as_robot(self, moves: bool, is_stalled: bool) -> Robot:
+        """For a plan from the end of its release. What it holds needs no place in that plan unless
+        it may never be cleared."""
+        held, own = self.course.held, self.settings
+        robot = Robot(self.name, held[-1], None, own.robot_radius_m, own.speed_m_s)
+        if moves:
+            return robot._replace(goal=self.goal)
+        return robot._replace(holds=held[-2::-1]) if is_stalled or self.halt_reason else robot
+
+    def order(self, now_s: float) -> Order:
+        course = self.course
+        has_path = not self.halt_reason and (self.is_routed or course.is_under_way)
+        poses, times_s = np.empty((0, 3)), np.empty(0)
+        if has_path:
+            poses, times_s = course.path(now_s, self._last_yaw())
+        sent = (course, course.points[course.released], self.goal_number, course.has_more)
+        if self._sent != (sent if has_path else None):
+            self._sent, self._revision = sent if has_path else None, self._revision + 1
+        return Order(*self._state(now_s), poses, times_s, self._revision)
+
+    def _last_yaw(self) -> float:
+        if self.goal and len(self.goal) == 3 and self.is_routed:
+            return self.goal[2]
+        steps = len(self.course.begins_s)
+        return self.course.heading(steps - 1) if steps else self.pose.yaw
+
+    def _state(self, now_s: float) -> tuple[RobotState | Status, str]:
+        if self.is_silent(now_s):
+            return RobotState.SILENT, (
+                "No recent pose, so it keeps all that it was released. Check its localisation, its "
+                "network and its clock."
+            )
+        if self.halt_reason:
+            return RobotState.HALTING, self.halt_reason
+        if self.is_stalled(now_s):
+            return RobotState.STALLED, (
+                "It has a path but does not move. Clear its way, or send it another goal."
+            )
+        if self.goal is None:
+            return RobotState.IDLE, "Send a goal."
+        if self.has_arrived:
+            return RobotState.ARRIVED, f"Arrived at {place(self.course.points[-1])}."
+        if self.failure:
+            return self.failure.status, self.failure.message
+        if self.course.is_under_way:
+            return RobotState.DRIVING, f"Driving to {place(self.goal)}."
+        names = ", ".join(repr(other.name) for other in self.waits_for)
+        return RobotState.WAITING, f"Waiting for {names or 'a schedule'}."

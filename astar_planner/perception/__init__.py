@@ -1,0 +1,1 @@
+"""What the sensors say, before it reaches the costmap."""

@@ -1,0 +1,21 @@
+"""What the planner knows of the floor round the robot, for a controller to look ahead in."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.common.arrays import Floats
+
+
+class Surroundings(NamedTuple):
+    """Everything is in the path's frame, as it was at `stamp_s`."""
+
+    stamp_s: float = 0.0
+    # N x 2 points on the faces of what the body must not cross: walls, marks and forbidden floor.
+    obstacles: Floats = np.empty((0, 2))
+    # M x 6, a row for each thing that moves: x, y, its velocity in x and y, its radius, and the
+    # standard deviation of that velocity.
+    movers: Floats = np.empty((0, 6))
+    # How far ahead the planner learns of obstacles that only its own sensors see.
+    sight_m: float = math.inf

@@ -1,0 +1,1 @@
+"""Starting nodes, from launch files or as plain processes."""

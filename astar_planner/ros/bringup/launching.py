@@ -1,0 +1,167 @@
+"""What the launch files share. Parameters are settled and checked before any node starts."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from ament_index_python import get_package_share_path
+from launch.action import Action
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.events.process import ProcessExited
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
+from launch_ros.actions import Node
+
+from astar_planner.common.tunable import Tunable
+from astar_planner.errors import InputError
+from astar_planner.maps import load_map
+from astar_planner.ros.bringup.parameter_files import ParameterFile, Values, flat
+from astar_planner.ros.common.run import CANNOT_START
+from astar_planner.ros.follower.settings import FollowerNodeSettings
+from astar_planner.ros.planner.settings import PlainNodeSettings
+
+PACKAGE = "astar_planner"
+Arguments = Mapping[str, str]
+# What holds for both simulated robots, whatever a parameter file says of the real one.
+AS_SIMULATED: Values = {
+    "base_frame": "base_link",
+    "odom_topic": "",
+    "scan_topics": "scan",
+    "cloud_topics": "",
+    "follow_path_action": "",
+}
+# The launch library reads these itself.
+_LAUNCHS_OWN = ("launch-prefix", "emulate_tty", "sigterm_timeout", "sigkill_timeout")
+
+
+def shipped(name: str) -> Path:
+    """A file that is installed with the package, such as config/planner.yaml."""
+    return get_package_share_path(PACKAGE) / name
+
+
+def argument(name: str, default: str, description: str, *choices: str) -> DeclareLaunchArgument:
+    return DeclareLaunchArgument(
+        name, default_value=default, description=description, choices=list(choices) or None
+    )
+
+
+def description(
+    declared: list[DeclareLaunchArgument], actions: Callable[[Arguments], list[Action]]
+) -> LaunchDescription:
+    """`actions` gets the value of each declared argument, as text."""
+
+    def start(context: LaunchContext) -> list[Action]:
+        return actions({each.name: context.launch_configurations[each.name] for each in declared})
+
+    return LaunchDescription([*only(declared), OpaqueFunction(function=start)])
+
+
+def only(declared: list[DeclareLaunchArgument]) -> list[Action]:
+    """These arguments and no others: launch would let a misspelt radius pass for the default."""
+    known = [each.name for each in declared]
+
+    def check(context: LaunchContext) -> None:
+        file = Path(context.get_locals_as_dict().get("current_launch_file_path", "")).name
+        if (PACKAGE, file) not in pairwise(sys.argv):
+            return  # the command line belongs to a file that includes ours
+        for name in (word.partition(":=")[0] for word in context.argv):
+            if name not in known and not name.startswith(_LAUNCHS_OWN):
+                nearest = difflib.get_close_matches(name, known, n=1)
+                hint = f"Did you mean {nearest[0]}?" if nearest else f"It has {', '.join(known)}."
+                raise InputError(f"{file} has no argument {name!r}. {hint}")
+
+    return [OpaqueFunction(function=check), *declared]
+
+
+def is_true(arguments: Arguments, name: str) -> bool:
+    text = arguments[name].lower()
+    if text not in ("true", "false", "1", "0"):
+        raise InputError(f"{name} must be true or false, not {arguments[name]!r}.")
+    return text in ("true", "1")
+
+
+def node(
+    executable: str,
+    values: Values,
+    namespace: str = "",
+    package: str = PACKAGE,
+    remappings: Sequence[tuple[str, str]] = (),
+    **options: Any,
+) -> Node:
+    """Values go as JSON: launch_ros would turn text such as 'y' or '1e3' into something else."""
+    rules = [f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in flat(values)]
+    return Node(
+        package=package,
+        executable=executable,
+        namespace=namespace or None,
+        ros_arguments=[word for rule in rules for word in ("-p", rule)],
+        remappings=[("/tf", "tf"), ("/tf_static", "tf_static"), *remappings],
+        output="screen",
+        on_exit=_end_if_refused if package == PACKAGE else None,
+        **options,
+    )
+
+
+def _end_if_refused(event: ProcessExited, _: LaunchContext) -> None:
+    """The other nodes would wait for ever, and bury the reason under their own complaints."""
+    if event.returncode == CANNOT_START:
+        raise InputError(f"{event.process_name} cannot start. Its reason is above.")
+
+
+def rviz(use_sim_time: bool, namespace: str = "") -> Node:
+    view = ["-d", str(shipped("config/planner.rviz"))]
+    return node("rviz2", {"use_sim_time": use_sim_time}, namespace, "rviz2", arguments=view)
+
+
+def robot_parameters(params_file: str, namespace: str, overrides: Values) -> tuple[Values, Values]:
+    """The planner's and the follower's. A parameter that both have passes from the first to the
+    second, unless the file gives the follower another value. `overrides` outrank the file."""
+    planner: Values = {}
+    follower: Values = {}
+    if params_file:
+        file = ParameterFile(_parameter_path(params_file))
+        planner = file.values_for(namespace, "astar_planner", PlainNodeSettings)
+        follower = file.values_for(namespace, "path_follower", FollowerNodeSettings, planner)
+        file.check_spelling("astar_planner", "planner_node")
+        file.check_spelling("path_follower", "follower_node")
+        is_for_others = file.names("astar_planner") and not file.mentions(
+            namespace, "astar_planner"
+        )
+        if is_for_others or not file.mentions(namespace, "astar_planner", "path_follower"):
+            raise InputError(
+                f"{file.path} has no section for astar_planner in the namespace '{namespace}'. "
+                "Start from config/planner.yaml, or give a Nav2 file to nav2.launch.py."
+            )
+    planner |= overrides
+    follower |= shared_with(FollowerNodeSettings, overrides)
+    if map_file := checked(PlainNodeSettings, planner).map_file:
+        load_map(map_file)
+    checked(FollowerNodeSettings, follower)
+    if not isinstance(planner.get("use_sim_time", False), bool):
+        raise InputError("use_sim_time must be true or false, with no quotes.")
+    return planner, follower
+
+
+def shared_with(kind: type[Tunable], values: Values) -> Values:
+    """Those of `values` that a node with such settings takes too."""
+    names = {"use_sim_time", *(spec.name for spec in kind.specs())}
+    return {name: value for name, value in values.items() if name in names}
+
+
+def checked(kind: type[Tunable], values: Values) -> Any:
+    return kind(**{spec.name: values[spec.name] for spec in kind.specs() if spec.name in values})
+
+
+def _parameter_path(params_file: str) -> Path:
+    ours = {path.stem: path for path in shipped("config").glob("*.yaml")}
+    path = ours.get(params_file) or Path(params_file).expanduser()
+    if not path.exists():
+        robots = ", ".join(sorted(ours.keys() - {"nav2", "planner"}))
+        raise InputError(f"There is no parameter file {path}. Give a path, or one of {robots}.")
+    return path

@@ -1,0 +1,1 @@
+"""What several nodes share: frames, poses, maps, parameters, topics and clocks."""

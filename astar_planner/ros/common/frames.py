@@ -1,0 +1,131 @@
+"""Transforms between frames. A missing one is an error, never a guess."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped, TransformStamped, Vector3
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.time import Time
+from sensor_msgs.msg import LaserScan, PointCloud2
+
+from astar_planner.common.arrays import Floats
+from astar_planner.errors import InputError
+from astar_planner.geometry.pose import Pose
+from astar_planner.navigator.stream_watchdog import FUTURE_TOLERANCE_S, TIME_RESET_S
+from astar_planner.perception.cloud import scan_of_cloud
+from astar_planner.perception.scan import Scan
+from astar_planner.ros.common.timing import now_s
+from astar_planner.ros.common.topics import subscribe, subscribe_without_backlog
+from astar_planner.ros.convert.clouds import points_from
+from astar_planner.ros.convert.messages import pose_from, rotation_from, scan_from, seconds
+from astar_planner.ros.planner.settings import PlannerNodeSettings
+
+# A lidar tilted further than this (the cosine of 15 degrees) sees floor or ceiling, not obstacles.
+_LEVEL = 0.966
+_EVERY_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# By REP 105 no sensor sits at these, so a cloud in one of them has lost its point of view.
+_WORLD_FRAMES, _BODY_FRAMES = ("map", "odom"), ("base_link", "base_footprint")
+
+
+class UnknownFrameError(InputError):
+    """No transform joins two frames."""
+
+
+def frame_name(text: str) -> str:
+    """tf2 refuses the leading slash that older drivers and bags still send."""
+    return text.lstrip("/")
+
+
+class Frames:
+    """The latest transforms, from tf2_ros where it is installed. Never blocks."""
+
+    def __init__(self, node: Node) -> None:
+        self._node, self._now_s, self._was_reset = node, 0.0, False
+        self._tf2: Any = None
+        if find_spec("tf2_ros"):
+            import tf2_ros
+            from tf2_msgs.msg import TFMessage
+
+            self._tf2, self._buffer = tf2_ros, tf2_ros.Buffer()
+            subscribe_without_backlog(node, TFMessage, "/tf", self._on_moving, 100)
+            subscribe(node, TFMessage, "/tf_static", self._on_static, _EVERY_STATIC)
+
+    def latest(self, target: str, source: str) -> TransformStamped:
+        """What carries points from the frame `source` into `target`."""
+        target, source = frame_name(target), frame_name(source)
+        if target == source:
+            return TransformStamped()
+        missing = f"There is no transform from '{source}' to '{target}'"
+        if self._tf2 is None:
+            raise UnknownFrameError(f"{missing}: tf2_ros is not installed.")
+        try:
+            return self._buffer.lookup_transform(target, source, Time())
+        except self._tf2.TransformException as error:
+            raise UnknownFrameError(f"{missing} ({str(error).strip(' .')}).") from None
+
+    def pose_of(self, source: str, target: str) -> Pose:
+        """Where the frame `source` is in `target`, seen from above."""
+        if source == target:
+            return Pose(0.0, 0.0)
+        transform = self.latest(target, source).transform
+        return pose_from(transform.translation, transform.rotation)
+
+    def pose_in(self, target: str, message: PoseStamped) -> Pose:
+        """By the latest transform, since RViz may stamp with another clock. No frame means
+        `target`."""
+        pose = pose_from(message.pose.position, message.pose.orientation)
+        return self.pose_of(message.header.frame_id or target, target).apply(pose)
+
+    def scan_on(self, base_frame: str, message: LaserScan) -> Scan:
+        if message.header.frame_id in ("", base_frame):
+            return scan_from(message, Pose(0.0, 0.0), upside_down=False)
+        transform = self.latest(base_frame, message.header.frame_id).transform
+        upright = rotation_from(transform.rotation)[2, 2]
+        if not abs(upright) >= _LEVEL:
+            raise InputError(f"The frame '{message.header.frame_id}' is tilted by over 15 degrees.")
+        return scan_from(message, pose_from(transform.translation, transform.rotation), upright < 0)
+
+    def cloud_on(
+        self, base_frame: str, message: PointCloud2, settings: PlannerNodeSettings
+    ) -> Scan:
+        frame = viewpoint = frame_name(message.header.frame_id) or base_frame
+        name = frame.rpartition("/")[2]
+        if name in _WORLD_FRAMES:
+            raise InputError(f"It is in '{frame}', but must be in the sensor's own frame.")
+        if frame == base_frame or name in _BODY_FRAMES:
+            viewpoint = settings.cloud_sensor_frame
+        if not viewpoint:
+            raise InputError(f"It is in '{frame}': name the sensor's in cloud_sensor_frame.")
+        transform = self.latest(base_frame, frame).transform
+        sensor = self.latest(base_frame, viewpoint).transform.translation
+        with np.errstate(all="ignore"):  # clouds are full of NaN and infinity
+            axes = rotation_from(transform.rotation).astype(np.float32) @ points_from(message).T
+            axes += _xyz(transform.translation)[:, None]
+            stamp_s = seconds(message.header.stamp)
+            return scan_of_cloud(axes.T, _xyz(sensor), stamp_s, settings, settings)
+
+    def _on_moving(self, message: Any) -> None:
+        """After time goes back, transforms of the old run would outrank every new one. So they
+        are dropped, those still on their way included."""
+        before_s, self._now_s = self._now_s, now_s(self._node)
+        if self._now_s < before_s - TIME_RESET_S:
+            self._was_reset = True
+            self._buffer.clear()
+        for transform in message.transforms:
+            if not (
+                self._was_reset
+                and seconds(transform.header.stamp) > self._now_s + FUTURE_TOLERANCE_S
+            ):
+                self._buffer.set_transform(transform, "tf")
+
+    def _on_static(self, message: Any) -> None:
+        for transform in message.transforms:
+            self._buffer.set_transform_static(transform, "tf_static")
+
+
+def _xyz(vector: Vector3) -> Floats:
+    return np.array([vector.x, vector.y, vector.z])

@@ -1,0 +1,113 @@
+"""Between ROS messages and the core's values. Arrays move as buffers, never as lists."""
+
+from __future__ import annotations
+
+import array
+import math
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from geometry_msgs.msg import Point, Quaternion
+from geometry_msgs.msg import Pose as PoseMessage
+from nav_msgs.msg import OccupancyGrid
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Header
+
+from astar_planner.common.arrays import Floats, Occupancy
+from astar_planner.errors import InputError
+from astar_planner.geometry.pose import Pose
+from astar_planner.maps import Grid
+from astar_planner.maps.grid import check_size
+from astar_planner.perception.scan import Scan
+
+
+def seconds(stamp: Time) -> float:
+    return stamp.sec + 1e-9 * stamp.nanosec
+
+
+def rotation_from(quaternion: Quaternion) -> Floats:
+    """A 3 x 3 matrix. The quaternion need not be normalised, and all zeros means no rotation."""
+    x, y, z, w = quaternion.x, quaternion.y, quaternion.z, quaternion.w
+    scale = 2 / (x * x + y * y + z * z + w * w or 1)
+    return np.eye(3) + scale * np.array(
+        [
+            [-y * y - z * z, x * y - z * w, x * z + y * w],
+            [x * y + z * w, -x * x - z * z, y * z - x * w],
+            [x * z - y * w, y * z + x * w, -x * x - y * y],
+        ]
+    )
+
+
+def pose_from(position: Any, orientation: Quaternion) -> Pose:
+    """Seen from above. `position` is a Point or a Vector3."""
+    x, y, z, w = orientation.x, orientation.y, orientation.z, orientation.w
+    yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    return Pose(position.x, position.y, yaw)
+
+
+def quaternion_message(yaw: float) -> Quaternion:
+    return Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+
+
+def pose_message(pose: Pose) -> PoseMessage:
+    position = Point(x=float(pose.x), y=float(pose.y))
+    return PoseMessage(position=position, orientation=quaternion_message(pose.yaw))
+
+
+def occupancy_from(data: array.array, height: int, width: int) -> Occupancy:
+    check_size(height, width)
+    if len(data) != height * width:
+        raise InputError(f"It claims {width} x {height} cells, but holds {len(data)}.")
+    return np.frombuffer(data, np.int8).reshape(height, width)
+
+
+def grid_from(message: OccupancyGrid, frame: Pose | None = None) -> Grid:
+    """`frame` is the pose of the message's frame in the one wanted, if they differ."""
+    info = message.info
+    # The shortest decimal that gives this float32: 0.05, not 0.05000000074505806.
+    resolution_m = float(str(np.float32(info.resolution)))
+    occupancy = occupancy_from(message.data, info.height, info.width)
+    origin = pose_from(info.origin.position, info.origin.orientation)
+    return Grid(occupancy, resolution_m, frame.apply(origin) if frame else origin)
+
+
+def grid_message(grid: Grid, header: Header, values: Occupancy | None = None) -> OccupancyGrid:
+    """`grid`, or other `values` for its cells."""
+    message = OccupancyGrid(header=header)
+    info = message.info
+    info.width, info.height, info.resolution = grid.width, grid.height, grid.resolution_m
+    info.origin = pose_message(grid.origin)
+    message.data = array.array("b", (grid.occupancy if values is None else values).tobytes())
+    return message
+
+
+def scan_from(message: LaserScan, mount: Pose, upside_down: bool) -> Scan:
+    turn = -1 if upside_down else 1
+    return Scan(
+        np.frombuffer(message.ranges, np.float32),
+        turn * message.angle_min,
+        turn * message.angle_increment,
+        message.range_min,
+        message.range_max,
+        seconds(message.header.stamp),
+        mount,
+    )
+
+
+def scan_message(scan: Scan, header: Header) -> LaserScan:
+    return LaserScan(
+        header=header,
+        angle_min=float(scan.angle_min),
+        angle_max=float(scan.angles[-1]),
+        angle_increment=float(scan.angle_increment),
+        range_min=float(scan.range_min),
+        range_max=float(scan.range_max),
+        ranges=array.array("f", scan.ranges.astype(np.float32).tobytes()),
+    )
+
+
+def status_message(name: str, level: bytes, message: str, **values: object) -> DiagnosticStatus:
+    pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+    return DiagnosticStatus(level=level, name=name, message=message, values=pairs)

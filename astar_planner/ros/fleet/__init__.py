@@ -1,0 +1,1 @@
+"""The fleet node: several robots on one map."""

@@ -1,0 +1,125 @@
+"""One robot's topics at the fleet node. They are the planner node's, so its follower needs no
+change."""
+
+from __future__ import annotations
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.time import Time
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+
+from astar_planner.errors import InputError
+from astar_planner.fleet import Coordinator, Order, RobotState
+from astar_planner.geometry.pose import Pose
+from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.common.pose_source import PoseSource
+from astar_planner.ros.common.settings import PoseSettings
+from astar_planner.ros.common.timing import Every
+from astar_planner.ros.common.topics import LATCHED, subscribe
+from astar_planner.ros.convert.messages import pose_message, status_message
+from astar_planner.ros.convert.path_bytes import serialised_path
+from astar_planner.ros.fleet.map_input import FleetMap
+
+_ALL_IS_WELL = (RobotState.IDLE, RobotState.DRIVING, RobotState.WAITING, RobotState.ARRIVED)
+_PATH_EVERY_S, _HEARTBEAT_EVERY_S = 1.0, 0.3
+
+
+class FleetRobot:
+    def __init__(
+        self,
+        node: Node,
+        name: str,
+        coordinator: Coordinator,
+        fleet_map: FleetMap,
+        frames: Frames,
+        settings: PoseSettings,
+    ) -> None:
+        self.name, self._node, self._coordinator = name, node, coordinator
+        self._map, self._frames = fleet_map, frames
+        self._poses = PoseSource(node, frames)
+        self._poses.configure(settings)
+        self._plan = node.create_publisher(Path, f"{name}/plan", LATCHED)
+        self._way_ahead = node.create_publisher(Path, f"{name}/way_ahead", 1)
+        self._status = node.create_publisher(
+            DiagnosticStatus, f"{name}/astar_planner/status", LATCHED
+        )
+        subscribe(node, PoseStamped, f"{name}/goal_pose", self._on_goal, 10)
+        node.create_service(Trigger, f"{name}/astar_planner/cancel", self._cancel)
+        self._path_rate, self._heartbeat = Every(_PATH_EVERY_S), Every(_HEARTBEAT_EVERY_S)
+        self._last: Order | None = None
+        self._pose_fault = self._goal_fault = ""
+
+    def poll(self) -> None:
+        try:
+            for pose, stamp_s, received_s in self._poses.take(self._map.frame)[-1:]:
+                self._coordinator.on_pose(self.name, pose, min(stamp_s or received_s, received_s))
+                self._pose_fault = ""
+        except InputError as error:
+            self._pose_fault = str(error)
+
+    def announce(self, order: Order) -> None:
+        last, self._last = self._last, order
+        is_new_path = last is None or last.revision != order.revision
+        if (is_new_path or len(order.poses) > 1) and self._path_rate.is_due(is_new_path):
+            self._plan.publish(self._path_message(order))
+        is_news = last is None or last.state is not order.state
+        if self._heartbeat.is_due(is_news):
+            self._report(order, is_news)
+            self._show_way_ahead()
+
+    def stop(self) -> None:
+        self._plan.publish(Path(header=self._header()))
+
+    def flush(self) -> None:
+        self._plan.wait_for_all_acked(Duration(seconds=0.2))
+
+    def _report(self, order: Order, is_news: bool) -> None:
+        faults = [*self._map.faults.values(), self._pose_fault, self._goal_fault]
+        message = " ".join(filter(None, [*faults, order.message]))
+        is_well = order.state in _ALL_IS_WELL and not any(faults)
+        level = DiagnosticStatus.OK if is_well else DiagnosticStatus.WARN
+        self._status.publish(status_message(self.name, level, message, status=order.state.name))
+        if is_news and is_well:
+            self._node.get_logger().info(f"{self.name}: {order.state.name}: {message}")
+        elif is_news:
+            self._node.get_logger().warning(f"{self.name}: {order.state.name}: {message}")
+
+    def _show_way_ahead(self) -> None:
+        if self._way_ahead.get_subscription_count():
+            poses = np.pad(np.array(self._coordinator.way_ahead(self.name)), ((0, 0), (0, 1)))
+            now_ns = self._node.get_clock().now().nanoseconds
+            self._way_ahead.publish(serialised_path(poses, self._map.frame, now_ns))
+
+    def _path_message(self, order: Order) -> Path:
+        poses = [
+            PoseStamped(
+                header=self._header(Time(nanoseconds=round(time_s * 1e9))),
+                pose=pose_message(Pose(*pose)),
+            )
+            for pose, time_s in zip(order.poses.tolist(), order.times_s.tolist(), strict=True)
+        ]
+        return Path(header=self._header(), poses=poses)
+
+    def _header(self, time: Time | None = None) -> Header:
+        stamp = self._node.get_clock().now() if time is None else time
+        return Header(stamp=stamp.to_msg(), frame_id=self._map.frame)
+
+    def _on_goal(self, message: PoseStamped) -> None:
+        try:
+            self._coordinator.on_goal(self.name, self._frames.pose_in(self._map.frame, message))
+            self._goal_fault = ""
+        except InputError as error:
+            self._coordinator.on_goal(self.name, None)  # whoever sent it no longer wants the last
+            self._goal_fault = f"Refused the goal. {error}"
+            self._node.get_logger().warning(f"{self.name}: {self._goal_fault}")
+
+    def _cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._coordinator.on_goal(self.name, None)
+        self.stop()
+        response.success, response.message = True, "Stopped."
+        return response

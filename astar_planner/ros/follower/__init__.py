@@ -1,0 +1,1 @@
+"""The follower node: a Path in, cmd_vel out."""

@@ -1,0 +1,111 @@
+"""planner_server's requests as messages, on the worker's thread."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import Path
+from rclpy.node import Node
+
+from astar_planner.costmap.values import LETHAL
+from astar_planner.navigator import Decision, Navigator, State
+from astar_planner.ros.common.frames import UnknownFrameError
+from astar_planner.ros.common.timing import now_s
+from astar_planner.ros.convert.messages import pose_from
+from astar_planner.ros.convert.path_message import path_message
+from astar_planner.ros.nav2.keepout import KeepoutFilter
+from astar_planner.ros.nav2.planner_service import Answer, Code, PlannerService
+from astar_planner.ros.nav2.planning_action import Job
+from astar_planner.ros.nav2.settings import PlannerServerSettings
+from astar_planner.ros.planner.inputs import Inputs
+from astar_planner.status import Status
+
+_FAULT = Answer(Code.UNKNOWN, State.INTERNAL_ERROR, "A fault in the planner. See its log.")
+
+
+class RequestHandler:
+    def __init__(
+        self,
+        node: Node,
+        navigator: Navigator,
+        inputs: Inputs,
+        keepout: KeepoutFilter,
+        settings: PlannerServerSettings,
+    ) -> None:
+        self._node, self._navigator, self._inputs, self._keepout = node, navigator, inputs, keepout
+        self.settings = settings
+        self._answers = PlannerService(navigator)
+        self._plan = node.create_publisher(Path, "plan", 1)
+
+    def serve(self, job: Job) -> None:
+        """Answer it, unless it must wait for an input, or its search is interrupted."""
+        fault = self._input_fault(job.handle.request.use_start)
+        if fault and job.waited_s < self.settings.input_wait_s:
+            return
+        try:
+            answer = fault or self._answer(job.handle.request)
+        except Exception:
+            self._reply(job, _FAULT)
+            raise
+        if self._navigator.stop.status is Status.CANCELLED:
+            return  # if that was meant for the other action's request, this one comes round again
+        self._reply(job, answer)
+        if not fault:  # which the status shows by itself, for as long as it lasts
+            self._navigator.end_goal(answer.status, answer.message)
+
+    def blocked_poses(self, request: Any) -> list[int] | None:
+        """None if there is no telling."""
+        frames, frame = self._inputs.frames, self._inputs.map_frame
+        try:
+            in_map = frames.pose_of(request.path.header.frame_id or frame, frame)
+        except UnknownFrameError as error:
+            self._node.get_logger().warning(f"is_path_valid: {error}")
+            return None
+        if fault := self._input_fault(has_start=True):
+            self._node.get_logger().warning(f"is_path_valid: {fault.message}")
+            return None
+        poses = [pose_from(at.pose.position, at.pose.orientation) for at in request.path.poses]
+        return self._answers.blocked_poses(
+            np.array([in_map.apply(pose) for pose in poses]),
+            getattr(request, "max_cost", LETHAL),  # these two came with Kilted
+            getattr(request, "consider_unknown_as_obstacle", False),
+        )
+
+    def amended(self, decision: Decision) -> Decision:
+        return Decision(State.NO_MAP, self._keepout.fault) if self._keepout.fault else decision
+
+    def _input_fault(self, has_start: bool) -> Answer | None:
+        if fault := self._keepout.fault:
+            return Answer(Code.TIMEOUT, State.NO_MAP, fault)
+        return self._answers.input_fault(now_s(self._node), has_start)
+
+    def _answer(self, request: Any) -> Answer:
+        known = self.settings.planner_ids.split()
+        if request.planner_id and request.planner_id not in known:
+            message = f"There is no planner '{request.planner_id}'. Add it to planner_ids: {known}."
+            return Answer(Code.INVALID_PLANNER, State.BAD_GOAL, message)
+        frames, frame = self._inputs.frames, self._inputs.map_frame
+        try:
+            start = frames.pose_in(frame, request.start) if request.use_start else None
+            goals = [frames.pose_in(frame, goal) for goal in goals_in(request)]
+        except UnknownFrameError as error:
+            return Answer(Code.TF_ERROR, State.UNKNOWN_FRAME, f"{error} Send poses in '{frame}'.")
+        return self._answers.path(start, goals, now_s(self._node))
+
+    def _reply(self, job: Job, answer: Answer) -> None:
+        stamp_ns = self._node.get_clock().now().nanoseconds
+        path = path_message(answer.poses, self._inputs.map_frame, stamp_ns)
+        job.is_due = False
+        self._node.executor.create_task(job.finish, answer, path)
+        if answer.code is not Code.NONE:
+            self._node.get_logger().warning(f"Failed with {answer.code.name}: {answer.message}")
+        elif self._plan.get_subscription_count():
+            self._plan.publish(path)
+
+
+def goals_in(request: Any) -> list[Any]:
+    """The PoseStamped goals of either action. Kilted wraps the list in a nav_msgs/Goals."""
+    if hasattr(request, "goal"):
+        return [request.goal]
+    return list(getattr(request.goals, "goals", request.goals))

@@ -1,0 +1,1 @@
+"""The planner node: goals, maps and scans in, paths and statuses out."""

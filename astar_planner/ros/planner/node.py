@@ -1,0 +1,141 @@
+"""The planner node: goals in, paths and statuses out."""
+
+from __future__ import annotations
+
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.srv import GetPlan
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from astar_planner.errors import InputError
+from astar_planner.navigator import Decision, Navigator, State
+from astar_planner.plan import Plan
+from astar_planner.ros.common.frames import UnknownFrameError
+from astar_planner.ros.common.parameters import declare_settings
+from astar_planner.ros.common.run import run
+from astar_planner.ros.common.timing import now_s
+from astar_planner.ros.common.topics import subscribe
+from astar_planner.ros.convert.path_message import path_message
+from astar_planner.ros.planner.follow_path_supervisor import FollowPathSupervisor
+from astar_planner.ros.planner.inputs import Inputs
+from astar_planner.ros.planner.markers import MarkerOutput
+from astar_planner.ros.planner.outputs import CostmapOutput, PathOutput, StatusOutput
+from astar_planner.ros.planner.settings import PlainNodeSettings
+from astar_planner.ros.planner.worker import Worker
+
+
+class PlannerNode(Node):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("astar_planner", **options)
+        settings = declare_settings(self, PlainNodeSettings, self._configure)
+        navigator = Navigator(settings)
+        self.worker = Worker(self, navigator, self._poll, self._announce)
+        self._path = PathOutput(self)
+        self._status = StatusOutput(self, navigator)
+        self._costmap = CostmapOutput(self, navigator)
+        self._markers = MarkerOutput(self, navigator)
+        self._inputs = Inputs(self, self.worker)
+        self._follow_path_action = settings.follow_path_action
+        self._handover = self._hand_over(navigator, settings) if self._follow_path_action else None
+        self._configure(settings)
+
+        subscribe(self, PoseStamped, "goal_pose", self._on_goal, 10)
+        # Reentrant, so that a request that awaits the worker holds up no other callback.
+        waiting = ReentrantCallbackGroup()
+        for kind, name, callback in (
+            (GetPlan, "~/make_plan", self._make_plan),
+            (Trigger, "~/cancel", self._cancel),
+            (Trigger, "~/clear_obstacles", self._clear_obstacles),
+        ):
+            self.create_service(kind, name, callback, callback_group=waiting)
+        self.worker.start()
+
+    def destroy_node(self) -> None:
+        self.worker.close()
+        self._announce(Decision(State.SHUT_DOWN, "The planner has shut down."), is_answer=True)
+        if self._handover:
+            self._handover.controller.close()
+        self._path.flush()
+        super().destroy_node()
+
+    def _hand_over(self, navigator: Navigator, settings: PlainNodeSettings) -> FollowPathSupervisor:
+        if not find_spec("nav2_msgs"):
+            raise InputError("follow_path_action needs nav2_msgs, which is not installed.")
+        from astar_planner.ros.planner.follow_path_client import FollowPathClient
+
+        client = FollowPathClient(self, settings.follow_path_action, lambda: self._inputs.map_frame)
+        return FollowPathSupervisor(navigator, client, settings)
+
+    def _configure(self, settings: PlainNodeSettings) -> None:
+        if settings.follow_path_action != self._follow_path_action:
+            raise InputError("follow_path_action is set at start only. Restart the node.")
+        self._inputs.configure(settings)
+        if self._handover:
+            self._handover.settings = settings
+
+    def _poll(self, navigator: Navigator) -> None:
+        self._inputs.poll(navigator)
+
+    def _announce(self, decision: Decision, is_answer: bool) -> None:
+        if self._handover:
+            decision = self._handover.update(decision, now_s(self))
+        self._path.announce(decision, self._inputs.map_frame, is_answer)
+        self._status.announce(decision, is_answer)
+        self._costmap.announce(self._inputs.map_frame)
+        self._markers.announce(decision, self._inputs.map_frame)
+
+    def _on_goal(self, message: PoseStamped) -> None:
+        self.worker.post(partial(self._take_goal, message), interrupts=True)
+
+    def _take_goal(self, message: PoseStamped, navigator: Navigator) -> None:
+        try:
+            navigator.on_goal(self._inputs.frames.pose_in(self._inputs.map_frame, message))
+        except UnknownFrameError as error:
+            cure = f"Send it in '{self._inputs.map_frame}': in RViz, that is the Fixed Frame."
+            navigator.end_goal(State.UNKNOWN_FRAME, f"Refused the goal. {error} {cure}")
+
+    async def _cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        await self.worker.ask(Navigator.cancel, interrupts=True)
+        response.success, response.message = True, "Stopped."
+        return response
+
+    async def _clear_obstacles(
+        self, _: Trigger.Request, response: Trigger.Response
+    ) -> Trigger.Response:
+        await self.worker.ask(Navigator.clear_obstacles)
+        response.success, response.message = True, "Forgot every sensed obstacle."
+        return response
+
+    async def _make_plan(
+        self, request: GetPlan.Request, response: GetPlan.Response
+    ) -> GetPlan.Response:
+        plan = await self.worker.ask(partial(self._query, request))
+        poses = plan.poses if plan else np.empty((0, 3))
+        stamp_ns = self.get_clock().now().nanoseconds
+        response.plan = path_message(poses, self._inputs.map_frame, stamp_ns)
+        return response
+
+    def _query(self, request: GetPlan.Request, navigator: Navigator) -> Plan | None:
+        """GetPlan has no field for a reason, so a failure's goes to the log."""
+        frames, map_frame = self._inputs.frames, self._inputs.map_frame
+        try:
+            has_start = request.start != PoseStamped()
+            start = frames.pose_in(map_frame, request.start) if has_start else None
+            goal = frames.pose_in(map_frame, request.goal)
+            plan = navigator.query(start, goal, request.tolerance or None)
+        except InputError as error:
+            self.get_logger().warning(f"make_plan: {error}")
+            return None
+        if not plan.found:
+            self.get_logger().warning(f"make_plan: {plan.status.name}: {plan.message}")
+        return plan
+
+
+def main() -> None:
+    run(PlannerNode)

@@ -1,0 +1,42 @@
+"""The planner node's parameters: the core's settings, and where its inputs come from."""
+
+from dataclasses import dataclass
+
+from astar_planner.common.tunable import setting
+from astar_planner.errors import InputError
+from astar_planner.navigator import NavigatorSettings
+from astar_planner.perception.cloud import CloudSettings
+from astar_planner.ros.common.settings import PoseSettings
+
+_PLUGIN_HELP = "The controller server's {} plugin. It may be empty if the server has only one."
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlannerNodeSettings(CloudSettings, PoseSettings, NavigatorSettings):
+    map_file: str = setting("", "A map file to load and publish on `map`. Empty to subscribe only.")
+    cloud_topics: str = setting("", "PointCloud2 topics, separated by spaces. Each is required.")
+    cloud_sensor_frame: str = setting(
+        "", "The sensor's own frame, for clouds that arrive already moved into the robot's."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if both := set(self.scan_topics.split()) & set(self.cloud_topics.split()):
+            raise InputError(f"'{min(both)}' is in both scan_topics and cloud_topics.")
+
+    @property
+    def sensors(self) -> list[str]:
+        return list(dict.fromkeys([*super().sensors, *self.cloud_topics.split()]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlainNodeSettings(PlannerNodeSettings):
+    follow_path_action: str = setting(
+        "", "A Nav2 FollowPath action to drive each path. Empty for none. Set at start only."
+    )
+    follow_path_retries: int = setting(
+        3, "How often one goal's path is sent again after the controller aborts.", (0, 100)
+    )
+    controller_id: str = setting("", _PLUGIN_HELP.format("controller"))
+    goal_checker_id: str = setting("", _PLUGIN_HELP.format("goal checker"))
+    progress_checker_id: str = setting("", _PLUGIN_HELP.format("progress checker"))

@@ -1,9 +1,0 @@
-from collections.abc import Iterator
-
-from astar_planner.maps import Spot
-from astar_planner.search.base import Search
-from astar_planner.search.route import Route
-from astar_planner.search.stop import Stop
-
-class Anytime(Search):
-    def improvements(self, start: Spot, goal: Spot, stop: Stop) -> Iterator[Route]: ...

@@ -1,0 +1,1 @@
+"""What every grid search is built from: the cost space, moves, labels, queues and stops."""

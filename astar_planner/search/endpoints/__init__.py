@@ -1,0 +1,1 @@
+"""Planning from a blocked start, or to a blocked goal."""

@@ -1,7 +1,0 @@
-from astar_planner.arrays import Floats
-from astar_planner.search.astar import AStar
-from astar_planner.search.space import SearchSpace
-
-class FlowField(AStar):
-    def __init__(self, space: SearchSpace) -> None: ...
-    def costs_to_goal(self) -> Floats: ...

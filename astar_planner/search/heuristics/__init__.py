@@ -1,0 +1,1 @@
+"""Lower bounds on the cost to a target: distance metrics and landmarks."""

@@ -1,0 +1,5 @@
+from astar_planner.search.core.base import Search
+
+class Replanner(Search):
+    shortcuts: bool
+    fallback: bool

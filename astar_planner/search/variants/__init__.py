@@ -1,0 +1,1 @@
+"""The rest of the A* family, one algorithm a file."""

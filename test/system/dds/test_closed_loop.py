@@ -1,0 +1,41 @@
+"""Planner, follower and simulator as three processes."""
+
+import signal
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+from geometry_msgs.msg import PointStamped, Twist
+from nav_msgs.msg import Odometry
+
+
+def test_the_robot_drives_round_an_unmapped_box_then_halts_when_the_planner_dies(rig):
+    rig.start(".simulator.node")
+    rig.start(".follower.node", odom_topic="odom", max_speed_m_s=0.6)
+    planner_process = rig.start("", odom_topic="odom")
+    planner, follower = rig.statuses("astar_planner"), rig.statuses("path_follower")
+    simulator, commands = rig.statuses("simulator"), rig.record(Twist, "cmd_vel", 100)
+    planner.expect("IDLE")
+    follower.expect("IDLE")
+    box = PointStamped()
+    box.point.x, box.point.y = 3.0, 1.2
+    rig.send("clicked_point", box)
+    rig.spin(1)
+    assert commands == []  # idle, it leaves cmd_vel to teleoperation
+
+    rig.send_goal(4.6, 1.2, 1.0)
+    planner.expect("ARRIVED")
+    odometry = rig.record(Odometry, "odom", 1)
+    position = rig.wait(lambda: odometry)[-1].pose.pose.position
+    assert (position.x, position.y) == pytest.approx((4.6, 1.2), abs=0.12)
+    assert simulator.values["collisions"] == "0" and float(simulator.values["driven_m"]) > 3.5
+
+    rig.send_goal(12, 1.2)
+    rig.wait(lambda: commands[-1].linear.x > 0.1, "the robot to set off")
+    planner_process.send_signal(signal.SIGKILL)
+    follower.expect("NO_HEARTBEAT")
+    rig.spin(1)
+    sent = len(commands)
+    rig.spin(0.5)
+    assert commands[-1] == Twist() and len(commands) == sent

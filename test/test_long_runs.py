@@ -1,0 +1,99 @@
+"""Real logs, whole missions, and many updates."""
+
+import gc
+import math
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+import reference
+from missions import Missions, public_maps
+from scenes import room
+
+from astar_planner import Grid, Planner, load_map
+from astar_planner.geometry.pose import Pose
+from astar_planner.navigator import Navigator, NavigatorSettings
+from astar_planner.perception.scan import Scan
+from astar_planner.sim.warehouse import warehouse
+
+
+def laser_log(data):
+    for line in (data / "laser" / "intel-corrected.log").read_text().splitlines():
+        if line.startswith("FLASER"):
+            numbers = np.array(line.split()[2:185], float)
+            yield numbers[:180], Pose(*numbers[180:].tolist())
+
+
+def test_replaying_a_real_laser_log_every_replan_equals_a_fresh_search(data):
+    # The robot covers up to a metre between scans, so they are timed a second apart.
+    navigator = Navigator(NavigatorSettings(give_up_after_s=86400))
+    navigator.on_map(Grid(np.zeros((800, 860), int), 0.05, (-21, -26, 0)))
+    goal, planner = (1.0, -0.1, 2.0), navigator.world.planner
+    follower, d_star, judge = (Planner(planner.costmap) for _ in range(3))
+    d_star.search.shortcuts = d_star.search.fallback = False
+    follower.plan((0, 0), goal)
+    d_star.plan((0, 0), goal)
+    methods, paths = Counter(), 0
+    for time_s, (ranges, pose) in enumerate(laser_log(data), start=1):
+        if navigator.goal is None:
+            navigator.on_goal(goal)
+        navigator.on_pose(pose, time_s, time_s)
+        navigator.on_scan(
+            "scan", Scan(ranges, -math.pi / 2, math.pi / 180, 0.05, 80, time_s), time_s
+        )
+        decision = navigator.step(time_s)
+        repaired, fresh = follower.replan(pose), judge.plan(pose, goal)
+        for plan in (repaired, d_star.replan(pose)):
+            assert (plan.status, plan.cost) == (fresh.status, fresh.cost)
+            methods[plan.method] += 1
+        for poses in (repaired.poses, decision.poses):
+            if len(poses):
+                paths += 1
+                reference.assert_clear(poses[repaired.lead_out :], planner)
+    assert time_s == 910 and paths > 1400
+    assert methods["D* Lite"] > 1000 and methods["Adaptive A*"] > 300
+
+
+def assert_went_well(outcome):
+    assert outcome.arrived or outcome.excused or not outcome.had_room, outcome
+    assert outcome.excused or not outcome.collided, outcome
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_missions_on_our_own_map(seed):
+    assert_went_well(Missions(warehouse()).run(seed))
+
+
+@pytest.mark.parametrize("number", range(12))
+def test_a_slice_of_the_missions_on_the_public_maps(data, number):
+    missions = Missions(load_map(public_maps(data)[number]))
+    for seed in (number, number + 12):
+        assert_went_well(missions.run(seed))
+
+
+def resident_mb():
+    gc.collect()
+    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
+
+
+def test_memory_stays_flat_over_100000_updates(rng):
+    """Map patches under a moving robot, with a scan and a new goal now and then."""
+    navigator = Navigator(
+        NavigatorSettings(robot_radius_m=0.1, inflation_radius_m=0.2, scan_timeout_s=10)
+    )
+    navigator.on_map(room(4, 3))
+    for update in range(105_000):
+        time_s = 1 + update / 10
+        if update == 5000:
+            settled_mb = resident_mb()
+        if update % 20_000 == 0:
+            navigator.on_goal((3.6, 1.5))
+        if update % 25 == 0:
+            navigator.on_scan("scan", Scan(rng.uniform(0.5, 4, 8), 0, 0.1, 0, 5, time_s), time_s)
+        navigator.on_patch([[100 * (rng.random() < 0.02)]], *rng.integers((20, 30), (40, 50)))
+        if update % 5 == 0:
+            navigator.on_pose((0.5, 1.5 + math.sin(time_s / 5), 0), time_s, time_s)
+            navigator.step(time_s)
+    assert navigator.searches["D* Lite"] > 100
+    assert resident_mb() - settled_mb < 2
