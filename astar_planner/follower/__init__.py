@@ -2,6 +2,7 @@
 
 from astar_planner.follower.follower import Follower
 from astar_planner.follower.settings import FollowerSettings
+from astar_planner.follower.status import FollowerStatus
 from astar_planner.follower.velocity import Velocity
 
-__all__ = ["Follower", "FollowerSettings", "Velocity"]
+__all__ = ["Follower", "FollowerSettings", "FollowerStatus", "Velocity"]

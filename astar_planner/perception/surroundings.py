@@ -19,3 +19,5 @@ class Surroundings(NamedTuple):
     movers: Floats = np.empty((0, 6))
     # How far ahead the planner learns of obstacles that only its own sensors see.
     sight_m: float = math.inf
+    # K x 3 points in slow zones, the zones' edges among them: x, y, and the limit there in m/s.
+    slow_zones: Floats = np.empty((0, 3))

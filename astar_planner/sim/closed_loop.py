@@ -44,7 +44,7 @@ class ClosedLoop:
         if scan_arrives:
             scan = self.lidar.scan(self.world, self.robot)
             navigator.on_scan("scan", scan, now_s)
-            self.follower.monitor.see("scan", scan)
+            self.follower.see("scan", scan)
         last_path_id, decision = navigator.decision.path_id, navigator.step(now_s)
         if decision.status is State.PLANNING:
             decision = navigator.step(now_s)
@@ -53,7 +53,9 @@ class ClosedLoop:
             self._sent_s = now_s
         period_s = SCAN_PERIOD_S / _COMMANDS_A_SCAN
         for _ in range(_COMMANDS_A_SCAN):
-            self.robot.command(self.follower.drive(self.localise(self.robot.pose), period_s))
+            self.robot.command(
+                self.follower.drive(self.localise(self.robot.pose), self.world.time_s)
+            )
             self.world.step(period_s)
         return decision
 

@@ -47,7 +47,9 @@ class Site:
             if name in self.frozen:
                 follower.halt()
             robot.command(
-                follower.velocity if name in self.frozen else follower.drive(robot.pose, TICK_S)
+                follower.velocity
+                if name in self.frozen
+                else follower.drive(robot.pose, self.world.time_s)
             )
         self.world.step(TICK_S)
         assert not any(robot.collisions for robot in self.robots.values())

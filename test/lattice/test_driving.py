@@ -92,7 +92,7 @@ def test_the_body_stays_on_its_path_through_every_kind_of_manoeuvre(rng, robot):
         )
         follower.follow(path)
         while len(trail) < 2000 and (len(trail) < 2 or trail[-2] != trail[-1]):
-            base.command(follower.drive(base.pose, 0.05))
+            base.command(follower.drive(base.pose, 0.05 * len(trail)))
             assert abs(follower.velocity.turn_rad_s) <= settings.max_turn_rad_s + 1e-9
             base.move(0.05)
             trail.append(base.pose)
@@ -111,7 +111,7 @@ def test_the_guard_stops_the_body_short_of_what_its_path_runs_into(end):
     loop.follower.follow(np.linspace((3, 2, 0), end, 50))
     for _ in range(300):
         loop.follower.monitor.see("scan", Lidar().scan(loop.world, loop.robot))
-        loop.robot.command(loop.follower.drive(loop.robot.pose, 0.05))
+        loop.robot.command(loop.follower.drive(loop.robot.pose, loop.world.time_s))
         loop.world.step(0.05)
     assert loop.robot.collisions == 0
     assert contacts(

@@ -51,7 +51,6 @@ class FollowerNode(Node):
         self._path_frame, self._path_fault = "map", ""
         self._pose: StampedPose | None = None
         self._heartbeat_s, self._lost_planner = -math.inf, False
-        self._last_tick_s = now_s(self)
         self._halts_to_send = 0
         self._housekeeping, self._reported = Every(0.5), ""
         subscribe(self, Path, "plan", self._on_path, LATCHED, raw=True)
@@ -91,11 +90,10 @@ class FollowerNode(Node):
 
     def _on_scan(self, topic: str, message: LaserScan) -> None:
         with contextlib.suppress(InputError):  # the planner names a bad scan, and stops the robot
-            self._follower.monitor.see(topic, self._frames.scan_on(self._poses.base_frame, message))
+            self._follower.see(topic, self._frames.scan_on(self._poses.base_frame, message))
 
     def _tick(self) -> None:
         time_s = now_s(self)
-        elapsed_s, self._last_tick_s = min(max(time_s - self._last_tick_s, 0), 0.5), time_s
         if self._follower.has_path and self._heartbeat_s > -math.inf and self._planner_is_silent():
             # Or the heartbeat of a restarted planner would revive the dead one's path.
             self._follower.follow(_NO_PATH)
@@ -103,9 +101,7 @@ class FollowerNode(Node):
         halt = self._reason_to_halt(time_s)
         if halt is None and self._pose:
             self._halts_to_send = _HALTS_SENT
-            self._output.send(
-                self._follower.drive(self._pose.pose, elapsed_s), self._poses.base_frame
-            )
+            self._output.send(self._follower.drive(self._pose.pose, time_s), self._poses.base_frame)
         elif self._halts_to_send:
             self._halts_to_send -= 1
             self._follower.halt()

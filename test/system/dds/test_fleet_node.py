@@ -98,7 +98,11 @@ class RobotsInTheRig:
             follower = self._followers[name]
             if name in self._frozen:
                 follower.halt()
-            robot.command(Velocity() if name in self._frozen else follower.drive(robot.pose, 0.1))
+            robot.command(
+                Velocity()
+                if name in self._frozen
+                else follower.drive(robot.pose, self._world.time_s)
+            )
         self._world.step(0.1)
         for odometry in self._odometry:
             odometry.publish_pose(self._node.get_clock().now().to_msg())
