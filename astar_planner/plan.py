@@ -27,6 +27,8 @@ class Plan:
     method: str = ""  # "A*", "D* Lite" and so on
     bound: float = 1.0  # `cost` is at most this many times the least possible
     lead_out: int = 0  # how many poses at the start lead the robot out of a blocked place
+    # Whether the body was checked at each pose's yaw, so that the robot must keep to those yaws.
+    has_headings: bool = False
 
     @property
     def found(self) -> bool:

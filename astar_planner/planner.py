@@ -25,6 +25,9 @@ from astar_planner.search.registry import search_class
 from astar_planner.settings import Settings
 from astar_planner.status import Status
 
+# The settings that each plan reads anew. Something that the planner has built rests on any other.
+_READ_AT_EACH_PLAN = ("time_limit_s", "goal_tolerance_m", "smooth")
+
 
 class Planner:
     """Plans on one map, and repairs the plan as the map changes and the robot moves.
@@ -41,15 +44,19 @@ class Planner:
         if not isinstance(grid, Grid | Costmap):
             raise InputError(f"A Planner needs a Grid, not {type(grid).__name__}: see load_map.")
         self.costmap = grid if isinstance(grid, Costmap) else Costmap(grid, settings or Settings())
-        self.settings = settings or self.costmap.settings
-        self.costmap.check_suits(self.settings)
-        self.settings.check_for(self.grid.resolution_m)
+        settings = settings or self.costmap.settings
+        self.costmap.check_suits(settings)
+        settings.check_for(self.grid.resolution_m)
         self.stop = stop or Stop()
-        self.space = SearchSpace(self.costmap.cells, self.settings, self.grid.resolution_m)
+        self.space = SearchSpace(self.costmap.cells, settings, self.grid.resolution_m)
         self._resolver = self._new_resolver()
         self._landmarks = Landmarks(self.costmap, self.space)
         self._goal: tuple[float, ...] | None = None
-        self._time_limit_s = self.settings.time_limit_s
+        self._shorter_limit_s = math.inf
+
+    @property
+    def settings(self) -> Settings:
+        return self.space.settings
 
     @property
     def grid(self) -> Grid:
@@ -96,24 +103,44 @@ class Planner:
         """Add cost where `mask` is above 0, up to the highest passable cost at 100."""
         self.costmap.set_terrain(mask)
 
+    def retune(self, settings: Settings) -> bool:
+        """Adopt `settings`, keeping the goal, its tree and the landmarks.
+
+        Returns False, and changes nothing, if they differ in a way that needs a new Planner.
+        """
+        if any(
+            getattr(settings, spec.name) != getattr(self.settings, spec.name)
+            for spec in Settings.specs()
+            if spec.name not in _READ_AT_EACH_PLAN
+        ):
+            return False
+        self.space.use_settings(settings)
+        return True
+
     def prepare(self) -> None:
         """Do now what makes later searches faster. Optional."""
         self.search.prepare()
         while not self.prepare_slice():
             pass
 
-    def prepare_slice(self) -> bool:
-        """Build landmarks for about a millisecond. Returns whether they are finished."""
-        return not self.search.uses_landmarks or self._landmarks.build_slice()
+    def prepare_slice(self, landmarks: bool = True) -> bool:
+        """Do about a millisecond of `prepare`. Returns whether nothing is left to do.
+
+        The goal's tree comes first. Pass `landmarks=False` while the map is still changing,
+        since every edit starts their build again.
+        """
+        if not self.search.prepare_slice():
+            return False
+        return not (landmarks and self.search.uses_landmarks) or self._landmarks.build_slice()
 
     @contextmanager
     def limited_to(self, seconds: float) -> Iterator[None]:
         """Within this block, searches time out after `seconds` if that is sooner than usual."""
-        self._time_limit_s = min(seconds, self.settings.time_limit_s)
+        outer_s, self._shorter_limit_s = self._shorter_limit_s, min(seconds, self._shorter_limit_s)
         try:
             yield
         finally:
-            self._time_limit_s = self.settings.time_limit_s
+            self._shorter_limit_s = outer_s
 
     def cost_of(self, poses: Floats) -> float:
         """What N x 3 poses cost to drive now, in weighted metres; infinite if they are blocked."""
@@ -140,14 +167,15 @@ class Planner:
                 return Plan(Status.OFF_MAP, reasons.off_map(name, point, self.grid))
 
         self._landmarks.drop_if_undercut()
-        self.stop.allow(self._time_limit_s)
+        limit_s = min(self._shorter_limit_s, self.settings.time_limit_s)
+        self.stop.allow(limit_s)
         resolved = resolver.join(first, last, self.stop)
         route = resolved.route
         if route.status is not Status.OK:
             return Plan(
                 route.status,
                 route.reason
-                or reasons.failure(route.status, start, goal, self.costmap, self.settings),
+                or reasons.failure(route.status, start, goal, self.costmap, self.settings, limit_s),
                 expansions=route.expansions,
                 seconds=time.perf_counter() - began,
                 repaired=route.repaired,
@@ -183,6 +211,7 @@ class Planner:
             route.method,
             route.bound,
             lead_out,
+            resolver.search.checks_body,
         )
 
     def _lead_out_cost(self, resolved: ResolvedRoute) -> float:

@@ -36,6 +36,7 @@ def failure(
     goal: Sequence[float],
     costmap: Costmap,
     settings: Settings,
+    limit_s: float,
 ) -> str:
     if status is Status.START_BLOCKED:
         return (
@@ -50,10 +51,10 @@ def failure(
     if status is Status.NO_PATH:
         return f"{no_route(start, goal, costmap)} Open the way, or choose another goal."
     if status is Status.TIMED_OUT:
-        return (
-            f"The search ran out of time after {settings.time_limit_s:g} s; a path may still "
-            "exist. Raise time_limit_s."
-        )
+        cure = "Raise time_limit_s."
+        if limit_s < settings.time_limit_s:
+            cure = "It was given less than time_limit_s, as while a robot drives. Try it at rest."
+        return f"The search ran out of time after {limit_s:g} s; a path may still exist. {cure}"
     return "The search was cancelled."
 
 

@@ -23,6 +23,8 @@ cdef class Search:
     # The path's headings must then be kept to.
     checks_body = False
     motion_models = ("differential", "omnidirectional")
+    # How often D* Lite has repaired this search's trees, and how many cells it expanded for that.
+    repair_count = repair_expansions = 0
 
     @classmethod
     def check_limits(cls, settings, resolution_m):
@@ -40,6 +42,10 @@ cdef class Search:
 
     def prepare(self):
         """Do now any work that does not depend on the query."""
+
+    def prepare_slice(self):
+        """Work for about a millisecond towards the next `find`. Returns whether that is done."""
+        return True
 
     def touched(self):
         """The N x 2 cells that the last `find` worked on, for pictures."""

@@ -46,6 +46,10 @@ cdef class SearchSpace:
         """The number of cells in the padded grid."""
         return (self.grid.height + 2) * self.grid.stride
 
+    def use_settings(self, settings):
+        """Take settings that give the same moves and step costs."""
+        self.settings = settings
+
     def use_landmarks(self, table):
         """Take a table of distances by [padded cell, landmark], or None to drop it."""
         cdef const int32_t[:, ::1] view
