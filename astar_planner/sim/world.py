@@ -42,7 +42,7 @@ class World:
         pieces = max(1, math.ceil(seconds / _MAX_STEP_S - 1e-9))
         for _ in range(pieces):
             for robot in self.robots:
-                robot.move(seconds / pieces)
+                robot.move(seconds / pieces, self.time_s)
                 was_touching, robot.is_touching = robot.is_touching, self._touches(robot)
                 robot.collisions += robot.is_touching and not was_touching
         self.time_s += seconds
