@@ -11,6 +11,7 @@ from astar_planner.maps import Grid
 from astar_planner.maps.grid import centres_of
 from astar_planner.sim.robot import SimulatedRobot
 
+PARTED_M = 0.02  # a contact with a round thing lasts until the gap is this wide
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
@@ -25,14 +26,23 @@ def touches_cells(robot: SimulatedRobot, grid: Grid, cells: Indices) -> bool:
     return robot.outline.overlaps(robot.pose.inverse().apply_to_points(corners).reshape(-1, 4, 2))
 
 
+def gap_to_disc_m(robot: SimulatedRobot, x: float, y: float, radius_m: float) -> float:
+    """Negative if they overlap. Beyond `PARTED_M` it may be too small."""
+    gap_m = robot.pose.distance_to((x, y)) - robot.radius_m - radius_m
+    if robot.outline is None or gap_m > PARTED_M:
+        return gap_m
+    seen = robot.pose.inverse().apply(Pose(x, y))
+    return float(robot.outline.distances_m(np.array([seen[:2]]))[0]) - radius_m
+
+
 def touch(robot: SimulatedRobot, other: SimulatedRobot) -> bool:
-    if robot.pose.distance_to(other.pose) >= robot.radius_m + other.radius_m:
+    if gap_to_disc_m(robot, other.pose.x, other.pose.y, other.radius_m) >= 0:
         return False
-    if robot.outline is None:
-        return other.outline is None or touch(other, robot)
-    seen = robot.pose.inverse().apply(other.pose)
     if other.outline is None:
-        return bool(robot.outline.distances_m(np.array([seen[:2]]))[0] < other.radius_m)
+        return True
+    if robot.outline is None:
+        return touch(other, robot)
+    seen = robot.pose.inverse().apply(other.pose)
     return robot.outline.overlaps(seen.apply_to_points(other.outline.corners)[None])
 
 

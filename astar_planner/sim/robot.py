@@ -51,7 +51,6 @@ class SimulatedRobot:
     stopped_during: Period = NEVER  # an emergency stop or a failure: it brakes and stays
 
     velocity: Velocity = _STILL
-    collisions: int = 0  # separate contacts
     contacts: list[Contact] = field(default_factory=list)
     is_touching: bool = False
     driven_m: float = 0.0
@@ -73,6 +72,10 @@ class SimulatedRobot:
             settings.min_turning_radius_m if settings.motion_model == "car" else 0.0,
             **motors,
         )
+
+    @property
+    def collisions(self) -> int:
+        return len(self.contacts)
 
     def command(self, velocity: Velocity) -> None:
         forward, turn, left = velocity

@@ -1,22 +1,24 @@
-"""The truth: walls, obstacles and robots as they really are."""
+"""The truth: walls, obstacles, people and robots as they really are."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from astar_planner.common.arrays import Floats
 from astar_planner.costmap.boxes import Box
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
-from astar_planner.maps.grid import OCCUPIED
-from astar_planner.perception.ray_casting import cast
+from astar_planner.maps.grid import OCCUPIED, Spot
 from astar_planner.settings import Settings
-from astar_planner.sim.contact import ranges_to, touch, touches_cells
+from astar_planner.sim.contact import PARTED_M, gap_to_disc_m, ranges_to, touch, touches_cells
 from astar_planner.sim.obstacle import Obstacle
-from astar_planner.sim.robot import SimulatedRobot
+from astar_planner.sim.people import Person
+from astar_planner.sim.robot import Contact, SimulatedRobot
+from astar_planner.sim.solids import nearest_wall, ranges_to_cells, stop_at_discs
 
 _WALL = Settings.occupied_threshold
 _COURTESY_M = 0.15  # the gap that obstacles leave round a robot
@@ -24,40 +26,82 @@ _MAX_STEP_S = 0.05
 
 
 class World:
-    """`truth` is the map with the obstacles drawn in. A collision is a robot's body overlapping
-    the square of an occupied cell, or another robot."""
+    """`truth` is the map with the obstacles drawn in. `posts` are exact discs: x, y and radius.
+
+    A collision is a robot's body overlapping the square of an occupied cell, a post, a person or
+    another robot.
+    """
 
     def __init__(
-        self, grid: Grid, robots: Iterable[SimulatedRobot], obstacles: Iterable[Obstacle] = ()
+        self,
+        grid: Grid,
+        robots: Iterable[SimulatedRobot],
+        obstacles: Iterable[Obstacle] = (),
+        people: Iterable[Person] = (),
+        posts: ArrayLike = (),
     ) -> None:
         self.map, self.truth = grid, grid.with_occupancy(grid.occupancy)
-        self.robots, self.obstacles = list(robots), list(obstacles)
+        self.robots, self.obstacles, self.people = list(robots), list(obstacles), list(people)
+        self.posts: Floats = np.array(posts, float).reshape(-1, 3)
         self.time_s = 0.0
         self._drawn: list[Box] = []
         self._homes: dict[Obstacle, tuple[float, float]] = {}
+        self._touching: dict[int, dict[object, Contact]] = {}  # by the robot's id
         self._move_obstacles(0.0)
+        for person in self.people:
+            person.step(self, 0.0)
 
     def step(self, seconds: float) -> None:
         self._move_obstacles(seconds)
-        pieces = max(1, math.ceil(seconds / _MAX_STEP_S - 1e-9))
-        for _ in range(pieces):
+        began_s, pieces = self.time_s, max(1, math.ceil(seconds / _MAX_STEP_S - 1e-9))
+        for piece in range(1, pieces + 1):
             for robot in self.robots:
                 robot.move(seconds / pieces, self.time_s)
-                was_touching, robot.is_touching = robot.is_touching, self._touches(robot)
-                robot.collisions += robot.is_touching and not was_touching
-        self.time_s += seconds
+            self.time_s = began_s + seconds * piece / pieces
+            for person in self.people:
+                person.step(self, seconds / pieces)
+            for robot in self.robots:
+                self._record_contacts(robot)
 
-    def ranges(self, robot: SimulatedRobot, sensor: Pose, angles: Floats, reach_m: float) -> Floats:
-        """What beams from one of `robot`'s sensors hit; infinite for nothing."""
-        x, y, yaw = self.truth.spot_at(sensor)
-        cell_m = self.truth.resolution_m
-        ranges = (
-            cast(self.truth.occupancy, _WALL, x, y, angles + (yaw or 0), reach_m / cell_m) * cell_m
-        )
+    def ranges(
+        self,
+        robot: SimulatedRobot,
+        sensor: Pose,
+        angles: Floats,
+        reach_m: float,
+        sweep_s: float = 0.0,
+    ) -> Floats:
+        """What beams from one of `robot`'s sensors hit; infinite for nothing. The first was fired
+        `sweep_s` ago, and the last just now."""
+        beams = np.empty((len(angles), 4))
+        beams[:] = *sensor, 0.0
+        if sweep_s:
+            ages_s, *trail = np.transpose(robot.trail(robot.pose.inverse().apply(sensor), sweep_s))
+            beams[:, 3] = np.arange(len(angles))[::-1] * (sweep_s / max(len(angles) - 1, 1))
+            for column, values in enumerate(trail):
+                beams[:, column] = np.interp(beams[:, 3], ages_s, values)
+        beams[:, 2] += angles
+
+        grid, on_grid = self.truth, beams.copy()
+        on_grid[:, :2], on_grid[:, 2] = grid.to_grid(beams), beams[:, 2] - grid.origin.yaw
+        ranges = ranges_to_cells(grid.occupancy, _WALL, on_grid, reach_m / grid.resolution_m)
+        ranges *= grid.resolution_m
+        if discs := [disc for one in self.people if one.is_present for disc in one.discs()]:
+            stop_at_discs(ranges, beams, np.array(discs, float), reach_m)
+        if len(self.posts):
+            still = np.hstack([self.posts, np.zeros((len(self.posts), 2))])
+            stop_at_discs(ranges, beams, still, reach_m)
         for other in self.robots:
             if other is not robot:
-                ranges = np.minimum(ranges, ranges_to(other, sensor, angles))
+                ranges = np.minimum(ranges, ranges_to(other, sensor, beams[:, 2] - sensor.yaw))
         return ranges
+
+    def wall_within(self, x: float, y: float, reach_m: float) -> tuple[float, float] | None:
+        """The nearest point of a wall or a box, if any is that near."""
+        grid = self.truth
+        spot = grid.spot_at((x, y))
+        wall = nearest_wall(grid.occupancy, _WALL, spot.x, spot.y, reach_m / grid.resolution_m)
+        return None if wall is None else grid.pose_at(Spot(*wall))[:2]
 
     def toggle_obstacle(self, x: float, y: float) -> None:
         """Lift the obstacle at a point, or drop one there."""
@@ -75,12 +119,37 @@ class World:
         )
         return Box(top, left, min(bottom, self.map.height), min(right, self.map.width))
 
-    def _touches(self, robot: SimulatedRobot) -> bool:
+    def _record_contacts(self, robot: SimulatedRobot) -> None:
+        (x, y, _), before = robot.pose, self._touching.get(id(robot), {})
+        touching: dict[object, Contact] = {}
+
+        def meet(other: object, kind: str, at: Sequence[float], speed_m_s: float = 0.0) -> None:
+            touching[other] = Contact(self.time_s, kind, robot.speed_towards(*at[:2]), speed_m_s)
+
+        def touches_disc(other: object, *disc: float) -> bool:
+            return gap_to_disc_m(robot, *disc) < (PARTED_M if other in before else 0)
+
+        if (wall := self.wall_within(x, y, robot.radius_m)) and self._touches_wall(robot):
+            meet("wall", "wall", wall)
+        for person in self.people:
+            if person.is_present and touches_disc(person, person.x, person.y, person.radius_m):
+                meet(person, "person", (person.x, person.y), person.speed_m_s)
+        if len(posts := self.posts):
+            gaps_m = np.hypot(posts[:, 0] - x, posts[:, 1] - y) - posts[:, 2] - robot.radius_m
+            for post in map(tuple, posts[gaps_m < PARTED_M].tolist()):
+                if touches_disc(post, *post):
+                    meet(post, "post", post)
+        for other in self.robots:
+            if other is not robot and touch(robot, other):
+                meet(id(other), "robot", other.pose, other.velocity.speed_m_s)
+
+        robot.contacts += [contact for other, contact in touching.items() if other not in before]
+        robot.is_touching, self._touching[id(robot)] = bool(touching), touching
+
+    def _touches_wall(self, robot: SimulatedRobot) -> bool:
         box = self.box_around(robot.pose.x, robot.pose.y, robot.radius_m + self.map.resolution_m)
         cells = np.argwhere(self.truth.occupancy[box.slices] >= _WALL) + box[:2]
-        return touches_cells(robot, self.map, cells) or any(
-            touch(robot, other) for other in self.robots if other is not robot
-        )
+        return touches_cells(robot, self.map, cells)
 
     def _move_obstacles(self, seconds: float) -> None:
         for obstacle in self.obstacles:
