@@ -7,7 +7,7 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw
 
-from astar_planner.cli.palette import COLOUR_BY_COST, GOAL, OBSTACLE, PATH, ROBOT
+from astar_planner.cli.palette import COLOUR_BY_COST, GOAL, OBSTACLE, PATH, ROBOT, WALKER
 from astar_planner.common.arrays import Floats
 from astar_planner.costmap import Costmap
 from astar_planner.geometry.pose import Pose
@@ -46,8 +46,10 @@ class _Canvas:
         draw.line(self._pixels(snapshot.path), PATH, 3)
         for pose, width_m in snapshot.obstacles:
             draw.polygon(self._pixels(pose.apply_to_points(_SQUARE * width_m)), OBSTACLE)
-        draw.ellipse(self._disc(goal), outline=GOAL, width=2)
-        draw.ellipse(self._disc(snapshot.robot), ROBOT)
+        for pose, width_m in snapshot.walkers:
+            draw.ellipse(self._disc(pose, width_m / 2), WALKER)
+        draw.ellipse(self._disc(goal, self._radius_m), outline=GOAL, width=2)
+        draw.ellipse(self._disc(snapshot.robot, self._radius_m), ROBOT)
         nose = snapshot.robot.apply(Pose(self._radius_m, 0.0))
         draw.line(self._pixels(np.array([snapshot.robot, nose])), (0, 0, 0), 2)
         draw.text((6, self._height + 4), f"{snapshot.time_s:5.1f} s   {snapshot.status}", (0, 0, 0))
@@ -57,7 +59,7 @@ class _Canvas:
         scaled = self._grid.to_grid(points) * self._scale
         return [(x, self._height - y) for x, y in scaled.tolist()]
 
-    def _disc(self, pose: Pose) -> tuple[float, float, float, float]:
+    def _disc(self, pose: Pose, radius_m: float) -> tuple[float, float, float, float]:
         ((x, y),) = self._pixels(np.array([pose]))
-        radius = max(math.ceil(self._radius_m / self._grid.resolution_m * self._scale), 3)
+        radius = max(math.ceil(radius_m / self._grid.resolution_m * self._scale), 3)
         return x - radius, y - radius, x + radius, y + radius

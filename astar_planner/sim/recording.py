@@ -14,6 +14,7 @@ class Snapshot(NamedTuple):
     status: str
     robot: Pose
     obstacles: list[tuple[Pose, float]]  # each with its width
+    walkers: list[tuple[Pose, float]]
     path: Floats
 
 

@@ -107,12 +107,17 @@ class DemoRun:
     def _on_markers(self, message: MarkerArray) -> None:
         if self._began_s is None:
             return
-        robot, *obstacles = (
-            (pose_from(marker.pose.position, marker.pose.orientation), marker.scale.x)
-            for marker in message.markers
-            if marker.ns
+        robots, obstacles, walkers = (
+            [
+                (pose_from(marker.pose.position, marker.pose.orientation), marker.scale.x)
+                for marker in message.markers
+                if marker.ns == group
+            ]
+            for group in ("robots", "obstacles", "walkers")
         )
         recording = self._recording
         time_s, status = time.monotonic() - self._began_s, recording.status("astar_planner")
-        recording.snapshots.append(Snapshot(time_s, status, robot[0], obstacles, recording.path))
+        recording.snapshots.append(
+            Snapshot(time_s, status, robots[0][0], obstacles, walkers, recording.path)
+        )
         self._on_snapshot(recording)

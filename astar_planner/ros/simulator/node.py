@@ -1,4 +1,4 @@
-"""The simulator node: a map, robots with lidars, and obstacles that are not on the map."""
+"""The simulator node: a map, robots with lidars, people, and obstacles that are not on the map."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Point, PointStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid
@@ -26,20 +27,22 @@ from astar_planner.ros.common.topics import LATCHED, subscribe
 from astar_planner.ros.convert.messages import grid_message, pose_from, pose_message, status_message
 from astar_planner.ros.simulator.robot import RobotTopics
 from astar_planner.ros.simulator.settings import SimulatorNodeSettings
-from astar_planner.sim import SimulatedRobot, World
+from astar_planner.sim import SimulatedRobot, World, strollers
 from astar_planner.sim.closed_loop import SCAN_PERIOD_S
 from astar_planner.sim.surprises import surprises
 from astar_planner.sim.warehouse import START, warehouse
 
 # After a longer stall the world skips time, so that a starved machine causes no collision.
 _LONGEST_STEP_S = 0.15
+_WALKERS_WITHIN_M = 17.0  # of the first robot's start
 _OUTLINE_WIDTH_M = 0.08
 _ROBOT_COLOUR = ColorRGBA(r=0.0, g=0.62, b=0.45, a=1.0)
 _OBSTACLE_COLOUR = ColorRGBA(r=0.8, g=0.24, b=0.35, a=1.0)
+_WALKER_COLOUR = ColorRGBA(r=0.9, g=0.62, b=0.0, a=1.0)
 
 
 class SimulatorNode(Node):
-    """`~/status` counts collisions, and `~/markers` shows the robots and the obstacles."""
+    """`~/status` counts collisions, and `~/markers` shows robots, obstacles and walkers."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__("simulator", **options)
@@ -48,7 +51,16 @@ class SimulatorNode(Node):
         if len(names) != len(starts):
             raise InputError(f"There are {len(names)} robots but {len(starts)} starts.")
         grid = load_map(settings.map_file) if settings.map_file else warehouse()
-        self.world = World(grid, [SimulatedRobot.described_by(settings, start) for start in starts])
+        bases = [
+            SimulatedRobot.described_by(settings, start, delay_s=settings.command_delay_s)
+            for start in starts
+        ]
+        self.world = World(grid, bases)
+        if settings.walkers:
+            rng = np.random.default_rng(0)
+            self.world.people = strollers(
+                self.world, settings.walkers, rng, within_m=_WALKERS_WITHIN_M, has_legs=True
+            )
         self._robots = [
             RobotTopics(self, name, robot, settings)
             for name, robot in zip(names, self.world.robots, strict=True)
@@ -118,6 +130,10 @@ class SimulatorNode(Node):
             _solid("obstacles", Marker.CUBE, Pose(box.x, box.y, yaw), box.size_m, _OBSTACLE_COLOUR)
             for box in self.world.obstacles
             if box.is_present
+        ]
+        markers += [
+            _solid("walkers", Marker.CYLINDER, Pose(one.x, one.y), 2 * one.radius_m, _WALKER_COLOUR)
+            for one in self.world.people
         ]
         for number, marker in enumerate(markers):
             marker.id, marker.header.frame_id = number, "map"

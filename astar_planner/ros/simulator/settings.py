@@ -27,6 +27,8 @@ class SimulatorNodeSettings(RobotSettings):
         1.0, "How fast the world runs. 0 pauses it. Only this may change while it runs.", (0, 3)
     )
     surprises: bool = setting(False, "For each goal, put unmapped obstacles on the robot's route.")
+    walkers: int = setting(0, "People who stroll about and keep out of the robots' way.", (0, 100))
+    command_delay_s: float = setting(0.0, "How long a command takes to reach the motors.", (0, 2))
     beams: int = setting(360, "Beams in each scan.", (4, 10_000))
     noise_m: float = setting(0.01, "Standard deviation of the ranges.", (0, 1))
     odom_hz: float = setting(20.0, "Odometry messages a second. Scans come at 10 Hz.", (10, 200))
