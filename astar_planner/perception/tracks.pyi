@@ -1,0 +1,19 @@
+from astar_planner.common.arrays import Floats, Mask
+from astar_planner.geometry.pose import Pose
+from astar_planner.perception.segments import Segment
+from astar_planner.perception.views import View
+
+class Track:
+    def move(self, by: Pose) -> None: ...
+
+def follow(tracks: list[Track], segments: list[Segment], stamp_s: float) -> list[Track]: ...
+def sightings(tracks: list[Track]) -> dict[Track, list[Segment]]: ...
+def find_motion(
+    seen: dict[Track, list[Segment]],
+    view: View,
+    seen_earlier: dict[Track, list[Segment]],
+    earlier: View,
+    slack: float,
+) -> None: ...
+def label_beams(seen: dict[Track, list[Segment]], view: View) -> Mask: ...
+def movers_at(tracks: list[Track], now_s: float) -> Floats: ...

@@ -1,0 +1,262 @@
+"""Following things from scan to scan, each with a constant-velocity Kalman filter."""
+
+import numpy as np
+
+from libc.math cimport INFINITY, fabs, hypot, sqrt
+from libc.stdint cimport uint8_t
+from libcpp.algorithm cimport sort
+from libcpp.utility cimport pair
+from libcpp.vector cimport vector
+
+from astar_planner.perception.segments cimport Centre, Segment
+from astar_planner.perception.views cimport MOBILE, View
+
+cdef double WALKING_M_S = 1.0  # the standard deviation of a new track's velocity
+cdef double WANDER_M2_S3 = 0.15  # the variance that a velocity gains in a second
+cdef double NOISE_M = 0.02, NOISE_RAD = 0.005  # of a measured centre
+cdef double ADAPTS = 0.3  # the share of each measurement that a track's shape takes on
+cdef double BODY_RADIUS_M = 0.25  # a body is wider than the legs that a lidar sees
+cdef double STRIDE_M = 0.8  # from the heel of one foot to the toe of the other
+cdef double WIDEST_GATE_M = 0.9, SAME_THING_M = 0.3
+cdef double SLOWEST_M_S = 0.1
+cdef double STOPPED_AFTER_S = 1.0, MAY_START_AGAIN_S = 10.0
+cdef double HIDDEN_FOR_S = 1.5, GLIMPSED_FOR_S = 0.35  # how long an unseen track is kept
+
+
+cdef class Track:
+    cdef double x, y, vx, vy, stamp_s
+    cdef double position_variance, covariance, velocity_variance  # the same along both axes
+    cdef double radius_m  # of the whole thing
+    cdef double part_radius_m, parts_spread_m  # of each leg, and how far legs lie from the middle
+    cdef double born_s, seen_s
+    cdef double moved_s  # it has surely moved since this time
+    cdef list parts  # its segments in the latest view
+
+    def __init__(self, Segment segment):
+        cdef Centre centre = segment.centre(segment.half_width_m)
+        self.x, self.y, self.part_radius_m = centre.x, centre.y, centre.radius_m
+        self.stamp_s = self.born_s = self.seen_s = segment.view.stamp_s
+        self.position_variance, self.velocity_variance = 1e3, WALKING_M_S * WALKING_M_S
+        self.radius_m, self.moved_s, self.parts = centre.radius_m, -INFINITY, [segment]
+
+    def move(self, by):
+        self.x, self.y, _ = by.apply(by._replace(x=self.x, y=self.y))
+        self.vx, self.vy, _ = by._replace(x=0, y=0).apply(by._replace(x=self.vx, y=self.vy))
+
+    cdef bint is_moving(self, double now_s) noexcept:
+        return now_s - self.moved_s <= STOPPED_AFTER_S
+
+    cdef bint is_mobile(self) noexcept:
+        return self.stamp_s - self.moved_s < MAY_START_AGAIN_S
+
+    cdef void predict(self, double stamp_s) noexcept:
+        """Backwards too, for a sensor whose scans arrive later than another's."""
+        cdef double seconds = stamp_s - self.stamp_s, gained = WANDER_M2_S3 * fabs(seconds)
+        self.x, self.y = self.x + self.vx * seconds, self.y + self.vy * seconds
+        self.position_variance += seconds * (
+            2 * self.covariance + seconds * (self.velocity_variance + gained / 3)
+        )
+        self.covariance += seconds * (self.velocity_variance + gained / 2)
+        self.velocity_variance += gained
+        self.stamp_s = stamp_s
+
+    cdef double gate_m(self) noexcept:
+        """How far from the predicted centre a part may lie."""
+        cdef double error_m = 3 * sqrt(self.position_variance)
+        return max(min(STRIDE_M / 2 + error_m, WIDEST_GATE_M), self.radius_m + NOISE_M)
+
+    cdef bint has_room_for(self, Segment segment) noexcept:
+        """Whether this and its other parts could all be one thing."""
+        cdef Centre new = segment.centre(self.part_radius_m), old
+        cdef Segment part
+        for part in self.parts:
+            old = part.centre(self.part_radius_m)
+            if hypot(new.x - old.x, new.y - old.y) + new.radius_m + old.radius_m > max(
+                STRIDE_M, 2 * self.radius_m + NOISE_M
+            ):
+                return False
+        return True
+
+    cdef Centre measured(self) noexcept:
+        """The mean of its parts' centres, by width. The radius is how far they lie from that."""
+        cdef Centre centre, mean = Centre(0, 0, 0, 0)
+        cdef double share, total_m = 0
+        cdef Segment part
+        for part in self.parts:
+            total_m += part.half_width_m
+        for part in self.parts:
+            centre, share = part.centre(self.part_radius_m), part.half_width_m / total_m
+            mean.x, mean.y = mean.x + share * centre.x, mean.y + share * centre.y
+            mean.doubt_m += share * centre.doubt_m
+        for part in self.parts:
+            centre, share = part.centre(self.part_radius_m), part.half_width_m / total_m
+            mean.radius_m += share * hypot(centre.x - mean.x, centre.y - mean.y)
+        return mean
+
+    cdef void correct(self) noexcept:
+        cdef Centre centre = self.measured()
+        cdef double error_m = NOISE_M + NOISE_RAD * (<Segment>self.parts[0]).range_m + centre.doubt_m
+        if len(self.parts) == 1:  # the other leg, if it has one, is hidden
+            error_m += self.parts_spread_m
+        cdef double variance = self.position_variance + error_m * error_m
+        cdef double gain = self.position_variance / variance, speed_gain = self.covariance / variance
+        cdef double off_x = centre.x - self.x, off_y = centre.y - self.y
+        self.x, self.y = self.x + gain * off_x, self.y + gain * off_y
+        self.vx, self.vy = self.vx + speed_gain * off_x, self.vy + speed_gain * off_y
+        self.velocity_variance -= speed_gain * self.covariance
+        self.covariance *= 1 - gain
+        self.position_variance *= 1 - gain
+        self.seen_s = self.stamp_s
+        self.learn_shape(centre)
+
+    cdef void learn_shape(self, Centre before) noexcept:
+        cdef Segment part, widest = self.parts[0]
+        for part in self.parts:
+            if part.half_width_m > widest.half_width_m:
+                widest = part
+        if widest.first_is_hidden or widest.last_is_hidden:
+            self.part_radius_m = max(self.part_radius_m, widest.half_width_m)
+        else:
+            self.part_radius_m += ADAPTS * (widest.half_width_m - self.part_radius_m)
+        if len(self.parts) > 1:
+            self.parts_spread_m += ADAPTS * (before.radius_m - self.parts_spread_m)
+        else:
+            self.parts_spread_m *= 1 - ADAPTS / 3
+        # A new idea of its size shifts its centre, and that is not motion.
+        cdef Centre after = self.measured()
+        self.x, self.y = self.x + after.x - before.x, self.y + after.y - before.y
+        cdef double reach_m = 0
+        for part in self.parts:
+            reach_m = max(reach_m, part.reach_from(after.x, after.y))
+        self.radius_m += ADAPTS * (reach_m - self.radius_m)
+
+
+def follow(list tracks, list segments, double stamp_s):
+    """The tracks after a view with these segments: corrected, begun and ended."""
+    cdef Track track
+    cdef Segment segment
+    tracks = [
+        track for track in tracks
+        if fabs(stamp_s - track.seen_s) < (HIDDEN_FOR_S if track.is_mobile() else GLIMPSED_FOR_S)
+    ]
+    for track in tracks:
+        track.predict(stamp_s)
+        track.parts = []
+    cdef list born = []
+    for segment in left_over(tracks, segments):
+        for track in born:
+            if track.has_room_for(segment):
+                track.parts.append(segment)
+                break
+        else:
+            if segment.last > segment.first:  # one return alone may be dust
+                born.append(Track(segment))
+    tracks += born
+    for track in tracks:
+        if track.parts:
+            track.correct()
+    return without_twins(tracks)
+
+
+cdef list left_over(list tracks, list segments):
+    """Give segments to tracks, the nearest pairs first, and return those that none took."""
+    cdef vector[pair[double, pair[int, int]]] pairs
+    cdef Track track
+    cdef Segment segment
+    cdef Centre centre
+    cdef int which, at
+    cdef double gate_m, reach_m, apart_m
+    for which, track in enumerate(tracks):
+        gate_m = track.gate_m()
+        for at, segment in enumerate(segments):
+            reach_m = gate_m + track.radius_m + segment.half_width_m
+            if fabs(segment.x - track.x) < reach_m and fabs(segment.y - track.y) < reach_m:
+                centre = segment.centre(track.part_radius_m)
+                apart_m = hypot(centre.x - track.x, centre.y - track.y)
+                if apart_m < gate_m:
+                    pairs.push_back(pair[double, pair[int, int]](apart_m, pair[int, int](which, at)))
+    sort(pairs.begin(), pairs.end())
+    cdef list free = segments.copy()
+    for candidate in pairs:
+        track, segment = tracks[candidate.second.first], free[candidate.second.second]
+        if segment is not None and track.has_room_for(segment):
+            track.parts.append(segment)
+            free[candidate.second.second] = None
+    return [segment for segment in free if segment is not None]
+
+
+cdef list without_twins(list tracks):
+    """Two tracks in one place, as when each has taken one leg, become the older of them."""
+    cdef list kept = []
+    cdef Track track, older
+    for track in tracks:
+        for older in kept:
+            if (track.x - older.x) ** 2 + (track.y - older.y) ** 2 < SAME_THING_M ** 2:
+                if older.parts or not track.parts:
+                    older.parts += track.parts
+                    break
+        else:
+            kept.append(track)
+    return kept
+
+
+def sightings(list tracks):
+    """Each track that the latest view saw, with its segments."""
+    cdef Track track
+    return {track: track.parts for track in tracks if track.parts}
+
+
+def find_motion(dict seen, View view, dict seen_earlier, View earlier, double slack):
+    """Note which tracks have moved since the earlier view: they stand where it saw through, or
+    the new view sees through where they stood. A centre that only slides proves nothing."""
+    cdef Track track
+    for track in seen:
+        if track.born_s <= earlier.stamp_s and track.moved_s < earlier.stamp_s:
+            if hypot(track.vx, track.vy) > SLOWEST_M_S and (
+                any_is_missing(track.parts, earlier, slack)
+                or any_is_missing(seen_earlier.get(track, []), view, slack)
+            ):
+                track.moved_s = earlier.stamp_s
+
+
+cdef bint any_is_missing(list parts, View other, double slack) except -1:
+    cdef Segment part
+    for part in parts:
+        if part.is_missing_from(other, slack):
+            return True
+    return False
+
+
+def label_beams(dict seen, View view):
+    """Which beams lie on movers. The view also learns which must not be taken for still."""
+    result = np.zeros(view.count, bool)
+    cdef uint8_t[::1] on_movers = result
+    cdef Track track
+    cdef Segment part
+    cdef int beam
+    for track in seen:
+        for part in track.parts if track.is_mobile() else []:
+            for beam in range(part.first, part.last + 1):
+                if view.roles[beam]:
+                    view.roles[beam], on_movers[beam] = MOBILE, track.is_moving(view.stamp_s)
+    return result
+
+
+def movers_at(list tracks, double now_s):
+    """The table that `Surroundings.movers` describes."""
+    cdef Track track
+    cdef list moving = [
+        track for track in tracks
+        if track.is_moving(track.stamp_s) and fabs(now_s - track.seen_s) < HIDDEN_FOR_S
+    ]
+    result = np.empty((len(moving), 6))
+    cdef double[:, ::1] rows = result
+    cdef double seconds
+    cdef int row
+    for row, track in enumerate(moving):
+        seconds = now_s - track.stamp_s
+        rows[row, 0], rows[row, 1] = track.x + track.vx * seconds, track.y + track.vy * seconds
+        rows[row, 2], rows[row, 3] = track.vx, track.vy
+        rows[row, 4] = max(track.radius_m, BODY_RADIUS_M)
+        rows[row, 5] = sqrt(track.velocity_variance + WANDER_M2_S3 * fabs(seconds))
+    return result
