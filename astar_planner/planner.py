@@ -119,6 +119,7 @@ class Planner:
 
     def prepare(self) -> None:
         """Do now what makes later searches faster. Optional."""
+        self._landmarks.drop_if_undercut()
         self.search.prepare()
         while not self.prepare_slice():
             pass
@@ -129,6 +130,7 @@ class Planner:
         The goal's tree comes first. Pass `landmarks=False` while the map is still changing,
         since every edit starts their build again.
         """
+        self._landmarks.drop_if_undercut()
         if not self.search.prepare_slice():
             return False
         return not (landmarks and self.search.uses_landmarks) or self._landmarks.build_slice()

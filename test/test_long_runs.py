@@ -31,7 +31,7 @@ def test_replaying_a_real_laser_log_every_replan_equals_a_fresh_search(data):
     navigator.on_map(Grid(np.zeros((800, 860), int), 0.05, (-21, -26, 0)))
     goal, planner = (1.0, -0.1, 2.0), navigator.world.planner
     follower, d_star, judge = (Planner(planner.costmap) for _ in range(3))
-    d_star.search.shortcuts = d_star.search.fallback = False
+    d_star.search.eager = True
     follower.plan((0, 0), goal)
     d_star.plan((0, 0), goal)
     methods, paths = Counter(), 0
@@ -52,7 +52,8 @@ def test_replaying_a_real_laser_log_every_replan_equals_a_fresh_search(data):
                 paths += 1
                 reference.assert_clear(poses[repaired.lead_out :], planner)
     assert time_s == 910 and paths > 1400
-    assert methods["D* Lite"] > 1000 and methods["Adaptive A*"] > 300
+    assert methods["D* Lite"] > 700 and methods["guided A*"] > 700
+    assert follower.search.repair_count > 30
 
 
 def assert_went_well(outcome):

@@ -92,7 +92,7 @@ def _summary(recording: Recording) -> str:
         f"\ncollisions: {recording.value('simulator', 'collisions')}"
         f"\nfirst plan: {recording.value(_PLANNER, 'first plan (ms)')} ms, "
         f"{recording.value(_PLANNER, 'first plan expansions')} expansions"
-        f"\nrepairs:    {count('D* Lite')} by D* Lite, {count('Adaptive A*')} by Adaptive A*"
+        f"\nrepairs:    {count('D* Lite')} by D* Lite, {count('guided A*')} by guided A*"
     )
 
 

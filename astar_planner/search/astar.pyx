@@ -10,17 +10,18 @@ import numpy as np
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t
 
-from astar_planner.search.guide cimport guided_estimate, joins_last_route, note_expansion
-from astar_planner.search.heuristics.metrics cimport (
-    CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, heuristic_to, start_loading,
-)
 from astar_planner.search.core.labels cimport descend, g_of, improves, is_closed, set_label
 from astar_planner.search.core.moves cimport (
-    DIAGONAL, EAST, INFINITE, NORTH, SOUTH, STRAIGHT, WEST, Moves, is_open_floor, passable,
+    DIAGONAL, EAST, INFINITE, NORTH, SOUTH, STRAIGHT, WEST, is_open_floor, passable,
 )
 from astar_planner.search.core.queues cimport Entry, __builtin_ctzll
 from astar_planner.search.core.space cimport SearchSpace
 from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, PAUSED, POLL_EVERY, status_of
+from astar_planner.search.heuristics.metrics cimport (
+    CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, ZERO, estimate, heuristic_to, prefetch_estimate,
+    start_loading,
+)
+from astar_planner.search.heuristics.tree_bound cimport estimate_by_tree
 
 from astar_planner.search.core.route import Route
 
@@ -29,7 +30,6 @@ cdef extern from *:
 
 cdef enum:
     WEIGHT_SCALE = 1024
-    NO_TARGET = -1
     ANY_MOVE = 8  # in place of the move that reached a cell, to have all its neighbours tried
     PREFETCH_STEPS = 4
 
@@ -55,6 +55,7 @@ cdef class AStar(Search):
 
     def __init__(self, SearchSpace space, heuristic=None, h_weight=None, double g_weight=1):
         super().__init__(space)
+        self.moves = &space.moves
         self.metric = METRICS[heuristic or space.settings.heuristic]
         if h_weight is None:
             h_weight = space.settings.heuristic_weight
@@ -73,31 +74,31 @@ cdef class AStar(Search):
         return self.metric == OCTILE
 
     def find(self, start, goal, Stop stop not None):
+        return self.search(self.space.index_at(start), self.space.index_at(goal), stop)
+
+    cdef object search(self, int start, int goal, Stop stop):
         cdef vector[int] route
         cdef Outcome outcome
-        self.begin(self.space.index_at(goal), self.space.index_at(start), NULL)
+        self.begin(goal, start)
         with nogil:
             outcome = self.resume(stop, INT64_MAX)
         if outcome != FOUND:
             return Route(status_of(outcome), self.method, self.expansions)
-        self.trace(self.reached, route)
-        cost = g_of(self.store.labels, self.reached) / <double>STRAIGHT
+        self.trace(start, route)
+        cost = g_of(self.store.labels, start) / <double>STRAIGHT
         cells = self.space.cells_of(route)
         return found(self.method, self.expansions, cells, cost, False, self.bound)
 
-    cdef int begin(self, int source, int target, Guide* guide) except -1:
-        """Start a search. With NO_TARGET and the zero heuristic it floods all that it can reach.
-
-        Only a monotone search can take a guide.
-        """
-        cdef int x = source % self.space.moves.stride, y = source // self.space.moves.stride
+    cdef int begin(self, int source, int target) except -1:
+        """Start a search. With NO_TARGET and the zero heuristic it floods all that it can reach."""
         self.store.forget()
         self.h = heuristic_to(self.space, source if target == NO_TARGET else target, self.metric)
-        self.source, self.target, self.guide, self.expansions = source, target, guide, 0
-        cdef int64_t h = guided_estimate(&self.h, guide, source, x, y, source)
+        self.source, self.target, self.expansions = source, target, 0
+        cdef Node node = Node(source, source % self.moves.stride, source // self.moves.stride, 0)
+        cdef int64_t h = h_of(context_of(self), node, 0)
         self.buckets.clear(h)
         self.heap.entries.clear()
-        if passable(&self.space.moves, source):
+        if passable(self.moves, source) and h < INFINITE:
             set_label(self.store.labels, source, 0, False)
             push(self, source, 0, h, ANY_MOVE)
         return 0
@@ -105,24 +106,19 @@ cdef class AStar(Search):
     cdef Outcome resume(self, Stop stop, int64_t limit) noexcept nogil:
         """Expand cells until the target comes up, or `expansions` reaches `limit`."""
         cdef Outcome outcome = PAUSED
-        cdef int64_t allowed
         while outcome == PAUSED and self.expansions < limit:
             if stop.is_due():
                 return stop.reason()
-            allowed = min(limit - self.expansions, <int64_t>POLL_EVERY)
-            if self.guide:
-                advance_guided(self, allowed, &outcome)
-            else:
-                advance_unguided(self, allowed, &outcome)
+            advance(self, min(limit - self.expansions, <int64_t>POLL_EVERY), &outcome)
         return outcome
 
     cdef void trace(self, int cell, vector[int]& route) noexcept nogil:
         """Append the route from a labelled cell back to the source."""
-        descend(self.store.labels, &self.space.moves, cell, g_of(self.store.labels, cell), route)
+        descend(self.store.labels, self.moves, cell, g_of(self.store.labels, cell), route)
 
     def begin_flood(self, cell):
         """Start to label every cell that can be reached from (row, col)."""
-        self.begin(self.space.index_of(cell), NO_TARGET, NULL)
+        self.begin(self.space.index_of(cell), NO_TARGET)
 
     def flood(self, Stop stop not None, int64_t expansions=INT64_MAX):
         """Go on for up to `expansions` more. Returns whether nothing is left to label."""
@@ -152,7 +148,7 @@ cdef class AStar(Search):
                 out[at] = min(g_of(self.store.labels, first + at), <int64_t>INT32_MAX)
 
     def touched(self):
-        return self.space.cells_of(self.store.touched(&self.space.moves, self.source))
+        return self.space.cells_of(self.store.touched(self.moves, self.source))
 
 
 cdef object found(method, int64_t expansions, cells, double cost, bint repaired, double bound):
@@ -171,31 +167,23 @@ cdef struct Context:
     Labels labels
     const Moves* moves
     const Heuristic* h
-    Guide* guide
+    const TreeBound* tree
     int target
     bint monotone
 
 
-# The main loop is compiled twice, so that a search with no guide pays nothing for one.
-cdef void_inlining_all_calls advance_unguided(
+cdef inline Context context_of(AStar search) noexcept nogil:
+    return Context(
+        search.store.labels, search.moves, &search.h, search.tree, search.target, search.monotone
+    )
+
+
+cdef void_inlining_all_calls advance(
     AStar search, int64_t allowed, Outcome* outcome
-) noexcept nogil:
-    advance(search, NULL, search.monotone, allowed, outcome)
-
-
-cdef void_inlining_all_calls advance_guided(
-    AStar search, int64_t allowed, Outcome* outcome
-) noexcept nogil:
-    if search.guide:  # always, but the compiler cannot know
-        advance(search, search.guide, True, allowed, outcome)
-
-
-cdef inline void advance(
-    AStar search, Guide* guide, bint monotone, int64_t allowed, Outcome* outcome
 ) noexcept nogil:
     """The main loop, for at most `allowed` expansions."""
-    cdef const Moves* moves = &search.space.moves
-    cdef Context c = Context(search.store.labels, moves, &search.h, guide, search.target, monotone)
+    cdef Context c = context_of(search)
+    cdef const Moves* moves = c.moves
     cdef bint canonical = c.monotone and moves.count == 8
     cdef int64_t left = allowed
     cdef int cell, arrival
@@ -208,12 +196,12 @@ cdef inline void advance(
         if c.labels.words[cell] & 1:  # closed by a cheaper entry
             continue
         node = Node(cell, cell % moves.stride, cell // moves.stride, g_of(c.labels, cell))
-        if is_end(c, cell, search.buckets.key - node.g):
+        if cell == c.target:
             # It stays open, since its neighbours have not heard of it.
             push(search, cell, node.g, search.buckets.key - node.g, ANY_MOVE)
-            search.reached, outcome[0] = cell, FOUND
+            outcome[0] = FOUND
             break
-        close(c, node)
+        set_label(c.labels, node.cell, node.g, True)
         left -= 1
         arrival = search.buckets.note
         if not (canonical and arrival != ANY_MOVE and is_open_floor(moves, cell)):
@@ -232,7 +220,7 @@ cdef inline void expand(AStar search, Context c, Node node) noexcept nogil:
     cdef const Moves* moves = c.moves
     cdef int32_t steps[8]
     cdef int32_t entering
-    cdef unsigned int passes = 0, gains = 0, facing
+    cdef unsigned int passes = 0, gains = 0
     cdef int move, cell
     for move in range(8):
         cell = node.cell + moves.offset[move]
@@ -241,11 +229,8 @@ cdef inline void expand(AStar search, Context c, Node node) noexcept nogil:
         passes |= (entering != 0) << move
         gains |= improves(c.labels, cell, node.g + steps[move]) << move
     gains &= passes & moves.allowed[passes & 15]
-    if c.guide:  # the last to be queued come up first, so move those facing its aim to the end
-        facing = moves.facing[c.guide.aim_x > node.x][c.guide.aim_y > node.y]
-        gains = gains & ~facing | (gains & facing) << 8
     while gains:
-        move = __builtin_ctzll(gains) & 7
+        move = __builtin_ctzll(gains)
         gains &= gains - 1
         relax(search, c, node, move, steps[move])
 
@@ -267,13 +252,13 @@ cdef inline int64_t run_straight(
         if (
             node.g + h > key
             or count == allowed
-            or is_end(c, node.cell, h)
+            or node.cell == c.target
             or not is_open_floor(c.moves, node.cell)
         ):
             set_label(c.labels, node.cell, node.g, False)
             search.buckets.push_with(node.g + h, node.cell, move)
             return count
-        close(c, node)
+        set_label(c.labels, node.cell, node.g, True)
         count += 1
 
 
@@ -294,7 +279,11 @@ cdef inline int64_t h_of(Context c, Node node, int offset) noexcept nogil:
     """Also starts to load what lies some steps ahead, which is harmless if that is off the grid."""
     cdef int64_t ahead = node.cell + PREFETCH_STEPS * <int64_t>offset
     start_loading(c.labels.words + ahead)
-    return guided_estimate(c.h, c.guide, node.cell, node.x, node.y, ahead)
+    if c.tree:
+        start_loading(c.tree.labels.words + ahead)
+        return estimate_by_tree(c.tree, c.h, node.cell, node.x, node.y, node.g)
+    prefetch_estimate(c.h, ahead)
+    return estimate(c.h, node.cell, node.x, node.y)
 
 
 cdef inline void push(AStar search, int cell, int64_t g, int64_t h, int move) noexcept nogil:
@@ -304,13 +293,3 @@ cdef inline void push(AStar search, int cell, int64_t g, int64_t h, int move) no
         search.heap.push(
             Entry(search.g_weight * g + search.h_weight * h, min(h, <int64_t>INT32_MAX), cell)
         )
-
-
-cdef inline void close(Context c, Node node) noexcept nogil:
-    set_label(c.labels, node.cell, node.g, True)
-    if c.guide:
-        note_expansion(c.guide, node.cell)
-
-
-cdef inline bint is_end(Context c, int cell, int64_t h) noexcept nogil:
-    return cell == c.target or c.guide != NULL and joins_last_route(c.guide, cell, h)

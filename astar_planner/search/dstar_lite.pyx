@@ -10,11 +10,11 @@ from libc.stdint cimport INT32_MAX
 from libc.stdlib cimport free, malloc
 from libcpp.algorithm cimport sort
 
-from astar_planner.search.heuristics.metrics cimport OCTILE, estimate, heuristic_to
 from astar_planner.search.core.labels cimport g_of, is_closed, is_touched, set_label
-from astar_planner.search.core.moves cimport INFINITE, Moves, step_cost
+from astar_planner.search.core.moves cimport INFINITE, step_cost
 from astar_planner.search.core.queues cimport precedes
 from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, PAUSED, POLL_EVERY
+from astar_planner.search.heuristics.metrics cimport OCTILE, estimate, heuristic_to
 
 cdef enum:
     UNDER_CONSISTENT = -1
@@ -34,17 +34,18 @@ cdef class DStarLite:
         free(self.inconsistent_rhs)
 
     cdef void inherit(self, AStar search, int start) noexcept nogil:
-        """Take over a finished search from the goal, in time proportional to its tree's edge.
+        """Take over a search from the goal, in time proportional to its tree's edge.
 
         Its closed cells are consistent as they stand, and the cells next to them need an rhs.
         Some of those are not in its open list, because it skips all but one of equal routes, but
         a walk along the edge leads to each from one that is.
         """
-        cdef const Moves* moves = &self.space.moves
+        cdef const Moves* moves = search.moves
         cdef vector[int] edge
         cdef size_t at = 0
         cdef int cell, move, neighbour
-        self.labels, self.goal, self.start = search.store.labels, search.source, start
+        self.labels, self.moves = search.store.labels, moves
+        self.goal, self.start = search.source, start
         self.h, self.km = heuristic_to(self.space, start, OCTILE), 0
         self.landmark_revision = self.space.landmark_revision
         self.queue.entries.clear()
@@ -67,12 +68,12 @@ cdef class DStarLite:
         self.tidy_size = self.queue.entries.size()
 
     cdef void move_start(self, int start) noexcept nogil:
-        cdef int stride = self.space.moves.stride
+        cdef int stride = self.moves.stride
         cdef bint same_heuristic = self.landmark_revision == self.space.landmark_revision
         if same_heuristic:
             self.km += estimate(&self.h, start, start % stride, start // stride)
         self.start, self.h = start, heuristic_to(self.space, start, OCTILE)
-        if not same_heuristic or self.queue.entries.size() > 2 * self.tidy_size + 1024:
+        if not same_heuristic:
             self.rekey()
 
     cdef void costs_changed(self, Box box) noexcept nogil:
@@ -85,19 +86,21 @@ cdef class DStarLite:
                 if rhs != self.rhs(cell):
                     self.update_vertex(cell, g_of(self.labels, cell), rhs)
 
-    cdef Outcome compute_shortest_path(self, Stop stop, size_t budget) noexcept nogil:
-        """Afterwards rhs(start) is the least cost, unless the budget or `stop` ended it."""
+    cdef Outcome compute_shortest_path(
+        self, Stop stop, int64_t margin, int64_t budget
+    ) noexcept nogil:
+        """Work until `is_finished`, unless `stop` comes first or `budget` entries have come up."""
         cdef Entry old, new
-        cdef int64_t g, rhs
+        cdef int64_t g, rhs, count = 0
         self.expanded.clear()
-        while self.queue.entries.size() and (
-            self.rhs(self.start) == INFINITE
-            or precedes(self.queue.entries[0], Entry(self.rhs(self.start) + self.km, 0, 0))
-        ):
-            if self.expanded.size() >= budget:
+        if self.queue.entries.size() > 2 * self.tidy_size + 1024:
+            self.rekey()
+        while not self.is_finished(margin):
+            if count == budget:
                 return PAUSED
-            if self.expanded.size() % POLL_EVERY == 0 and stop.is_due():
+            if count % POLL_EVERY == 0 and stop.is_due():
                 return stop.reason()
+            count += 1
             old = self.queue.pop()
             if is_closed(self.labels, old.cell):
                 continue
@@ -113,9 +116,21 @@ cdef class DStarLite:
                 self.unsettle(old.cell, g)
         return FOUND if self.rhs(self.start) < INFINITE else EXHAUSTED
 
+    cdef bint is_finished(self, int64_t margin) noexcept nogil:
+        """Whether rhs(start) is the least cost, and so is g on routes up to `margin` dearer."""
+        cdef int64_t cost = self.rhs(self.start)
+        return self.queue.entries.empty() or (
+            cost < INFINITE
+            and not precedes(self.queue.entries[0], Entry(cost + margin + self.km, 0, 0))
+        )
+
+    cdef int64_t horizon(self) noexcept nogil:
+        """g is the least cost wherever g + h lies below this."""
+        return 2 * INFINITE if self.queue.entries.empty() else self.queue.entries[0].key - self.km
+
     cdef void settle(self, int cell, int64_t g) noexcept nogil:
         """Lower g to rhs, and offer the neighbours the cheaper way."""
-        cdef const Moves* moves = &self.space.moves
+        cdef const Moves* moves = self.moves
         cdef int move, neighbour
         cdef int64_t offer
         self.update_vertex(cell, g, g)
@@ -126,7 +141,7 @@ cdef class DStarLite:
 
     cdef void unsettle(self, int cell, int64_t old_g) noexcept nogil:
         """Raise g to infinity, and let the neighbours that relied on it look again."""
-        cdef const Moves* moves = &self.space.moves
+        cdef const Moves* moves = self.moves
         cdef int move, neighbour
         cdef int64_t offer
         self.update_vertex(cell, INFINITE, self.rhs(cell))
@@ -151,7 +166,7 @@ cdef class DStarLite:
 
     cdef int64_t lookahead(self, int cell) noexcept nogil:
         """What rhs should be: the least of a neighbour's g plus the step to it."""
-        cdef const Moves* moves = &self.space.moves
+        cdef const Moves* moves = self.moves
         cdef int64_t g, least = INFINITE
         cdef int move
         if cell == self.goal:
@@ -163,7 +178,7 @@ cdef class DStarLite:
         return least
 
     cdef Entry calculate_key(self, int cell) noexcept nogil:
-        cdef int stride = self.space.moves.stride
+        cdef int stride = self.moves.stride
         cdef int64_t g = g_of(self.labels, cell), rhs = self.rhs(cell)
         cdef int64_t h = estimate(&self.h, cell, cell % stride, cell // stride)
         if g < rhs:

@@ -1,5 +1,4 @@
 from astar_planner.search.core.base import Search
 
 class Replanner(Search):
-    shortcuts: bool
-    fallback: bool
+    eager: bool

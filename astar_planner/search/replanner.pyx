@@ -1,62 +1,67 @@
-"""The default search: A* once, then the least work that still gives the cheapest route."""
+"""The default search: one tree of costs to the goal, grown by A* and kept exact by D* Lite."""
 
-from libc.stdint cimport INT64_MAX, SIZE_MAX, int64_t
+from libc.stdint cimport INT64_MAX, int64_t
+from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
-from astar_planner.costmap.cost_grid cimport CostGrid
-from astar_planner.search.astar cimport AStar, found
+from astar_planner.costmap.cost_grid cimport Box
+from astar_planner.search.astar cimport NO_TARGET, AStar, found
 from astar_planner.search.core.base cimport Search
-from astar_planner.search.detours cimport Detours
-from astar_planner.search.dstar_lite cimport DStarLite
-from astar_planner.search.guide cimport Tree
-from astar_planner.search.heuristics.metrics cimport OCTILE
 from astar_planner.search.core.labels cimport descend, g_of
-from astar_planner.search.last_route cimport LastRoute
 from astar_planner.search.core.moves cimport INFINITE, STRAIGHT, passable
 from astar_planner.search.core.space cimport SearchSpace
 from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, PAUSED, Outcome, Stop, status_of
+from astar_planner.search.dstar_lite cimport DStarLite
+from astar_planner.search.heuristics.metrics cimport OCTILE, estimate, heuristic_to
+from astar_planner.search.heuristics.tree_bound cimport TreeBound
+from astar_planner.search.lasting_costs cimport ALL, FALLS, LASTING, Changes, LastingCosts
 
 from astar_planner.search.core.route import Route
 
 cdef enum:
-    # A D* Lite expansion takes about as long as this many of A*'s.
-    REPAIR_COST = 6
-    # Below this a repair is over too soon to be worth abandoning.
-    LEAST_BUDGET = 2000
-    NO_CELL = -1
+    NO_GOAL = -1
+    # The period through which a rise must stand is this many replans: a second or two of scans.
+    # Idle calls count as well, for when nothing changes any more, but they come far more often.
+    REPLANS_A_PERIOD = 15
+    IDLE_CALLS_A_REPLAN = 10
+    # Expansions that take about a millisecond.
+    FLOOD_SLICE = 32000
+    REPAIR_SLICE = 6000
+    # Idle time repairs the tree for every route that costs up to this much more than the best.
+    DETOUR_ALLOWED = 128 * STRAIGHT
 
 
 cdef class Replanner(Search):
-    """Answers the same goal again in one of four ways, named by the route's `method`.
+    """The route's `method` says how it was found.
 
-    "kept": no cost fell, none rose on the route, and the robot is on it; or there is still none.
-    "Adaptive A*": no cost fell and the landmarks are the same, so earlier searches guide a detour.
-    "D* Lite": anything else. It brings the tree up to date with every change so far.
-    "A*": there is no tree, or D* Lite has done a fresh search's worth of work without finishing.
+    "A*": a fresh search from the goal, which starts the tree.
+    "guided A*": a search from the robot, with the tree as its heuristic. It answers while a change
+    has not lasted, or D* Lite has not finished taking it in.
+    "D* Lite": read off the tree, which is exact for the costs as they are.
 
-    Tests and benchmarks turn `shortcuts` (the first two) and `fallback` (the last) off.
+    If `eager` is set, D* Lite takes in every change at once and gives every answer but the first.
     """
 
-    cdef public bint shortcuts, fallback
-    cdef AStar backward
-    cdef Detours detours
+    cdef public bint eager
+    cdef readonly int64_t repair_count, repair_expansions
+    cdef LastingCosts costs
+    cdef AStar backward, forward
     cdef DStarLite repairer
-    cdef int goal
-
-    cdef bint inherited
-    cdef int64_t tree_revision, tree_landmarks  # the costs and heuristic that the tree stands on
-
-    cdef vector[int] route
-    cdef LastRoute last
+    cdef TreeBound bound
+    cdef int start, goal
+    cdef bint inherited  # whether the tree has passed from `backward` to `repairer`
+    cdef bint was_idle  # since the last `find`
+    cdef int period_age  # in idle calls
+    cdef int64_t found_revision, landmark_revision
     cdef str method
-    cdef int cut_off_start  # where the last answer was NO_PATH from
 
     def __init__(self, SearchSpace space):
         super().__init__(space)
-        self.backward, self.detours = AStar(space), Detours(space)
-        self.repairer, self.last = DStarLite(space), LastRoute(space)
-        self.shortcuts = self.fallback = True
-        self.goal = NO_CELL
+        self.costs = LastingCosts(space)
+        self.backward, self.forward, self.repairer = AStar(space), AStar(space), DStarLite(space)
+        self.backward.moves = &self.costs.moves
+        self.forward.tree = &self.bound
+        self.goal = NO_GOAL
 
     @property
     def repairs(self):
@@ -68,98 +73,176 @@ cdef class Replanner(Search):
         return self.backward.uses_landmarks
 
     def forget(self):
-        self.goal = NO_CELL
+        self.goal = NO_GOAL
 
     def touched(self):
         if self.method == "D* Lite":
             return self.space.cells_of(self.repairer.expanded)
-        if self.method == "kept":
-            return super().touched()
-        return (self.detours.search if self.method == "Adaptive A*" else self.backward).touched()
+        return (self.forward if self.method == "guided A*" else self.backward).touched()
 
     def find(self, start, goal, Stop stop not None):
-        cdef CostGrid grid = self.space.grid
-        cdef int here = self.space.index_at(start), there = self.space.index_at(goal)
-        cdef bint ends_are_open = (
-            passable(&self.space.moves, here) and passable(&self.space.moves, there)
-        )
-        if there != self.goal or not ends_are_open or not grid.remembers(self.tree_revision):
-            return self._search(here, there, stop, 0)
-        if self.shortcuts and grid.last_fall <= self.tree_revision:
-            self.last.review()
-            if self.last.advance_to(here):
-                return self._answer(FOUND, "kept", 0, here)
-            if self._is_cut_off(here):
-                return self._answer(EXHAUSTED, "kept", 0, here)
-            if self.tree_landmarks == self.space.landmark_revision:
-                outcome = <Outcome>self.detours.find(here, self.last, stop)
-                return self._answer(outcome, "Adaptive A*", self.detours.search.expansions, here)
-        return self._repair(here, stop)
+        cdef int there = self.space.index_at(goal)
+        cdef int64_t before = self.repair_expansions
+        cdef bint unchanged = self.found_revision == self.space.grid.revision
+        cdef bint was_idle = self.was_idle
+        self.start = self.space.index_at(start)
+        self.found_revision, self.was_idle = self.space.grid.revision, False
+        self.repairer.expanded.clear()
+        if there != self.goal or not self._ends_are_open() or not self._review():
+            return self._search(there, stop)
 
-    cdef object _search(self, int start, int goal, Stop stop, int64_t wasted):
-        cdef AStar search = self.backward
-        cdef Outcome outcome
-        cdef int64_t cost = INFINITE
-        self.goal = NO_CELL
-        search.begin(goal, start, NULL)
+        self.period_age += IDLE_CALLS_A_REPLAN
+        if self.eager or unchanged:
+            self._take(ALL)
+        if self.eager or unchanged or not was_idle:  # else idle time will see to the tree
+            self._end_period_if_due()
+            self._repair(stop, 0, INT64_MAX if self.eager else REPAIR_SLICE)
+        if self._is_exact() and not stop.is_due():
+            return self._read_off(self.repair_expansions - before)
+        return self._search_guided(stop, self.repair_expansions - before)
+
+    def prepare(self):
+        if self._review():
+            self._flood(INT64_MAX)
+            self._take(ALL)
+            while not self._repair(Stop(), INFINITE, REPAIR_SLICE):
+                pass
+
+    def prepare_slice(self):
+        self.was_idle = True
+        if not self._review():
+            return True
+        if not self._flood(FLOOD_SLICE):
+            return False
+        self._take(FALLS)
+        self._end_period_if_due()
+        if not self._repair(Stop(), DETOUR_ALLOWED, REPAIR_SLICE):
+            return False
+        self.period_age += 1
+        return True
+
+    cdef bint _ends_are_open(self) noexcept:
+        return passable(&self.space.moves, self.start) and passable(&self.space.moves, self.goal)
+
+    cdef bint _review(self) noexcept:
+        """Note what has changed since the last call. Returns whether there is still a tree."""
+        if self.goal == NO_GOAL or not self.space.grid.remembers(self.costs.oldest):
+            self.goal = NO_GOAL
+            return False
+        self.costs.review()
+        if self.inherited:  # before any key is worked out, as its landmarks may be gone
+            self.repairer.move_start(self.start)
+        if self.landmark_revision != self.space.landmark_revision:
+            # New landmarks may count on walls that the tree has yet to take in.
+            self.landmark_revision = self.space.landmark_revision
+            self._inherit()
+            self._take(ALL)
+        return True
+
+    cdef bint _flood(self, int64_t expansions) except -1:
+        """Let the first search go on past the robot. Returns whether it has nothing left to do."""
+        self.backward.target = NO_TARGET
+        return self.inherited or self.backward.flood(Stop(), expansions)
+
+    cdef void _inherit(self) noexcept nogil:
+        if not self.inherited:
+            self.repairer.inherit(self.backward, self.start)
+            self.inherited = True
+
+    cdef void _end_period_if_due(self) noexcept:
+        if self.period_age >= REPLANS_A_PERIOD * IDLE_CALLS_A_REPLAN:
+            self.period_age = 0
+            self._take(LASTING)
+
+    cdef void _take(self, Changes changes) noexcept:
+        cdef vector[Box] boxes
         with nogil:
-            outcome = search.resume(stop, INT64_MAX)
-            self.route.clear()
-            if outcome == FOUND:
-                cost = g_of(search.store.labels, start)
-                search.trace(start, self.route)
-        self.last.hold(self.route)
-        if (outcome == FOUND or outcome == EXHAUSTED and search.expansions) and self.repairs:
-            self.goal, self.inherited = goal, False
-            self._stand_on(Tree(search.store.labels, search.h, cost))
-        return self._answer(outcome, "A*", search.expansions + wasted, start)
+            boxes = self.costs.take(changes)
+            if not boxes.empty():
+                self._inherit()
+                self.repair_count += 1
+            for box in boxes:
+                self.repairer.costs_changed(box)
 
-    cdef object _repair(self, int start, Stop stop):
-        cdef DStarLite repairer = self.repairer
-        cdef CostGrid grid = self.space.grid
-        cdef size_t budget = SIZE_MAX
-        cdef int64_t revision
+    cdef bint _repair(self, Stop stop, int64_t margin, int64_t budget) noexcept:
+        """Returns whether D* Lite has nothing left to do."""
+        cdef Outcome outcome = FOUND
+        if self.inherited:
+            with nogil:
+                outcome = self.repairer.compute_shortest_path(stop, margin, budget)
+            self.repair_expansions += self.repairer.expanded.size()
+        return outcome != PAUSED
+
+    cdef int64_t _horizon(self) noexcept:
+        """The least key among the tree's unfinished cells, with the robot where it is now."""
+        cdef int stride = self.space.moves.stride, start = self.start
+        if self.inherited:
+            return self.repairer.horizon()
+        if self.backward.buckets.size == 0:
+            return 2 * INFINITE
+        moved = estimate(&self.backward.h, start, start % stride, start // stride)
+        return self.backward.buckets.key - moved
+
+    cdef bint _is_exact(self) noexcept:
+        """Whether the tree gives the robot's cost under the live costs."""
+        if self.costs.oldest != self.space.grid.revision:
+            return False
+        if self.inherited:
+            return self.repairer.is_finished(0)
+        return g_of(self.backward.store.labels, self.start) <= self._horizon()
+
+    cdef object _search(self, int goal, Stop stop):
+        self.costs.copy_all()
+        self.goal = NO_GOAL
+        route = self.backward.search(self.start, goal, stop)
+        is_proved = route.status is status_of(FOUND) or route.status is status_of(EXHAUSTED)
+        if is_proved and passable(&self.space.moves, goal) and self.repairs:
+            self.goal, self.inherited, self.period_age = goal, False, 0
+            self.landmark_revision = self.space.landmark_revision
+        self.method = "A*"
+        return route
+
+    cdef object _read_off(self, int64_t expansions):
+        cdef vector[int] route
+        labels = self.backward.store.labels
+        cost = self.repairer.rhs(self.start) if self.inherited else g_of(labels, self.start)
+        if cost < INFINITE:
+            descend(labels, &self.space.moves, self.start, cost, route)
+        self.method = "D* Lite"
+        return self._answer(FOUND if cost < INFINITE else EXHAUSTED, route, cost, expansions)
+
+    cdef object _search_guided(self, Stop stop, int64_t expansions):
+        cdef vector[int] route
         cdef Outcome outcome
-        if self.fallback:
-            budget = max(self.backward.expansions // REPAIR_COST, <int64_t>LEAST_BUDGET)
+        self.bound.labels, self.bound.horizon = self.backward.store.labels, self._horizon()
+        self.bound.to_robot = heuristic_to(self.space, self.start, OCTILE)
+        self._allow_for_falls()
+        self.forward.begin(self.start, self.goal)
         with nogil:
-            if not self.inherited:
-                repairer.inherit(self.backward, start)
-                self.inherited = True
-            repairer.move_start(start)
-            for revision in range(self.tree_revision, grid.revision):
-                repairer.costs_changed(grid.change(revision))
-            outcome = repairer.compute_shortest_path(stop, budget)
-            self.route.clear()
+            outcome = self.forward.resume(stop, INT64_MAX)
             if outcome == FOUND:
-                descend(repairer.labels, &self.space.moves, start, repairer.rhs(start), self.route)
-        if outcome == PAUSED:
-            return self._search(start, self.goal, stop, repairer.expanded.size())
-        self.last.hold(self.route)
-        self._stand_on(Tree(repairer.labels, repairer.h, repairer.rhs(start)))
-        return self._answer(outcome, "D* Lite", repairer.expanded.size(), start)
+                self.forward.trace(self.goal, route)
+                reverse(route.begin(), route.end())
+        self.method = "guided A*"
+        cost = g_of(self.forward.store.labels, self.goal)
+        return self._answer(outcome, route, cost, expansions + self.forward.expansions)
 
-    cdef bint _is_cut_off(self, int start) noexcept:
-        """Known without a search, provided that nothing has opened since."""
-        cdef const Tree* tree = &self.detours.guide.tree
-        cdef bint tree_is_whole = tree.horizon == INFINITE
-        return start == self.cut_off_start or (
-            tree_is_whole and g_of(tree.labels, start) == INFINITE
-        )
+    cdef void _allow_for_falls(self) noexcept nogil:
+        cdef Box box, hull = Box(self.space.grid.height, self.space.grid.width, 0, 0)
+        cdef int64_t least = INFINITE
+        cdef int row, cell, first
+        for box in self.costs.fallen:
+            box = self.space.grid.around(box)
+            hull.top, hull.bottom = min(hull.top, box.top), max(hull.bottom, box.bottom)
+            hull.left, hull.right = min(hull.left, box.left), max(hull.right, box.right)
+            for row in range(box.top, box.bottom):
+                first = self.space.index(row, box.left)
+                for cell in range(first, first + box.right - box.left):
+                    least = min(least, g_of(self.bound.labels, cell))
+        self.bound.fallen, self.bound.beyond_fallen = hull, least
 
-    cdef void _stand_on(self, Tree tree) noexcept:
-        self.tree_revision = self.space.grid.revision
-        self.tree_landmarks = self.space.landmark_revision
-        self.detours.stand_on(tree, self.goal)
-
-    cdef object _answer(self, Outcome outcome, str method, int64_t expansions, int start):
-        cdef bint repaired = method != "A*"
-        cdef double cost
-        self.method, self.cut_off_start = method, start if outcome == EXHAUSTED else NO_CELL
-        if outcome == FOUND:
-            cost = self.last.waypoints.back().to_go / <double>STRAIGHT
-            return found(method, expansions, self.last.cells, cost, repaired, self.backward.bound)
-        self.last.drop()
-        if outcome != EXHAUSTED:
-            self.goal = NO_CELL  # a search that was cut short proves nothing
-        return Route(status_of(outcome), method, expansions, repaired=repaired)
+    cdef object _answer(self, Outcome outcome, vector[int]& route, int64_t cost, expansions):
+        if outcome != FOUND:
+            return Route(status_of(outcome), self.method, expansions, repaired=True)
+        cells = self.space.cells_of(route)
+        return found(self.method, expansions, cells, cost / <double>STRAIGHT, True, 1)

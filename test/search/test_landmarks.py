@@ -8,7 +8,7 @@ import pytest
 import reference
 from scenes import POINT_ROBOT, centre, cluttered, open_cells, room
 
-from astar_planner import Grid, Planner, Settings, Status
+from astar_planner import Grid, Planner, Settings
 
 INFLATED = Settings(robot_radius_m=0.05, inflation_radius_m=0.2, goal_tolerance_m=0)
 STRAIGHT_STEP = 816
@@ -159,7 +159,7 @@ def test_the_build_finishes_in_slices_between_scans_and_plans():
 
 def test_d_star_lite_carries_on_when_they_arrive_and_when_they_go():
     planner = divided_room()
-    planner.search.shortcuts = planner.search.fallback = False
+    planner.search.eager = True
     planner.plan(LEFT, RIGHT)
     for step, change in enumerate(
         [
@@ -213,8 +213,10 @@ def test_sums_do_not_wrap_on_a_serpentine_of_ten_million_cells():
     assert prepared(planner).plan(*ends).cost == 3 * steps
     planner.update([[0]], 1, 0)  # spares the first row, there and back
     plan = planner.replan(ends[0])
-    assert (plan.status, plan.method) == (Status.OK, "D* Lite")
-    assert plan.cost == 3 * (steps - 2 * (side - 1))
+    assert plan.repaired and plan.cost == 3 * (steps - 2 * (side - 1))
+    planner.search.eager = True
+    repaired = planner.replan(ends[0])
+    assert (repaired.method, repaired.cost) == ("D* Lite", plan.cost)
 
 
 def test_each_cell_has_its_distances_in_one_cache_line():

@@ -12,6 +12,13 @@ from astar_planner import Grid, Planner, Settings, Status
 
 INFLATED = Settings(robot_radius_m=0.05, inflation_radius_m=0.2, goal_tolerance_m=0)
 GRADED = Settings(map_is_costmap=True, allow_unknown=True, goal_tolerance_m=0)
+SETTINGS = (
+    INFLATED,
+    GRADED,
+    replace(INFLATED, neighbours=4),
+    replace(INFLATED, cost_weight=100, allow_unknown=True),
+    POINT_ROBOT,
+)
 
 
 class Walk:
@@ -72,31 +79,78 @@ class Walk:
         self.plan = self.planner.replan(self.point(self.here))
 
 
-@pytest.mark.parametrize("fallback", [False, True], ids=["no fallback", "fallback"])
-@pytest.mark.parametrize("shortcuts", [False, True], ids=["D* Lite alone", "shortcuts"])
-def test_10000_random_steps_each_cost_the_same_as_a_fresh_search(rng, fallback, shortcuts):
-    methods, statuses = Counter(), Counter()
-    for episode in range(100):
-        settings = [INFLATED, GRADED, replace(INFLATED, neighbours=4), INFLATED][episode % 4]
-        walk = Walk(rng, settings, (70, 90))
+def idle_until_done(planner):
+    while not planner.prepare_slice(landmarks=False):
+        pass
+
+
+def now_and_then(chance, work):
+    return lambda rng, planner: rng.random() < chance and work(planner)
+
+
+def interrupt(rng, planner):
+    """A replan that is cancelled, or has time for a part of its work or none."""
+    if rng.random() < 0.5:
+        planner.stop.cancel()
+    with planner.limited_to(rng.uniform(0, 1e-4)):
+        planner.replan(centre(planner.grid, open_cells(rng, planner, 1)[0]))
+    planner.stop.reset()
+
+
+BETWEEN_REPLANS = {
+    "nothing": lambda rng, planner: None,
+    "a slice": lambda rng, planner: planner.prepare_slice(),
+    "idle time": now_and_then(0.8, idle_until_done),
+    "prepare": now_and_then(0.08, Planner.prepare),
+    "interruptions": interrupt,
+}
+
+
+def follow_walks(rng, between, episodes, shape, eager=False):
+    """Returns how often each method and status came up, and D* Lite's expansions."""
+    tally = Counter()
+    for episode in range(episodes):
+        settings = SETTINGS[episode % len(SETTINGS)]
+        walk = Walk(rng, settings, shape)
         planner = walk.planner
-        planner.search.fallback, planner.search.shortcuts = fallback, shortcuts
+        planner.search.eager = eager
         judge = Planner(planner.costmap, settings)  # never given landmarks
-        for step in range(100):
-            if episode % 3 == 0 and step % 25 == 5:
-                planner.prepare()
+        if episode % 3 == 0:
+            planner.prepare()
+            planner.plan(walk.point(walk.here), walk.point(walk.goal))
+        for step in range(1, 81):
+            between(rng, planner)
             walk.step()
-            fresh = judge.plan(walk.point(walk.here), walk.point(walk.goal))
-            assert (walk.plan.status, walk.plan.cost) == (fresh.status, fresh.cost)
-            methods[walk.plan.method] += 1
-            statuses[walk.plan.status] += 1
-        if walk.plan.found and not walk.plan.lead_out:
-            least = reference.distances_from(walk.goal, planner.costs, settings)[walk.here]
-            real = reference.cost_of_cells(walk.plan.cells, planner.costs, settings)
-            assert real == pytest.approx(least, rel=0.005)
-            assert walk.plan.cost == pytest.approx(real * 0.05, rel=0.002)
-    assert methods["D* Lite"] > 1000 and statuses[Status.NO_PATH] > 300
-    assert (methods["Adaptive A*"] > 300 and methods["kept"] > 300) == shortcuts
+            plan, fresh = walk.plan, judge.plan(walk.point(walk.here), walk.point(walk.goal))
+            assert (plan.status, plan.cost) == (fresh.status, fresh.cost)
+            tally.update([plan.method, plan.status])
+            if step % 40 == 0 and plan.found and not plan.lead_out:
+                least = reference.distances_from(walk.goal, planner.costs, settings)[walk.here]
+                real = reference.cost_of_cells(plan.cells, planner.costs, settings)
+                assert real == pytest.approx(least, rel=0.005)
+                assert plan.cost == pytest.approx(real * 0.05, rel=0.002)
+                assert (tuple(plan.cells[0]), tuple(plan.cells[-1])) == (walk.here, walk.goal)
+        tally["expansions"] += planner.search.repair_expansions
+    return tally
+
+
+@pytest.mark.parametrize("between", BETWEEN_REPLANS)
+def test_after_any_changes_a_replan_costs_the_same_as_a_fresh_search(rng, between):
+    tally = follow_walks(rng, BETWEEN_REPLANS[between], 20, (70, 90))
+    assert tally["guided A*"] > 150 and tally["D* Lite"] > 150 and tally[Status.NO_PATH] > 25
+    assert tally["expansions"] > 10_000
+
+
+@pytest.mark.parametrize("between", ["nothing", "a slice"])
+def test_so_it_does_on_a_tree_too_large_for_one_slice_to_finish(rng, between):
+    tally = follow_walks(rng, BETWEEN_REPLANS[between], 5, (300, 400))
+    assert tally["guided A*"] > 100 and tally["expansions"] > 10_000
+
+
+@pytest.mark.parametrize("between", ["nothing", "interruptions"])
+def test_so_it_does_by_d_star_lite_alone(rng, between):
+    tally = follow_walks(rng, BETWEEN_REPLANS[between], 20, (70, 90), eager=True)
+    assert tally["D* Lite"] > 1000 and tally["expansions"] > 10_000
 
 
 def test_local_inflation_equals_inflation_from_scratch(rng):
@@ -107,23 +161,109 @@ def test_local_inflation_equals_inflation_from_scratch(rng):
         assert np.array_equal(walk.planner.costs, expected)
 
 
-def test_a_repair_that_outgrows_a_fresh_search_gives_way_to_one():
-    expansions = {}
-    for fallback in (False, True):
-        planner = Planner(room(20, 20))
-        planner.search.fallback, planner.search.shortcuts = fallback, False
-        planner.plan((2, 10), (18, 10))
-        planner.update(np.full((360, 2), 100), row=20, col=200)
-        plan = planner.replan((2, 10))
-        expansions[plan.method] = plan.expansions
-        assert plan.repaired != fallback
-        assert plan.cost == planner.query((2, 10), (18, 10)).cost
-    assert set(expansions) == {"A*", "D* Lite"}
+class Hall:
+    """A wall to go round, a box in the way, and a walker far from both."""
+
+    START, GOAL = (2, 2), (18, 2)
+
+    def __init__(self):
+        self.planner = Planner(room(20, 20, (10, 0, 10.2, 18)))
+        self.first = self.planner.plan(self.START, self.GOAL)
+        self.box = np.argwhere(np.ones((4, 170))) + np.array([90, 30])
+        self.walker = np.array([[380, 20]])
+        self.flip(self.walker)
+
+    def flip(self, cells):
+        self.planner.costmap.flip_marks(cells)
+
+    def scans(self, count, idle):
+        """The walker moves at each, so the costs never stand still."""
+        for _ in range(count):
+            self.flip(self.walker)
+            self.walker = self.walker + np.array([0, 3])
+            self.flip(self.walker)
+            plan = self.planner.replan(self.START)
+            assert plan.cost == self.planner.query(self.START, self.GOAL).cost
+            if idle:
+                idle_until_done(self.planner)
+        return plan
+
+
+@pytest.mark.parametrize("idle", [False, True], ids=["only replans", "idle time"])
+def test_d_star_lite_takes_in_a_box_that_stays_and_then_its_going(idle):
+    hall = Hall()
+    hall.flip(hall.box)
+    search = hall.planner.search
+    at_first = hall.scans(3, idle)
+    assert at_first.method == "guided A*" and search.repair_count == 0
+    later = hall.scans(45, idle)
+    assert search.repair_expansions > 0 and later.expansions < at_first.expansions / 2
+    hall.flip(hall.box)
+    before = search.repair_expansions
+    assert hall.scans(20, idle).cost == hall.first.cost and search.repair_expansions > before
+
+
+def test_a_box_that_soon_goes_again_never_reaches_the_tree():
+    hall = Hall()
+    hall.flip(hall.walker)
+    for _ in range(100):
+        hall.flip(hall.box)
+        hall.planner.replan(hall.START)
+        idle_until_done(hall.planner)
+    assert hall.planner.search.repair_count == 0
+
+
+def test_a_change_has_lasted_when_a_second_replan_finds_nothing_new():
+    hall = Hall()
+    hall.planner.prepare()
+    hall.flip(hall.box)
+    plans = [hall.planner.replan(hall.START) for _ in range(20)]
+    assert (plans[0].method, plans[-1].method) == ("guided A*", "D* Lite")
+    assert plans[0].cost == plans[-1].cost > hall.first.cost
+
+
+def test_a_change_lasts_through_idle_time_alone():
+    hall = Hall()
+    hall.flip(hall.box)
+    for _ in range(400):
+        hall.planner.prepare_slice(landmarks=False)
+    plan = hall.planner.replan(hall.START)
+    assert (plan.method, plan.expansions) == ("D* Lite", 0) and plan.cost > hall.first.cost
+    assert hall.planner.space.landmarks is None
+
+
+def test_a_finished_tree_guides_the_search_from_anywhere():
+    hall, elsewhere = Hall(), (1, 12)
+    idle_until_done(hall.planner)
+    plan, fresh = hall.planner.replan(elsewhere), hall.planner.query(elsewhere, hall.GOAL)
+    assert plan.cost == fresh.cost and plan.expansions < fresh.expansions / 20
+
+
+@pytest.mark.parametrize("prepared", [False, True], ids=["thin tree", "whole tree"])
+def test_a_door_that_opens_is_taken_at_once_though_the_tree_knows_it_shut(prepared):
+    hall = Hall()
+    if prepared:
+        hall.planner.search.prepare()
+    hall.planner.update(np.zeros((40, 4), int), 20, 200)
+    plan = hall.planner.replan(hall.START)
+    assert plan.method == "guided A*" and plan.cost == pytest.approx(16)
+
+
+def test_a_tree_that_lacks_a_new_wall_takes_it_in_when_the_landmarks_count_on_it():
+    planner = Planner(room(10, 10))
+    planner.plan((2, 2), (8, 2))
+    idle_until_done(planner)
+    planner.update(np.full((180, 4), 100), 0, 100)
+    rival = Planner(planner.costmap)
+    rival.prepare()
+    planner.space.use_landmarks(rival.space.landmarks)
+    assert planner.replan((2, 2)).cost == rival.plan((2, 2), (8, 2)).cost
+    assert planner.search.repair_count == 1
 
 
 def test_d_star_lite_inherits_the_tree_instead_of_searching_again():
     planner = Planner(room(20, 20, (10, 0, 10.2, 18)))
-    planner.search.shortcuts = False
+    planner.search.eager = True
     first = planner.plan((2, 2), (18, 2))
     planner.update(np.full((4, 4), 100), *first.cells[30])
     plan = planner.replan((2, 2))
@@ -152,7 +292,7 @@ def test_d_star_lite_finds_the_equal_routes_that_the_first_search_skipped(rng):
     """On open floor A* leaves cells beside its tree unlabelled, and a detour may need any."""
     for _ in range(150):
         walk = Walk(rng, POINT_ROBOT, (24, 200))
-        walk.planner.search.fallback = walk.planner.search.shortcuts = False
+        walk.planner.search.eager = True
         for change in rng.choice([walk.add, walk.add, walk.jump], 3):
             change()
         ends = walk.point(walk.here), walk.point(walk.goal)

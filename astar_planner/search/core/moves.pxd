@@ -33,8 +33,6 @@ cdef struct Moves:
     int32_t share[2][256]
     # With one bit a move: by which straight neighbours are passable, the moves that cut no corner.
     uint8_t allowed[16]
-    # Likewise the three moves towards a place, by whether it lies to the [east][north].
-    uint8_t facing[2][2]
 
 
 cdef inline bint passable(const Moves* moves, int cell) noexcept nogil:

@@ -29,11 +29,6 @@ cdef class SearchSpace:
         self.moves.dy = [0, 0, 1, -1, 1, -1, -1, 1]
         for move in range(8):
             self.moves.offset[move] = self.moves.dy[move] * grid.stride + self.moves.dx[move]
-        for east, north in np.ndindex(2, 2):
-            self.moves.facing[east][north] = sum(
-                1 << move for move in range(8)
-                if self.moves.dx[move] != 1 - 2 * east and self.moves.dy[move] != 1 - 2 * north
-            )
         for sides in range(16):
             self.moves.allowed[sides] = sides
             for move in range(4, self.moves.count):

@@ -56,8 +56,7 @@ cdef inline Heuristic heuristic_to(SearchSpace space, int target, Metric metric)
     return h
 
 
-cdef inline int64_t over_open_floor(const Heuristic* h, int x, int y) noexcept nogil:
-    cdef int64_t dx = abs(x - h.x), dy = abs(y - h.y)
+cdef inline int64_t across_open_floor(const Heuristic* h, int64_t dx, int64_t dy) noexcept nogil:
     if h.euclidean:
         return <int64_t>(STRAIGHT * sqrt(<double>(dx * dx + dy * dy)))
     return h.per_long * max(dx, dy) + h.per_short * min(dx, dy)
@@ -69,7 +68,7 @@ cdef inline int64_t estimate(const Heuristic* h, int cell, int x, int y) noexcep
     With landmarks (Goldberg and Harrelson, 2005): by the triangle inequality, two cells are at
     least as far apart as the difference of their distances from any landmark.
     """
-    cdef int64_t open_floor = over_open_floor(h, x, y)
+    cdef int64_t open_floor = across_open_floor(h, abs(x - h.x), abs(y - h.y))
     if h.landmark_count == 0:
         return open_floor
     cdef const int32_t* here = h.landmark_distances + <size_t>cell * h.landmark_count
@@ -78,22 +77,6 @@ cdef inline int64_t estimate(const Heuristic* h, int cell, int x, int y) noexcep
     for landmark in range(h.landmark_count):
         widest = max(widest, abs(here[landmark] - h.at_target[landmark]))
     return max(open_floor, <int64_t>widest)
-
-
-cdef inline (int64_t, int64_t) estimate_both(
-    const Heuristic* first, const Heuristic* second, int cell, int x, int y
-) noexcept nogil:
-    """`estimate` for two targets, in one pass over the landmarks that they share."""
-    cdef const int32_t* here = first.landmark_distances + <size_t>cell * first.landmark_count
-    cdef int32_t to_first = 0, to_second = 0
-    cdef int landmark
-    for landmark in range(first.landmark_count):
-        to_first = max(to_first, abs(here[landmark] - first.at_target[landmark]))
-        to_second = max(to_second, abs(here[landmark] - second.at_target[landmark]))
-    return (
-        max(over_open_floor(first, x, y), <int64_t>to_first),
-        max(over_open_floor(second, x, y), <int64_t>to_second),
-    )
 
 
 cdef inline void prefetch_estimate(const Heuristic* h, int64_t cell) noexcept nogil:

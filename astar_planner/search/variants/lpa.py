@@ -18,7 +18,7 @@ class LifelongAStar(Search):
     def __init__(self, space: SearchSpace) -> None:
         super().__init__(space)
         self._reversed = Replanner(space)
-        self._reversed.shortcuts = False
+        self._reversed.eager = True
         self.repairs, self.uses_landmarks = self._reversed.repairs, self._reversed.uses_landmarks
 
     def find(self, start: Spot, goal: Spot, stop: Stop) -> Route:

@@ -185,7 +185,7 @@ def test_with_a_robot_it_repairs_validates_publishes_and_refuses_stale_inputs(ri
     assert np.hypot(*(poses_of(second)[:, :2] - (2.75, 1.2)).T).min() > 0.4
     rig.wait(lambda: plans and plans[-1] == second, "the path on `plan`")
     rig.wait(
-        lambda: {"searches by D* Lite", "searches by Adaptive A*"} & set(status.values), "a repair"
+        lambda: {"searches by D* Lite", "searches by guided A*"} & set(status.values), "a repair"
     )
 
     rig.wait(lambda: raw and 254 in raw[-1].data[24 * 360 + 52 : 24 * 360 + 58], "the box")
