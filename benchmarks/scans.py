@@ -20,19 +20,18 @@ def drive(grid: Grid, routes: list[tuple[Pose, Pose]]) -> tuple[list[float], lis
     """Seconds from each scan to its decision, the costmap's part of them, and the path changes."""
     navigator, lidar, rng = Navigator(), Lidar(1080, noise_m=0.01), np.random.default_rng(0)
     navigator.on_map(grid)
-    assert navigator.world
     totals, costmap_shares, changes, time_s = [], [], 0, 1.0
     for start, goal in routes:
         world = World(grid, [robot := SimulatedRobot(start)])
         navigator.start_over(State.IDLE, "")
         navigator.on_goal(goal)
         for tick in range(SCANS_A_DRIVE):
-            navigator.world.planner.prepare()  # the node does this while idle
+            navigator.planners.usual.prepare()  # the node does this while idle
             world.time_s = time_s = time_s + 0.1
             scan, last = lidar.scan(world, robot), navigator.decision
             navigator.on_pose(robot.pose, time_s, time_s)
             navigator.on_scan("scan", scan, time_s)
-            _, costmap_s = timed(navigator.inputs.place_scans, navigator.world, time_s)
+            _, costmap_s = timed(navigator.world.take_in_scans, time_s)
             decision, rest_s = timed(navigator.step, time_s)
             if tick:  # the first is the goal's own search
                 totals.append(costmap_s + rest_s)
@@ -61,10 +60,9 @@ def main() -> None:
     )
     navigator = Navigator()
     navigator.on_map(warehouse)
-    assert navigator.world
     routes = [
         (warehouse.pose_at(Spot.centre_of(start)), warehouse.pose_at(Spot.centre_of(goal)))
-        for start, goal in reachable_pairs(navigator.world.planner, DRIVES)
+        for start, goal in reachable_pairs(navigator.planners.usual, DRIVES)
     ]
     rows = []
     for name, grid in (("warehouse", warehouse), ("tiled", public_map("tiled"))):

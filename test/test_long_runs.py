@@ -29,7 +29,7 @@ def test_replaying_a_real_laser_log_every_replan_equals_a_fresh_search(data):
     # The robot covers up to a metre between scans, so they are timed a second apart.
     navigator = Navigator(NavigatorSettings(give_up_after_s=86400))
     navigator.on_map(Grid(np.zeros((800, 860), int), 0.05, (-21, -26, 0)))
-    goal, planner = (1.0, -0.1, 2.0), navigator.world.planner
+    goal, planner = (1.0, -0.1, 2.0), navigator.planners.usual
     follower, d_star, judge = (Planner(planner.costmap) for _ in range(3))
     d_star.search.eager = True
     follower.plan((0, 0), goal)
@@ -96,5 +96,5 @@ def test_memory_stays_flat_over_100000_updates(rng):
         if update % 5 == 0:
             navigator.on_pose((0.5, 1.5 + math.sin(time_s / 5), 0), time_s, time_s)
             navigator.step(time_s)
-    assert navigator.searches["D* Lite"] > 100
+    assert navigator.searches.by_method["D* Lite"] > 100
     assert resident_mb() - settled_mb < 2

@@ -14,9 +14,9 @@ from PIL import Image
 from scenes import centre, room
 
 from astar_planner import Grid, InputError, Planner, Settings, load_map
+from astar_planner.costmap.layered import Layer
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import Navigator, NavigatorSettings
-from astar_planner.navigator.world import KEEPOUT, TERRAIN
 from astar_planner.perception.scan import Scan
 from astar_planner.search.registry import ALGORITHMS
 
@@ -88,7 +88,7 @@ def test_every_algorithm_on_tiny_maps_with_ends_on_and_off_the_edges(
 def test_malformed_scans_stamps_and_masks(ranges, geometry, mount, pose, goal, stamp_s, mask):
     navigator = Navigator(NavigatorSettings(robot_radius_m=0.05))
     navigator.on_map(room(1, 1).grown(4))
-    navigator.on_mask(KEEPOUT if len(ranges) % 2 else TERRAIN, mask)
+    navigator.on_mask(Layer.KEEPOUT if len(ranges) % 2 else Layer.TERRAIN, mask)
     navigator.on_goal(goal)
     for _ in range(2):
         navigator.on_pose(pose, stamp_s, 1.0)

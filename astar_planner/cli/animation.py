@@ -11,7 +11,7 @@ from astar_planner.cli.palette import COLOUR_BY_COST, GOAL, OBSTACLE, PATH, ROBO
 from astar_planner.common.arrays import Floats
 from astar_planner.costmap import Costmap
 from astar_planner.geometry.pose import Pose
-from astar_planner.sim.recording import Snapshot
+from astar_planner.sim.recording import SceneSnapshot
 
 _LONGER_SIDE = 640
 _MOST_FRAMES = 110
@@ -20,7 +20,7 @@ _CAPTION_HEIGHT = 20
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
-def save_animation(file: str, costmap: Costmap, goal: Pose, snapshots: list[Snapshot]) -> None:
+def save_animation(file: str, costmap: Costmap, goal: Pose, snapshots: list[SceneSnapshot]) -> None:
     canvas = _Canvas(costmap)
     trail = np.array([snapshot.robot for snapshot in snapshots])
     chosen = np.unique(np.linspace(0, len(snapshots) - 1, _MOST_FRAMES).round().astype(int))
@@ -39,7 +39,7 @@ class _Canvas:
         page.paste(picture.resize((width, height), Image.BOX))  # type: ignore[attr-defined]
         self._background, self._height = page.quantize(32), height
 
-    def frame(self, snapshot: Snapshot, trail: Floats, goal: Pose) -> Image.Image:
+    def frame(self, snapshot: SceneSnapshot, trail: Floats, goal: Pose) -> Image.Image:
         image = self._background.copy()
         draw = ImageDraw.Draw(image)
         draw.line(self._pixels(trail), ROBOT, 1)

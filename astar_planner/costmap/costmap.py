@@ -1,4 +1,4 @@
-"""The layers of the world, and the costs that they add up to."""
+"""One grid of cells, and the costs that its walls, zones and marks add up to."""
 
 from __future__ import annotations
 
@@ -16,8 +16,9 @@ from astar_planner.costmap.distances import inflated, squared_distances
 from astar_planner.costmap.inflation import Inflation
 from astar_planner.costmap.values import INSCRIBED, LETHAL, MAX_PASSABLE, NO_INFORMATION
 from astar_planner.errors import InputError
+from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
-from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, checked_patch
+from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, centres_of, checked_patch
 from astar_planner.maps.resample import resampled
 
 if TYPE_CHECKING:
@@ -25,8 +26,19 @@ if TYPE_CHECKING:
 
 # The bits of `Costmap.overlay`.
 MARKED = 1  # a sensor sees an obstacle here
-KEEPOUT = 2
+FORBIDDEN = 2  # by the keepout mask
 SEEN_FREE = 4  # unknown in the map, but a beam or the robot has passed through
+
+_COST_SETTINGS = (
+    "robot_radius_m",
+    "footprint",
+    "padding_m",
+    "inflation_radius_m",
+    "cost_scaling",
+    "occupied_threshold",
+    "allow_unknown",
+    "map_is_costmap",
+)
 
 
 class Costmap:
@@ -44,11 +56,19 @@ class Costmap:
         self.terrain: Bytes | None = None
         # Counts edits to all but what is sensed: it stands still once the map has settled.
         self.map_revision = 0
+        self.floor_revision = 0  # counts those, and unknown cells that are seen to be floor
+        self.has_unknown = bool(self.grid.occupancy.min() == UNKNOWN)  # or has had
         self._build()
 
     @property
     def costs(self) -> Bytes:
         return self.cells.costs
+
+    def rests_on(self, settings: Settings) -> bool:
+        """Whether these settings would give the very same costs."""
+        return settings.search.checks_body == self.settings.search.checks_body and all(
+            getattr(settings, name) == getattr(self.settings, name) for name in _COST_SETTINGS
+        )
 
     def check_suits(self, settings: Settings) -> None:
         """Refuse to serve a robot that this costmap was not inflated for."""
@@ -66,6 +86,7 @@ class Costmap:
         old = self.grid.occupancy[row : row + height, col : col + width]
         boxes = [box.moved(row, col) for box in boxes_around_mask(old != new)]
         old[:] = new
+        self.has_unknown |= bool(new.min() == UNKNOWN)
         self._map_changed(boxes)
 
     def set_keepout(self, mask: Grid | None) -> None:
@@ -73,8 +94,8 @@ class Costmap:
         zones = np.zeros_like(self.overlay)
         if mask is not None:
             occupied = mask.occupancy >= self.settings.occupied_threshold
-            zones = resampled(occupied * np.uint8(KEEPOUT), mask, self.grid)
-        flipped = (self.overlay & KEEPOUT) ^ zones
+            zones = resampled(occupied * np.uint8(FORBIDDEN), mask, self.grid)
+        flipped = (self.overlay & FORBIDDEN) ^ zones
         self.overlay ^= flipped
         self._map_changed(list(boxes_around_mask(flipped != 0)))
 
@@ -97,12 +118,27 @@ class Costmap:
     def set_seen_free(self, cells: Indices) -> None:
         """Take these N x 2 cells as floor for as long as the map leaves them unknown."""
         self.overlay[tuple(cells.T)] |= np.uint8(SEEN_FREE)
-        self._refresh(boxes_around_cells(cells), 0)
+        self._floor_changed(list(boxes_around_cells(cells)))
+
+    def free_under(self, robot: Pose) -> None:
+        """Unknown cells that the robot stands on are floor."""
+        if not self.has_unknown:
+            return
+        grid, body = self.grid, self.settings
+        slack_m = 0.75 * grid.resolution_m  # so that the smallest robot frees its own cell
+        cells = grid.cells_within(grid.spot_at(robot), body.enclosing_radius_m + slack_m)
+        index = tuple(cells.T)
+        unknown = cells[(grid.occupancy[index] == UNKNOWN) & (self.overlay[index] < SEEN_FREE)]
+        if len(unknown):
+            local = robot.inverse().apply_to_points(grid.to_world(centres_of(unknown)))
+            self.set_seen_free(unknown[body.distances_m(local) <= slack_m])
 
     def forget_seen_free(self) -> None:
+        if not self.has_unknown:
+            return
         seen = self.overlay >= SEEN_FREE
         self.overlay[seen] ^= np.uint8(SEEN_FREE)
-        self._refresh(boxes_around_mask(seen), 0)
+        self._floor_changed(list(boxes_around_mask(seen)))
 
     def confined_to(self, boxes: Iterable[Box]) -> Costmap:
         """A snapshot, not to be edited, in which everything outside the boxes is lethal."""
@@ -124,12 +160,15 @@ class Costmap:
     def lower_bound(self) -> Iterator[tuple[Box, Bytes]]:
         """Tile by tile, the least that each cell can cost while the map stays as it is."""
         for tile in self._tiles():
-            yield tile, self._compute(tile, KEEPOUT, unknown_is_free=True)
+            yield tile, self._compute(tile, FORBIDDEN, unknown_is_free=True)
 
     def obstacles_in(self, box: Box) -> Mask:
         """The solid cells of a box: walls and sensed obstacles, but not keepout zones."""
         walls = self.grid.occupancy[box.slices] >= self.inflation.wall_threshold
         return walls | (self.overlay[box.slices] & MARKED != 0)
+
+    def unknown_areas(self, box: Box) -> Mask:
+        return np.zeros(self.costs[box.slices].shape, bool)
 
     def clearance_m(self, cells: Indices) -> Floats:
         """How far N x 2 cells lie from an obstacle, as far as inflation reaches to tell."""
@@ -150,6 +189,10 @@ class Costmap:
 
     def _map_changed(self, boxes: list[Box]) -> None:
         self.map_revision += bool(boxes)
+        self._floor_changed(boxes)
+
+    def _floor_changed(self, boxes: list[Box]) -> None:
+        self.floor_revision += bool(boxes)
         self._refresh(boxes, self.inflation.reach)
 
     def _refresh(self, edited: Iterable[Box], reach: int) -> None:
@@ -158,7 +201,7 @@ class Costmap:
             self.cells.write(affected.top, affected.left, self._compute(affected))
 
     def _compute(
-        self, box: Box, blocking: int = MARKED | KEEPOUT, unknown_is_free: bool = False
+        self, box: Box, blocking: int = MARKED | FORBIDDEN, unknown_is_free: bool = False
     ) -> Bytes:
         """The costs in a box, from the layers within inflation's reach of it."""
         inflation = self.inflation

@@ -43,6 +43,7 @@ class Inflation:
     def __init__(self, settings: Settings, resolution_m: float) -> None:
         self.radius_m = settings.padded_radius_m(resolution_m)
         self.reach = reach_in_cells(settings, resolution_m)
+        self.short_of_unknown_m = self.radius_m + resolution_m
 
         distances_m = np.sqrt(np.arange(self.reach**2 + 2)) * resolution_m
         beyond_m = np.maximum(distances_m - self.radius_m, 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,17 +11,12 @@ from numpy.typing import NDArray
 from astar_planner.common.arrays import Bytes, Floats, Indices, Mask
 from astar_planner.common.tunable import Tunable, setting
 from astar_planner.costmap.costmap import SEEN_FREE, Costmap
-from astar_planner.costmap.values import NO_INFORMATION
 from astar_planner.geometry.pose import Pose
-from astar_planner.maps.grid import cells_under, centres_of
-from astar_planner.perception.ray_casting import (
-    Verdict,
-    cast,
-    crossed_unknown,
-    judge_marks,
-    near_wall,
-)
-from astar_planner.perception.scan import Scan, outside_body
+from astar_planner.maps.grid import cells_under
+from astar_planner.perception.ray_casting import Verdict, crossed_unknown, judge_marks
+from astar_planner.perception.scan import outside_body
+from astar_planner.perception.sweep import Sweep
+from astar_planner.perception.walls import HEADING_ERROR_RAD, POSITION_ERROR_M
 
 # A mark keeps the exact point that was hit, so it stays put when the map's cells change.
 MARK = np.dtype(
@@ -30,14 +26,18 @@ MARK = np.dtype(
         ("cell", np.intp),
         ("seen_s", float),
         ("nearest_m", float),  # the least range from which it has been seen
+        ("lately_m", float),  # the mean range from which it was seen over its last ten scans or so
+        ("is_thin", bool),  # a lone return made it, so most beams that pass it miss it
+        ("hits", int),
         ("misses", int),
-    ]
+    ],
+    align=True,
 )
 Marks = NDArray[np.void]
 
-# The localisation error that is allowed for: 4 cm, and 2 degrees at the range in question.
-_POSITION_ERROR_M, _HEADING_ERROR = 0.04, 0.035
 _FARTHER_M = 0.2
+# A lone return is dust unless it comes again, and again, before it has been missed for long.
+_THIN_HITS, _THIN_WITHIN_S = 3, 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,7 @@ class SensingSettings(Tunable):
         0.1, "A return this near a mapped wall is that wall. It widens for far returns.", (0, 1)
     )
     misses_to_clear: int = setting(
-        5, "Scans in a row with no return (+inf) that it takes to clear a mark.", (1, 1000)
+        5, "Scans in a row with no return (+inf, 0 or NaN) that clear a mark.", (1, 1000)
     )
 
 
@@ -61,159 +61,170 @@ class ObstacleLayer:
 
     def __init__(self, costmap: Costmap, settings: SensingSettings) -> None:
         self._marks: dict[str, Marks] = {}
-        self.move_to(costmap, settings)
+        self._latest: dict[str, tuple[Sweep, Mask]] = {}
+        self.settings = settings
+        self.move_to(costmap)
 
-    def move_to(self, costmap: Costmap, settings: SensingSettings) -> None:
+    @property
+    def marks(self) -> Marks:
+        """A copy of all that are in the costmap."""
+        return _shown(np.concatenate([np.empty(0, MARK), *self._marks.values()]))
+
+    def cells(self) -> Indices:
+        """The N x 2 marked cells."""
+        return self.cells_of(np.unique(self.marks["cell"]))
+
+    def cells_of(self, flat: Indices) -> Indices:
+        return np.column_stack(np.divmod(flat, self._costmap.grid.width))
+
+    def move_to(self, costmap: Costmap) -> None:
         """Put the marks on a new costmap, where they were in the world."""
-        self._costmap, self.settings = costmap, settings
+        self._costmap = costmap
         self._body = costmap.settings.body_radius_m, costmap.settings.outline
         old, self._marks = self._marks, {}
-        for source, marks in old.items():
-            self._replace(source, self._in_cells(marks))
+        for sensor, marks in old.items():
+            self._replace(sensor, self._in_cells(marks))
+        for sweep, _ in self._latest.values():
+            self._free_unknown(sweep, self._beams(sweep))
 
-    def add(self, source: str, scan: Scan, robot: Pose) -> None:
-        """Clear what `scan`, taken from `robot`, sees through; then mark what it hits."""
-        hit, points = scan.returns(*self._body)
-        beams, sensor = self._beams(scan, hit), robot.apply(scan.mount)
-        self._free_unknown(scan, sensor, beams)
+    def add(self, sensor: str, sweep: Sweep, moving: Mask) -> None:
+        """Clear what the sweep sees through. Then mark what it hits, but for the beams that are
+        on `moving` things."""
+        self._latest[sensor] = sweep, moving
+        beams = self._beams(sweep)
+        self._free_unknown(sweep, beams)
+        marks = self._marks.get(sensor, np.empty(0, MARK))
+        if len(marks):
+            marks = self._judged(marks, sweep, beams)
+            # Where the robot is, nothing else is.
+            local = sweep.robot.inverse().apply_to_points(marks["point"])
+            marks = marks[outside_body(local, *self._body)]
+        self._merge(sensor, marks, self._new_marks(sweep, moving))
 
-        marks = self._judged(self._marks.get(source, np.empty(0, MARK)), scan, sensor, beams)
-        # Where the robot is, nothing else is.
-        marks = marks[outside_body(robot.inverse().apply_to_points(marks["point"]), *self._body)]
-        new = self._new_marks(robot.apply_to_points(points), scan, hit)
-        self._replace(source, self._in_cells(np.concatenate([marks, new])))
+    def forget(self, chosen: Callable[[Marks], Mask] | None = None) -> None:
+        """Drop the chosen marks, or all. What the latest scans show stays."""
+        for sensor, marks in list(self._marks.items()):
+            kept = marks[~chosen(marks)] if chosen else marks[:0]
+            latest = self._latest.get(sensor)
+            self._merge(sensor, kept, self._new_marks(*latest) if latest else marks[:0])
 
-    def free_under(self, robot: Pose) -> None:
-        """Unknown cells that the robot stands on are floor."""
-        costmap, grid = self._costmap, self._costmap.grid
-        slack_m = 0.75 * grid.resolution_m  # so that the smallest robot frees its own cell
-        cells = grid.cells_within(
-            grid.spot_at(robot), costmap.settings.enclosing_radius_m + slack_m
-        )
-        unknown = cells[costmap.costs[tuple(cells.T)] == NO_INFORMATION]
-        if len(unknown):
-            local = robot.inverse().apply_to_points(grid.to_world(centres_of(unknown)))
-            costmap.set_seen_free(unknown[costmap.settings.distances_m(local) <= slack_m])
+    def forget_sensors(self, but: Collection[str] = ()) -> None:
+        """Drop all that sensors have shown, the latest scans included."""
+        for sensor in set(self._marks) - set(but):
+            self._latest.pop(sensor, None)
+            self._replace(sensor, np.empty(0, MARK))
 
-    def is_blind(self, scan: Scan, robot: Pose) -> bool:
-        """Whether nothing returned, although the map has walls well within range."""
-        costmap, grid = self._costmap, self._costmap.grid
-        if scan.seen_clear is not None or scan.returns(*self._body)[0].any():
-            return False
-        x, y, yaw = grid.spot_at(robot.apply(scan.mount))
-        reach = 0.8 * scan.range_max / grid.resolution_m
-        wall = costmap.inflation.wall_threshold
-        expected = cast(grid.occupancy, wall, x, y, scan.angles + (yaw or 0), reach)
-        in_range = np.isfinite(expected) & (expected * grid.resolution_m > scan.range_min)
-        return bool(in_range.mean() > 0.02)
+    def shift(self, correction: Pose, robot: Pose) -> None:
+        """Localisation has jumped to `robot`. The marks near it were placed by the old pose, so
+        they jump too. Of those farther off nothing is known, and they will be seen again."""
+        self._latest.clear()
+        for sensor, marks in list(self._marks.items()):
+            moved = marks.copy()
+            moved["point"] = correction.apply_to_points(marks["point"])
+            is_near = np.hypot(*(moved["point"] - robot[:2]).T) <= self.settings.mark_range_m
+            self._replace(sensor, self._in_cells(moved[is_near]))
 
-    def cells(
-        self, seen_before_s: float = np.inf, beyond_m: float = 0, of: Pose | None = None
-    ) -> Indices:
-        """The N x 2 marked cells that no sensor has seen since a time, and are far from `of`."""
-        marks = np.concatenate([np.empty(0, MARK), *self._marks.values()])
-        chosen = marks["seen_s"] < seen_before_s
-        if of is not None:
-            chosen &= np.hypot(*(marks["point"] - of[:2]).T) > beyond_m
-        return self._rows_and_cols(np.setdiff1d(marks["cell"][chosen], marks["cell"][~chosen]))
-
-    def drop(self, cells: Indices) -> None:
-        flat = np.ravel_multi_index(tuple(cells.T), self._costmap.costs.shape)
-        for source, marks in list(self._marks.items()):
-            self._replace(source, marks[~np.isin(marks["cell"], flat)])
-
-    def drop_source(self, source: str) -> None:
-        self._replace(source, np.empty(0, MARK))
-
-    def _beams(self, scan: Scan, hit: Mask) -> Floats:
+    def _beams(self, sweep: Sweep) -> Floats:
         """The table that `judge_marks` describes, in cells."""
+        scan, hit = sweep.scan, sweep.hit
         beams = np.zeros((len(hit), 4))
         beams[:, 0] = np.where(hit, scan.ranges, np.nan)
         if scan.seen_clear is None:
-            # Something nearer than range_min would be invisible, not absent.
-            beams[:, 1] = scan.range_min
-            beams[hit, 2] = scan.ranges[hit]
-            beams[scan.ranges >= scan.range_max, 3] = min(
-                scan.range_max, self.settings.mark_range_m
-            )
+            # A return proves its whole beam clear, the part under range_min included.
+            beams[:, 1] = sweep.blind_within_m * ~hit
+            beams[:, 2] = np.where(hit, scan.ranges, 0)
+            beams[:, 3] = min(scan.range_max, self.settings.mark_range_m) * sweep.silent
         else:
             beams[:, 1:3] = np.nan_to_num(scan.seen_clear)
         beams[:, 2] = np.minimum(beams[:, 2], self.settings.clear_range_m)
         return beams / self._costmap.grid.resolution_m
 
-    def _free_unknown(self, scan: Scan, sensor: Pose, beams: Floats) -> None:
+    def _free_unknown(self, sweep: Sweep, beams: Floats) -> None:
         costmap = self._costmap
-        x, y, yaw = costmap.grid.spot_at(sensor)
-        # A lidar's return proves its whole beam clear, the part under range_min included.
-        starts = beams[:, 1] * (scan.seen_clear is not None)
+        if not costmap.has_unknown:
+            return
+        x, y, yaw = costmap.grid.spot_at(sweep.sensor)
         crossed = crossed_unknown(
             costmap.grid.occupancy, costmap.inflation.wall_threshold, costmap.overlay, SEEN_FREE,
-            x, y, scan.angles + (yaw or 0), starts, beams[:, 2],
+            x, y, sweep.scan.angles + (yaw or 0), beams[:, 1], beams[:, 2],
         )  # fmt: skip
         if len(crossed):
             costmap.set_seen_free(crossed)
 
-    def _judged(self, marks: Marks, scan: Scan, sensor: Pose, beams: Floats) -> Marks:
-        """The marks that survive this scan."""
-        verdicts = self._verdicts(marks, scan, sensor, beams, leniency=1)
+    def _judged(self, marks: Marks, sweep: Sweep, beams: Floats) -> Marks:
+        """The marks that survive this sweep."""
+        scan, sensor, marks = sweep.scan, sweep.sensor, marks.copy()
+        verdicts = self._verdicts(marks, sweep, beams, leniency=1)
         ranges_m = np.hypot(*(marks["point"] - sensor[:2]).T)
-        # A near view outranks a far one. Otherwise pose error wears a narrow gap open as the
-        # robot leaves it, and the robot turns back to it for ever.
+        # A mark made from close by is not lightly cleared from farther away, where pose error is
+        # larger. Or a narrow gap would wear open as the robot left it, and call it back for ever.
         doubted = (verdicts >= Verdict.GONE) & (ranges_m > marks["nearest_m"] + _FARTHER_M)
         if doubted.any():
-            lenient = self._verdicts(marks[doubted], scan, sensor, beams, leniency=2.5)
+            lenient = self._verdicts(marks[doubted], sweep, beams, leniency=2.5)
             verdicts[doubted] = np.where(lenient == Verdict.CONFIRMED, Verdict.UNSEEN, lenient)
+        if sweep.may_overlook:  # what vanishes as the robot nears it may be under the view
+            is_nearer = ranges_m < marks["lately_m"] - POSITION_ERROR_M
+            verdicts[(verdicts >= Verdict.GONE) & is_nearer] = Verdict.UNSEEN
 
         gone = verdicts == Verdict.GONE
         about_sensor = sensor.inverse().apply_to_points(marks["point"][gone])
         gone[gone] = scan.looks_through(about_sensor, marks["heights_m"][gone])
-        confirmed = verdicts == Verdict.CONFIRMED
-        marks["seen_s"][confirmed], marks["misses"][confirmed] = scan.stamp_s, 0
-        np.minimum(marks["nearest_m"], ranges_m, out=marks["nearest_m"], where=confirmed)
-        marks["misses"] += verdicts == Verdict.MISSED
-        return marks[~gone & (marks["misses"] < self.settings.misses_to_clear)]
+        marks["misses"] += (verdicts == Verdict.MISSED) | (gone & marks["is_thin"])
+        seen = verdicts == Verdict.CONFIRMED
+        marks["seen_s"][seen], marks["misses"][seen] = scan.stamp_s, 0
+        marks["hits"] += seen
+        marks["lately_m"] += seen * (ranges_m - marks["lately_m"]) / 10
+        np.minimum(marks["nearest_m"], ranges_m, out=marks["nearest_m"], where=seen)
+        is_dust = (marks["hits"] < _THIN_HITS) & (marks["seen_s"] < scan.stamp_s - _THIN_WITHIN_S)
+        is_missing = marks["misses"] >= self.settings.misses_to_clear
+        return marks[~((gone & ~marks["is_thin"]) | is_dust | is_missing)]
 
-    def _verdicts(
-        self, marks: Marks, scan: Scan, sensor: Pose, beams: Floats, leniency: float
-    ) -> Bytes:
-        grid = self._costmap.grid
-        x, y, yaw = grid.spot_at(sensor)
+    def _verdicts(self, marks: Marks, sweep: Sweep, beams: Floats, leniency: float) -> Bytes:
+        grid, scan = self._costmap.grid, sweep.scan
+        x, y, yaw = grid.spot_at(sweep.sensor)
         reach = max(self.settings.clear_range_m, self.settings.mark_range_m) / grid.resolution_m
-        slack = max(_POSITION_ERROR_M / grid.resolution_m, 1.0)
+        slack = max(POSITION_ERROR_M / grid.resolution_m, 1.0)
         return judge_marks(
             grid.to_grid(marks["point"]), x, y, scan.angle_min + (yaw or 0), scan.angle_increment,
-            beams, reach, leniency * slack, leniency * _HEADING_ERROR,
+            beams, reach, leniency * slack, leniency * HEADING_ERROR_RAD,
         )  # fmt: skip
 
-    def _new_marks(self, points: Floats, scan: Scan, hit: Mask) -> Marks:
-        grid, settings = self._costmap.grid, self.settings
-        marks = np.zeros(len(points), MARK)
-        marks["point"], marks["heights_m"] = points, scan.heights_m[hit]
-        marks["seen_s"], marks["nearest_m"] = scan.stamp_s, scan.ranges[hit]
-        marks = marks[marks["nearest_m"] <= settings.mark_range_m]
-        if settings.wall_tolerance_m > 0:
-            error_m = _POSITION_ERROR_M + _HEADING_ERROR * np.minimum(marks["nearest_m"], 3)
-            within = np.maximum(settings.wall_tolerance_m, error_m) / grid.resolution_m
-            wall = self._costmap.inflation.wall_threshold
-            marks = marks[~near_wall(grid.occupancy, wall, grid.to_grid(marks["point"]), within)]
+    def _new_marks(self, sweep: Sweep, moving: Mask) -> Marks:
+        scan = sweep.scan
+        beams = sweep.hit & ~sweep.on_walls & ~moving & (scan.ranges <= self.settings.mark_range_m)
+        marks = np.zeros(np.count_nonzero(beams), MARK)
+        if len(marks):
+            marks["point"], marks["heights_m"] = (
+                sweep.points[beams[sweep.hit]],
+                scan.heights_m[beams],
+            )
+            marks["seen_s"], marks["is_thin"] = scan.stamp_s, sweep.lone[beams]
+            marks["nearest_m"] = marks["lately_m"] = scan.ranges[beams]
+            marks["hits"] = np.where(marks["is_thin"], 1, _THIN_HITS)
         return marks
 
+    def _merge(self, sensor: str, old: Marks, new: Marks) -> None:
+        if len(old) or len(new) or len(self._marks.get(sensor, ())):
+            self._replace(sensor, self._in_cells(np.concatenate([old, new])))
+
     def _in_cells(self, marks: Marks) -> Marks:
-        """The first of these marks in each cell of the map."""
+        """One of these marks for each cell of the map: the first, but a solid before a thin."""
         grid = self._costmap.grid
         cells = cells_under(grid.to_grid(marks["point"]))
         marks["cell"] = cells[:, 0] * grid.width + cells[:, 1]
-        marks = marks[grid.contains_each(cells)]
-        return marks[np.unique(marks["cell"], return_index=True)[1]]
+        order = np.argsort(marks["is_thin"], kind="stable")
+        order = order[grid.contains_each(cells)[order]]
+        return marks[order[np.unique(marks["cell"][order], return_index=True)[1]]]
 
-    def _replace(self, source: str, marks: Marks) -> None:
-        before = self._marks.pop(source, marks[:0])["cell"]
-        flipped = np.setxor1d(before, marks["cell"], assume_unique=True)
+    def _replace(self, sensor: str, marks: Marks) -> None:
+        before = _shown(self._marks.pop(sensor, marks[:0]))["cell"]
+        flipped = np.setxor1d(before, _shown(marks)["cell"], assume_unique=True)
         for others in self._marks.values():
-            flipped = np.setdiff1d(flipped, others["cell"], assume_unique=True)
-        self._marks[source] = marks
+            flipped = np.setdiff1d(flipped, _shown(others)["cell"], assume_unique=True)
+        self._marks[sensor] = marks
         if len(flipped):
-            self._costmap.flip_marks(self._rows_and_cols(flipped))
+            self._costmap.flip_marks(self.cells_of(flipped))
 
-    def _rows_and_cols(self, flat: Indices) -> Indices:
-        return np.column_stack(np.divmod(flat, self._costmap.grid.width))
+
+def _shown(marks: Marks) -> Marks:
+    return marks[marks["hits"] >= _THIN_HITS]

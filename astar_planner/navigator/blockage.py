@@ -3,47 +3,49 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from enum import Enum
 
 from astar_planner.common.arrays import Indices
-from astar_planner.costmap import Costmap
-from astar_planner.costmap.costmap import KEEPOUT, MARKED
-from astar_planner.maps.grid import cells_under
+from astar_planner.costmap.costmap import FORBIDDEN, MARKED
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
-
-BY_SCAN = "An obstacle in the scan blocks the way; the robot goes on when it clears."
-BY_KEEPOUT = "A keepout zone blocks the way. Lift it, or choose another goal."
-BY_MAP = "The map itself blocks the way, with walls or unknown space. Choose another goal."
+from astar_planner.status import Status
 
 
-def what_blocks(planner: Planner, start: Sequence[float], goal: Sequence[float]) -> str:
-    costmap = planner.costmap
-    for layer, removed, verdict in (
-        (MARKED, MARKED, BY_SCAN),
-        (KEEPOUT, MARKED | KEEPOUT, BY_KEEPOUT),
+class Blockage(Enum):
+    """Each value is the words for it."""
+
+    SCAN = "An obstacle in the scan blocks the way; the robot goes on when it clears."
+    KEEPOUT = "A keepout zone blocks the way. Lift it, or choose another goal."
+    MAP = "The map itself blocks the way, with walls or unknown space. Choose another goal."
+    UNDIAGNOSED = "The search for what blocks the way was cut short."
+
+    @property
+    def is_lasting(self) -> bool:
+        return self in (Blockage.KEEPOUT, Blockage.MAP)
+
+
+def diagnose(planner: Planner, start: Sequence[float], goal: Sequence[float]) -> Blockage:
+    for layer, removed, blockage in (
+        (MARKED, MARKED, Blockage.SCAN),
+        (FORBIDDEN, MARKED | FORBIDDEN, Blockage.KEEPOUT),
     ):
-        present = (costmap.overlay & layer).any()
-        if present and _plan_on(costmap.without(removed), planner, start, goal).found:
-            return verdict
-    return BY_MAP
+        if (planner.costmap.overlay & layer).any():
+            plan = plan_without(planner, start, goal, removed)
+            if plan.found:
+                return blockage
+            if plan.status in (Status.TIMED_OUT, Status.CANCELLED):
+                return Blockage.UNDIAGNOSED
+    return Blockage.MAP
 
 
-def marks_worth_a_look(
-    planner: Planner, start: Sequence[float], goal: Sequence[float], doubtful: Indices
-) -> Indices:
-    """Those of the `doubtful` marks that lie on the route which forgetting them would open."""
-    if len(doubtful) == 0:
-        return doubtful
-    plan = _plan_on(planner.costmap.without(MARKED, doubtful), planner, start, goal)
-    if not plan.found:
-        return doubtful[:0]
-    from scipy.spatial import KDTree  # slow to import, and seldom needed
-
-    distances, _ = KDTree(cells_under(planner.grid.to_grid(plan.poses))).query(doubtful)
-    return doubtful[distances <= 2 * planner.costmap.inflation.reach + 2]
-
-
-def _plan_on(
-    costmap: Costmap, like: Planner, start: Sequence[float], goal: Sequence[float]
+def plan_without(
+    planner: Planner,
+    start: Sequence[float],
+    goal: Sequence[float],
+    layers: int,
+    cells: Indices | None = None,
 ) -> Plan:
-    return Planner(costmap, like.settings, like.stop).plan(start, goal)
+    """On a copy of the costmap from which some overlay bits are cleared, in `cells` or in all."""
+    costmap = planner.costmap.without(layers, cells)
+    return Planner(costmap, planner.settings, planner.stop).plan(start, goal)

@@ -1,12 +1,26 @@
 """What the Navigator tells the robot and its user."""
 
+from __future__ import annotations
+
+import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
 from astar_planner.common.arrays import Floats
 from astar_planner.status import Status
+
+
+class Phase(Enum):
+    """What the Navigator is doing. The robot has a path only while it is DRIVING."""
+
+    IDLE = auto()  # there is no goal
+    WAITING = auto()  # for a map, a pose or a scan that can be trusted
+    PLANNING = auto()  # a search is due, and the robot stands until it has finished
+    DRIVING = auto()
+    BLOCKED = auto()  # a search has found no way, and is repeated as things change
 
 
 class State(Enum):
@@ -15,8 +29,13 @@ class State(Enum):
     IDLE = auto()
     PLANNING = auto()
     APPROACHING = auto()
+    LOOKING = auto()
+    YIELDING = auto()
+    NO_PROGRESS = auto()
     ARRIVED = auto()
+    MISSED_WAYPOINTS = auto()
     GAVE_UP = auto()
+    MAP_CHANGED = auto()
     NO_CLOCK = auto()
     NO_MAP = auto()
     NO_POSE = auto()
@@ -45,9 +64,34 @@ class Decision:
     poses: Floats = field(default_factory=lambda: np.empty((0, 3)))
     # Differs from the last decision's when this is another path, not just less of the same.
     path_id: int = 0
-    # Whether the path before this one could no longer be driven.
-    urgent: bool = False
+    # False for a path that is only a step on the way, such as one to the end of the known floor.
+    ends_at_goal: bool = True
+    # Whether the map or a keepout zone causes this stop, so that waiting is unlikely to cure it.
+    is_lasting: bool = False
 
     @property
     def is_stop(self) -> bool:
         return len(self.poses) == 0
+
+    @property
+    def bearing(self) -> float:
+        """Which way the path sets off, relative to its own heading: 0 ahead, and pi in reverse."""
+        if len(self.poses) < 3:
+            return 0.0
+        dx, dy, _ = self.poses[1] - self.poses[0]
+        return math.atan2(dy, dx) - self.poses[0, 2] if dx or dy else 0.0
+
+
+class ControllerReport(NamedTuple):
+    """How the controller fares. Unless its status is OK, that is shown in place of the path's."""
+
+    status: Status | State = Status.OK
+    message: str = ""
+    ends_goal: bool = False
+
+    @classmethod
+    def of_follower(cls, status: str, message: str) -> ControllerReport:
+        """From the name of our own follower's status."""
+        if status in ("IDLE", "FOLLOWING"):
+            return cls()
+        return cls(State.YIELDING if status == "YIELDING" else State.NO_PROGRESS, message)

@@ -27,11 +27,8 @@ def nearest_on_map(grid: Grid, point: Sequence[float], inset_m: float = 0.0) -> 
     return grid.pose_at(Spot(x, y))[:2]
 
 
-def over_known_floor(poses: Floats, planner: Planner) -> Floats:
-    """The start of a path through unknown space, ending before the robot's body would enter it.
-
-    Stopping that short matters: cells under the robot become floor, so it could creep on blind.
-    """
+def clear_part(poses: Floats, planner: Planner, short_by_m: float) -> Floats:
+    """The start of a path that was planned in hope, ending short of where it is really blocked."""
     grid = planner.grid
     passable = planner.space.is_passable[planner.costs[tuple(cells_under(grid.to_grid(poses)).T)]]
     first = int(passable.argmax())  # after any lead-out
@@ -43,10 +40,7 @@ def over_known_floor(poses: Floats, planner: Planner) -> Floats:
             clear = middle
         else:
             blocked = middle
-    if clear == len(poses):
-        return poses
+    if clear in (0, len(poses)):
+        return poses[:clear]
     along_m = np.cumsum(step_lengths(poses[: clear + 1]))
-    if clear == 0:
-        return poses[:0]
-    short_of_m = planner.costmap.inflation.radius_m + grid.resolution_m
-    return poses[: int(np.searchsorted(along_m, along_m[-1] - short_of_m)) + 1]
+    return poses[: int(np.searchsorted(along_m, along_m[-1] - short_by_m)) + 1]

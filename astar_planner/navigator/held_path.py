@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from itertools import count
 
 import numpy as np
@@ -13,41 +14,55 @@ from astar_planner.maps.grid import cells_under
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 
-# A new path must save both of these, or noise would flip the robot from side to side.
-_WORTHWHILE_SHARE, _WORTHWHILE_M = 0.05, 0.25
-_OFF_PATH_M = 0.3
+OFF_PATH_M = 0.3
 _OFF_SWEPT_PATH_M = 0.1  # a path with headings is checked only where it lies, not from the robot
 _LOOK_AHEAD_M = 1.5  # for the robot's place on the path: less than a hairpin round a wall
 _METRES_PER_RADIAN = 0.1
+_PASSES_WITHIN_M = 0.35  # of a pose that is to be passed through
 _path_ids = count(1)
-
-
-def is_worth_changing(cost: float, new_cost: float) -> bool:
-    return new_cost < min((1 - _WORTHWHILE_SHARE) * cost, cost - _WORTHWHILE_M)
 
 
 class HeldPath:
     """`review` brings the public attributes up to date with the robot's pose and the costs."""
 
-    def __init__(self, plan: Plan, planner: Planner, urgent: bool) -> None:
-        self.plan, self.planner, self.urgent = plan, planner, urgent
+    def __init__(self, plan: Plan, planner: Planner, vias: Sequence[Floats] = ()) -> None:
+        """`vias` are the points on the way that the path must pass."""
+        self.plan, self.planner, self.vias = plan, planner, list(vias)
         self.id = next(_path_ids)
         self.poses = plan.poses  # from the robot onward
-        self.cost = math.inf  # infinite if they are blocked, or the robot has left them
+        self.cost = plan.cost  # infinite if they are blocked, or the robot has left them
         self.is_left = False
         self._progress = 0
+        self._revision = planner.costmap.cells.revision
         self._cells = cells_under(planner.grid.to_grid(plan.poses))
         self._least_clearance_m = (
             planner.costmap.clearance_m(self._cells) - 1.001 * planner.grid.resolution_m
         )
 
-    def review(self, robot: Pose) -> None:
-        cell_m = self.planner.grid.resolution_m
-        has_headings = self.planner.settings.search.checks_body
+    @property
+    def is_void(self) -> bool:
+        return self.cost == math.inf
+
+    @property
+    def is_leading_out(self) -> bool:
+        return self._progress < self.plan.lead_out
+
+    def would_pass_its_vias(self, poses: Floats) -> bool:
+        return all(np.hypot(*(poses[:, :2] - via).T).min() <= _PASSES_WITHIN_M for via in self.vias)
+
+    def review(self, robot: Pose, leeway_m: float = OFF_PATH_M) -> None:
+        """The robot has left the path if it is over `leeway_m` from it."""
+        cell_m, has_headings = self.planner.grid.resolution_m, self.plan.has_headings
         off_path_m = self._advance(robot, _METRES_PER_RADIAN * has_headings)
-        self.is_left = off_path_m > max(_OFF_SWEPT_PATH_M if has_headings else _OFF_PATH_M, cell_m)
+        self.is_left = off_path_m > max(_OFF_SWEPT_PATH_M if has_headings else leeway_m, cell_m)
         if self.is_left:
             self.cost = math.inf
+            return
+        if self.is_leading_out:
+            # A lead-out crosses blocked cells, so it holds only while no cost changes.
+            self.poses = self.plan.poses[self._progress :]
+            is_changed = self.planner.costmap.cells.revision != self._revision
+            self.cost = math.inf if is_changed else self.plan.cost
             return
         if has_headings:  # a straight link from the robot would break its curvature limit
             self.poses = self.plan.poses[min(self._progress, len(self.plan.poses) - 2) :]
@@ -75,10 +90,16 @@ class HeldPath:
         """Move on to the nearest pose, never back, and return how far away it is."""
         reach = 2 + math.ceil(_LOOK_AHEAD_M / self.planner.grid.resolution_m)
         ahead = self.plan.poses[self._progress : self._progress + reach]
+        if self.vias:  # the way back from a via may lie right beside the way to it
+            is_at_via = np.hypot(*(ahead[:, :2] - self.vias[0]).T) <= _PASSES_WITHIN_M
+            ahead = ahead[: is_at_via.argmax() + 1] if is_at_via.any() else ahead
         distances = np.hypot(ahead[:, 0] - robot.x, ahead[:, 1] - robot.y)
         turns = np.abs((ahead[:, 2] - robot.yaw + math.pi) % math.tau - math.pi)
         nearest = int((distances + heading_weight * turns).argmin())
         self._progress += nearest
+        if self.vias and is_at_via[nearest]:
+            del self.vias[0]
+            return self._advance(robot, heading_weight)
         return float(distances[nearest])
 
     def _rejoined(self, robot: Pose, skip: int) -> Floats:

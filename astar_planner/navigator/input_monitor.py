@@ -1,30 +1,33 @@
-"""Poses and scans: pairing them by time, and knowing when they cannot be trusted."""
+"""Pairing poses and scans by time, and knowing when any input cannot be trusted."""
 
 from __future__ import annotations
 
 import dataclasses
 from collections import deque
+from collections.abc import Iterator
 
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator.decision import Decision, State
 from astar_planner.navigator.pose_history import PoseHistory
 from astar_planner.navigator.settings import NavigatorSettings
 from astar_planner.navigator.stream_watchdog import StreamWatchdog
-from astar_planner.navigator.world import World
 from astar_planner.perception.scan import Scan
+from astar_planner.perception.sensor_health import SensorHealth
+from astar_planner.perception.sweep import Sweep
+from astar_planner.perception.walls import Walls
 
 POSE = "pose"
 # How long a scan waits for the pose at its stamp, and how near the latest pose must then be.
 _POSE_WAIT_S, _POSE_SLACK_S = 0.6, 0.1
-_BLIND_SCANS = 3
+_ROUNDING_S = 1e-4  # a sweep's length is a sum of float32 increments
 
 
 @dataclasses.dataclass
 class _Sensor:
-    feed: StreamWatchdog
+    stream: StreamWatchdog
+    health: SensorHealth = dataclasses.field(default_factory=SensorHealth)
     waiting: deque[Scan] = dataclasses.field(default_factory=lambda: deque(maxlen=50))
     placed_s: float | None = None
-    blind_scans: int = 0
 
 
 class InputMonitor:
@@ -34,7 +37,6 @@ class InputMonitor:
             POSE, State.NO_POSE, State.STALE_POSE, "Check that localisation and odometry run."
         )
         self._sensors: dict[str, _Sensor] = {}
-        self._jumped = False
         self.configure(settings)
 
     def configure(self, settings: NavigatorSettings) -> None:
@@ -46,16 +48,21 @@ class InputMonitor:
             for name in settings.sensors
         }
 
-    def add_pose(self, pose: Pose, stamp_s: float, received_s: float) -> None:
+    def add_pose(self, pose: Pose, stamp_s: float, received_s: float) -> Pose | None:
+        """Returns the correction, if localisation has jumped."""
         stamp_s = stamp_s or received_s
-        if self._pose.receive(stamp_s, received_s, self._settings.pose_timeout_s):
-            self._jumped |= self.history.add(pose, stamp_s)
+        if not self._pose.receive(stamp_s, received_s, self._settings.pose_timeout_s):
+            return None
+        if correction := self.history.add(pose, stamp_s):
+            for sensor in self._sensors.values():
+                sensor.health.shift(correction)
+        return correction
 
     def add_scan(self, name: str, scan: Scan, received_s: float) -> None:
-        sensor = self._sensors.get(name)
+        sensor, timeout_s = self._sensors.get(name), self._settings.scan_timeout_s
         if not scan.stamp_s:
-            scan = dataclasses.replace(scan, stamp_s=received_s)
-        if sensor and sensor.feed.receive(scan.stamp_s, received_s, self._settings.scan_timeout_s):
+            scan = dataclasses.replace(scan, stamp_s=received_s - max(scan.sweep_s, 0))
+        if sensor and sensor.stream.receive(scan.stamp_s, received_s, timeout_s):
             sensor.waiting.append(scan)
 
     def reject_pose(self, fault: Decision) -> None:
@@ -63,58 +70,80 @@ class InputMonitor:
 
     def reject_scan(self, name: str, fault: Decision) -> None:
         if name in self._sensors:
-            self._sensors[name].feed.fault = fault
+            self._sensors[name].stream.fault = fault
 
     @property
     def awaits_pose(self) -> bool:
         return any(sensor.waiting for sensor in self._sensors.values())
 
-    def place_scans(self, world: World, now_s: float) -> None:
-        """Hand the world each sensor's newest scan whose pose is known."""
-        if self._jumped:
-            self._jumped = False
-            world.forget_sensed()
+    def take_sweeps(self, walls: Walls, now_s: float) -> Iterator[tuple[str, Sweep]]:
+        """Each sensor's newest scan whose poses are known, placed on the map."""
+        body = self._settings
         for name, sensor in self._sensors.items():
-            newest = None
-            while sensor.waiting:
-                scan = sensor.waiting[0]
-                overdue = now_s - scan.stamp_s > _POSE_WAIT_S
-                robot = self.history.at(scan.stamp_s, _POSE_SLACK_S * overdue)
-                if robot is None and not overdue and not self.history.has_passed(scan.stamp_s):
-                    break
-                sensor.waiting.popleft()
-                newest = (scan, robot) if robot else newest
-            if newest:
-                sensor.placed_s = newest[0].stamp_s
-                blind = world.sensed.is_blind(*newest)
-                sensor.blind_scans = sensor.blind_scans + 1 if blind else 0
-                if not blind:  # a dead lidar's +inf must not clear anything
-                    world.add_scan(name, *newest)
+            if (newest := self._newest(sensor, now_s)) is None:
+                continue
+            scan, first, last = newest
+            sensor.placed_s = scan.stamp_s
+            if not sensor.health.is_out_of_date(scan, last, body):
+                scan = scan.deskewed(first.inverse().apply(last), body.body_radius_m, body.outline)
+                yield name, sensor.health.interpret(scan, last, body, walls)
 
     def problems(self, now_s: float) -> list[Decision]:
         """Every reason not to drive, the most basic first."""
-        pose_problem = self._pose.problem(now_s, self._settings.pose_timeout_s)
+        clock_is_right = any(stream.shares_the_clock for stream in self._streams)
+        pose_problem = self._pose.problem(now_s, self._settings.pose_timeout_s, clock_is_right)
         found = [pose_problem]
         for sensor in self._sensors.values():
-            problem = sensor.feed.problem(now_s, self._settings.scan_timeout_s)
+            problem = sensor.stream.problem(now_s, self._settings.scan_timeout_s, clock_is_right)
             found.append(problem or (None if pose_problem else self._trouble_with(sensor, now_s)))
         return [problem for problem in found if problem]
 
+    def blindness(self, bearing: float) -> Decision | None:
+        """Why the robot may not drive along this bearing from its heading, if it may not."""
+        for sensor in self._sensors.values():
+            if sensor.health.is_blind_towards(bearing):
+                return Decision(
+                    State.BLIND,
+                    f"The {sensor.stream.name} has no returns in the direction of travel, though "
+                    "the map has walls there. Check that the lidar spins and is uncovered, that "
+                    "the pose is right, and that those walls still stand and are not glass.",
+                )
+        return None
+
     def ages_s(self, now_s: float) -> dict[str, float | None]:
-        feeds = [self._pose, *(sensor.feed for sensor in self._sensors.values())]
-        return {feed.name: feed.age_s(now_s) for feed in feeds}
+        return {stream.name: stream.age_s(now_s) for stream in self._streams}
+
+    @property
+    def _streams(self) -> list[StreamWatchdog]:
+        return [self._pose, *(sensor.stream for sensor in self._sensors.values())]
+
+    def _newest(self, sensor: _Sensor, now_s: float) -> tuple[Scan, Pose, Pose] | None:
+        """A scan, and the robot's poses at its first and last beams."""
+        newest = None
+        while sensor.waiting:
+            scan = sensor.waiting[0]
+            is_overdue = now_s - scan.stamp_s > _POSE_WAIT_S
+            slack_s = _POSE_SLACK_S if is_overdue else _ROUNDING_S
+            first, last = (self.history.at(scan.stamp_s + s, slack_s) for s in (0, scan.sweep_s))
+            if first and last:
+                newest = scan, first, last
+            elif not is_overdue:
+                break
+            sensor.waiting.popleft()
+        return newest
 
     def _trouble_with(self, sensor: _Sensor, now_s: float) -> Decision | None:
-        if sensor.blind_scans >= _BLIND_SCANS:
+        name = sensor.stream.name
+        if sensor.health.is_frozen:
             return Decision(
-                State.BLIND,
-                f"The {sensor.feed.name} has no returns, though the map has walls in range. "
-                "Check that the lidar spins and is uncovered, and that the pose is right.",
+                State.STALE_SCAN,
+                f"The {name} repeats one sweep under new stamps, though the robot has moved. "
+                "Restart the lidar or its driver.",
             )
         if sensor.placed_s is None or now_s - sensor.placed_s > self._settings.scan_timeout_s:
             return Decision(
                 State.NO_SCAN if sensor.placed_s is None else State.STALE_SCAN,
-                f"The {sensor.feed.name} is waiting for the map, or for a pose as recent as its "
+                f"The {name} is waiting for the map, or for a pose as recent as its "
                 "stamp. If this lasts, check that both are stamped by the same clock.",
             )
         return None

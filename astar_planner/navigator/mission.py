@@ -2,157 +2,185 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from astar_planner.common.arrays import Floats
+from astar_planner.costmap.layered import LayeredCostmap
 from astar_planner.costmap.values import NO_INFORMATION
-from astar_planner.geometry.pose import Pose, step_lengths, wrap_angle
-from astar_planner.navigator import blockage
-from astar_planner.navigator.decision import Decision, State
-from astar_planner.navigator.frontier import MAX_BEYOND_EDGE_M, nearest_on_map, over_known_floor
+from astar_planner.geometry.pose import Pose, step_lengths
+from astar_planner.navigator.blockage import Blockage, diagnose
+from astar_planner.navigator.decision import Decision, Phase, State
+from astar_planner.navigator.frontier import MAX_BEYOND_EDGE_M, clear_part, nearest_on_map
+from astar_planner.navigator.job import Goal
+from astar_planner.navigator.lookout import Lookout
+from astar_planner.navigator.planners import Planners
 from astar_planner.navigator.route_keeper import RouteKeeper
-from astar_planner.navigator.world import World
+from astar_planner.navigator.traffic import Traffic
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 from astar_planner.search import reasons
 from astar_planner.status import Status
 
-# Marks are worth a look if no scan has confirmed them for this long. Those beside the robot are
-# never doubted: it could hit them before it saw them again.
-_DOUBT_AFTER_S, _BESIDE_M = 3.0, 1.0
-# Without a limit, a robot would shuttle between two closed doors for ever.
-_MAX_LOOKS = 4
-# An inquiry builds and searches copies of the costmap, so it is rationed by the map's size.
-_INQUIRY_EVERY_S, _INQUIRY_S_PER_CELL = 1.0, 1e-6
+# A diagnosis builds and searches copies of the costmap, so it is rationed by the map's size.
+_DIAGNOSE_EVERY_S, _DIAGNOSE_S_PER_CELL = 1.0, 1e-6
+_DIAGNOSING = Decision(State.PLANNING, "The way is blocked. Finding out by what.")
+_INSIDE_WINDOW_M = 1.0
+
+
+@dataclasses.dataclass(frozen=True)
+class Moment:
+    """What a decision is made on."""
+
+    robot: Pose
+    now_s: float
+    phase: Phase
+    traffic: Traffic
 
 
 class Mission:
-    """Decides the path to one goal, given that the pose and the scans can be trusted."""
+    """Decides the path to one goal, given that the pose and the scans can be trusted.
 
-    def __init__(self, goal: tuple[float, ...], on_plan: Callable[[Plan], None]) -> None:
-        self.goal, self._on_plan = goal, on_plan
+    `goals` holds any poses still to be passed through, and then the goal itself.
+    """
+
+    def __init__(
+        self,
+        goals: Sequence[Goal],
+        costmap: LayeredCostmap,
+        planners: Planners,
+        on_plan: Callable[[Plan], None],
+        now_s: float,
+    ) -> None:
+        self.goals = [*(via[:2] for via in goals[:-1]), goals[-1]]
+        self._costmap, self._planners, self._on_plan = costmap, planners, on_plan
         self._keepers: dict[bool, RouteKeeper] = {}  # by whether it may cross unknown space
+        self._lookout = Lookout(now_s)
         self._goal_was_unknown = False
-        self._looks = 0
-        self._inquire_at_s = -math.inf
-        self._blamed = ""
+        self._diagnose_at_s = -math.inf
+        self._blockage: Blockage | None = None
         self._approach: tuple[int, Floats] = 0, np.empty(0)  # the id and end last announced
 
-    def decide(self, world: World, robot: Pose, now_s: float, is_driving: bool) -> Decision:
-        beyond_m = math.dist(nearest_on_map(world.map, self.goal)[:2], self.goal[:2])
-        if beyond_m > MAX_BEYOND_EDGE_M:
-            return Decision(Status.OFF_MAP, reasons.off_map("goal", self.goal, world.map))
-        world.surround(beyond_m > 0)
-        world.sensed.free_under(robot)
+    @property
+    def beyond_window_m(self) -> float:
+        """With no map, how much farther the goal is than any path can reach."""
+        if self._costmap.settings.use_map:
+            return 0.0
+        return math.dist(self._within_reach(self.goals[-1])[:2], self.goals[-1][:2])
 
-        cell = world.costmap.grid.spot_at(self.goal).cell
-        is_unknown = not world.costmap.grid.contains(cell) or (
-            world.costmap.costs[cell] == NO_INFORMATION and not world.settings.allow_unknown
-        )
-        self._goal_was_unknown |= is_unknown
+    def decide(self, moment: Moment) -> Decision:
+        costmap = self._costmap
+        if not costmap.settings.use_map:
+            decision = self._follow(moment)
+            return (
+                dataclasses.replace(decision, ends_at_goal=False)
+                if self.beyond_window_m
+                else decision
+            )
 
-        if is_unknown:
-            approach = self._explore(world, robot, now_s, is_driving)
+        beyond_m = [math.dist(nearest_on_map(costmap.map, at)[:2], at[:2]) for at in self.goals]
+        if max(beyond_m) > MAX_BEYOND_EDGE_M:
+            words = reasons.off_map("goal", self.goals[int(np.argmax(beyond_m))], costmap.map)
+            return Decision(Status.OFF_MAP, words, is_lasting=True)
+        costmap.surround(max(beyond_m) > 0)
+        costmap.master.free_under(moment.robot)
+
+        if unknown := next(filter(self._is_unknown, self.goals), None):
+            self._goal_was_unknown = True
+            approach = self._explore(unknown, moment)
             if not approach.is_stop:
                 return approach
             # A goal just inside unknown space that will not clear is still within tolerance.
-            near = self._follow(world, robot, now_s, is_driving)
+            near = self._follow(moment)
             return approach if near.is_stop else near
-        decision = self._follow(world, robot, now_s, is_driving)
+        decision = self._follow(moment)
         if decision.status is Status.NO_PATH and self._goal_was_unknown:
             # The goal has been glimpsed, but not yet the way to it.
-            return self._explore(world, robot, now_s, is_driving)
+            return self._explore(self.goals[-1], moment)
         return decision
 
-    def has_arrived(self, decision: Decision, robot: Pose, world: World) -> bool:
-        if decision.status not in (Status.OK, Status.NEAR_GOAL):
-            return False
-        end, settings = decision.poses[-1], world.settings
-        turn = abs(wrap_angle(robot.yaw - end[2])) if len(self.goal) == 3 else 0.0
-        return (
-            robot.distance_to(end) <= settings.arrival_tolerance_m
-            and turn <= settings.arrival_tolerance_rad
-            # Not if the end is near only as the crow flies, through a wall or before a manoeuvre.
-            and float(step_lengths(decision.poses).sum()) <= 2 * settings.arrival_tolerance_m
+    def _is_unknown(self, goal: Goal) -> bool:
+        master = self._costmap.master
+        cell = master.grid.spot_at(goal).cell
+        return not master.grid.contains(cell) or (
+            master.costs[cell] == NO_INFORMATION and not self._costmap.settings.allow_unknown
         )
 
-    def _keeper(self, planner: Planner, target: tuple[float, ...], optimistic: bool) -> RouteKeeper:
-        keeper = self._keepers.get(optimistic)
-        if keeper is None or keeper.planner is not planner:
-            keeper = self._keepers[optimistic] = RouteKeeper(planner, target, self._on_plan)
-            self._inquire_at_s = -math.inf
-        return keeper
+    def _within_reach(self, goal: Goal) -> Goal:
+        master = self._costmap.master
+        return nearest_on_map(master.grid, goal, master.inflation.radius_m + _INSIDE_WINDOW_M)
 
-    def _follow(self, world: World, robot: Pose, now_s: float, is_driving: bool) -> Decision:
-        keeper = self._keeper(world.planner, self.goal, optimistic=False)
-        return self._decision(keeper, world, robot, now_s, is_driving)
+    def _follow(self, moment: Moment) -> Decision:
+        return self._keep_route(self._planners.usual, moment, optimistic=False)
 
-    def _explore(self, world: World, robot: Pose, now_s: float, is_driving: bool) -> Decision:
-        target = nearest_on_map(world.costmap.grid, self.goal, world.costmap.inflation.radius_m)
-        keeper = self._keeper(world.explorer, target, optimistic=True)
-        hope = self._decision(keeper, world, robot, now_s, is_driving)
-        is_on_map = world.map.contains(world.map.spot_at(self.goal).cell)
-        where = f"The goal {reasons.place(self.goal)} is " + (
+    def _explore(self, goal: Goal, moment: Moment) -> Decision:
+        hope = self._keep_route(self._planners.optimistic, moment, optimistic=True)
+        grid = self._costmap.map
+        is_on_map = grid.contains(grid.spot_at(goal).cell)
+        where = f"The goal {reasons.place(goal)} is " + (
             "in or beyond unknown space" if is_on_map else "beyond the map's edge"
         )
         failed = Status.NO_PATH if is_on_map else Status.OFF_MAP
         if hope.is_stop:
             status = failed if hope.status is Status.NO_PATH else hope.status
-            return Decision(status, f"{where}. {hope.message}")
+            return Decision(status, f"{where}. {hope.message}", is_lasting=hope.is_lasting)
 
-        poses = over_known_floor(hope.poses, world.planner)
-        if len(poses) < 2 or step_lengths(poses).sum() <= world.settings.arrival_tolerance_m:
+        # Stopping short matters: cells under the robot become floor, so it could creep on blind.
+        planner = self._planners.usual
+        poses = clear_part(hope.poses, planner, planner.costmap.inflation.short_of_unknown_m)
+        if (
+            len(poses) < 2
+            or step_lengths(poses).sum() <= self._costmap.settings.arrival_tolerance_m
+        ):
             return Decision(
                 failed,
                 f"{where}, and the robot is at the end of the known floor. It goes on when the map "
                 "grows. Choose a nearer goal, or set allow_unknown.",
             )
-        is_new_route = hope.path_id != self._approach[0]
-        if is_new_route or math.dist(poses[-1, :2], self._approach[1]) > 0.1:
+        if hope.path_id != self._approach[0] or math.dist(poses[-1, :2], self._approach[1]) > 0.1:
             self._approach = hope.path_id, poses[-1, :2]
         path_id = hash((hope.path_id, *self._approach[1]))
         message = f"{where}. Approaching it over known floor, and going on as the map grows."
-        return Decision(State.APPROACHING, message, poses, path_id, hope.urgent and is_new_route)
+        return Decision(State.APPROACHING, message, poses, path_id, ends_at_goal=False)
 
-    def _decision(
-        self, keeper: RouteKeeper, world: World, robot: Pose, now_s: float, is_driving: bool
-    ) -> Decision:
-        keeper.update(robot, now_s, is_driving)
-        is_blocked = keeper.plan and keeper.plan.status in (Status.NO_PATH, Status.GOAL_BLOCKED)
-        if is_blocked and now_s >= self._inquire_at_s and not is_driving:
-            self._inquire(keeper, world, robot, now_s)
-        plan, held = keeper.plan, keeper.held
-        if plan is None:
-            return Decision(State.PLANNING, "Stopped until a search finishes.")
-        if held:
-            self._blamed, self._inquire_at_s = "", -math.inf
-            return Decision(plan.status, plan.message, held.poses, held.id, held.urgent)
-        if plan.status is not Status.NO_PATH:
-            return Decision(plan.status, plan.message)
-        if is_driving and not self._blamed:  # stop first: the inquiry takes time
-            return Decision(State.PLANNING, "The way is blocked. Finding out by what.")
-        cause = plan.message  # a search that checks the body itself has its own words
-        if not world.settings.search.checks_body:
-            cause = reasons.no_route(robot, self.goal, world.costmap)
-        return Decision(plan.status, f"{cause} {self._blamed}")
+    def _keep_route(self, planner: Planner, moment: Moment, optimistic: bool) -> Decision:
+        keeper = self._keepers.get(optimistic)
+        if keeper is None or keeper.planner is not planner or len(keeper.goals) > len(self.goals):
+            moves_goals = optimistic or not self._costmap.settings.use_map
+            goals = list(map(self._within_reach, self.goals)) if moves_goals else self.goals
+            keeper = self._keepers[optimistic] = RouteKeeper(planner, goals, self._on_plan)
+            self._diagnose_at_s = -math.inf
+        is_driving = moment.phase is Phase.DRIVING
+        decision = keeper.update(moment.robot, moment.now_s, is_driving, moment.traffic)
+        del self.goals[: -len(keeper.goals)]
+        if not decision.is_stop:
+            self._blockage, self._diagnose_at_s = None, -math.inf
+            self._lookout.abandon()
+            return decision
+        if decision.status not in (Status.NO_PATH, Status.GOAL_BLOCKED):
+            return decision
+        return self._lookout.decision(planner, moment.robot) or self._explain(
+            decision, keeper, moment
+        )
 
-    def _inquire(self, keeper: RouteKeeper, world: World, robot: Pose, now_s: float) -> None:
-        """Name what blocks the goal. If that is only old marks, forget them and go to look."""
-        planner = keeper.planner
-        if keeper.plan and keeper.plan.status is Status.NO_PATH:
-            self._blamed = blockage.what_blocks(planner, robot, keeper.target)
-        wait_s = _INQUIRY_EVERY_S + _INQUIRY_S_PER_CELL * planner.costs.size
-        self._inquire_at_s = now_s + wait_s * (5 if self._blamed == blockage.BY_MAP else 1)
-        if self._looks == _MAX_LOOKS or self._blamed in (blockage.BY_MAP, blockage.BY_KEEPOUT):
-            return
-        beyond_m = planner.costmap.inflation.radius_m + _BESIDE_M
-        doubtful = world.sensed.cells(now_s - _DOUBT_AFTER_S, beyond_m, robot)
-        in_the_way = blockage.marks_worth_a_look(planner, robot, keeper.target, doubtful)
-        if len(in_the_way):
-            self._looks += 1
-            world.sensed.drop(in_the_way)
-            keeper.retry_now()
-            keeper.update(robot, now_s, is_driving=False)
+    def _explain(self, failure: Decision, keeper: RouteKeeper, moment: Moment) -> Decision:
+        """Name what blocks the goal. If that is only old marks, go to look at them."""
+        planner, robot = keeper.planner, moment.robot
+        if moment.phase is Phase.DRIVING and self._blockage is None:
+            return _DIAGNOSING  # stop first: it takes time
+        if moment.phase is not Phase.DRIVING and moment.now_s >= self._diagnose_at_s:
+            self._blockage = diagnose(planner, *keeper.failed_leg)
+            wait_s = _DIAGNOSE_EVERY_S + _DIAGNOSE_S_PER_CELL * planner.costs.size
+            self._diagnose_at_s = moment.now_s + wait_s * (5 if self._blockage.is_lasting else 1)
+            if self._blockage is Blockage.SCAN and keeper.failed_leg[1] is keeper.goals[0]:
+                obstacles, goal = self._costmap.obstacles, keeper.goals[0]
+                self._lookout.consider(planner, obstacles, robot, goal, moment.now_s)
+                if looking := self._lookout.decision(planner, robot):
+                    return looking
+        blockage, message = self._blockage or Blockage.UNDIAGNOSED, failure.message
+        if failure.status is Status.NO_PATH:
+            message = f"{message.removesuffix(reasons.NO_PATH_CURE).rstrip()} {blockage.value}"
+        return Decision(failure.status, message, is_lasting=blockage.is_lasting)

@@ -4,149 +4,170 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
+from astar_planner.common.arrays import Bytes, Indices
+from astar_planner.common.event_log import EventLog
+from astar_planner.costmap.layered import Layer
+from astar_planner.costmap.speed_zones import SpeedMask
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose, checked_coordinates
-from astar_planner.maps import Grid
-from astar_planner.navigator.decision import Decision, State
-from astar_planner.navigator.input_monitor import InputMonitor
-from astar_planner.navigator.mission import Mission
-from astar_planner.navigator.route_keeper import OPTIONAL_LIMIT_S
+from astar_planner.maps import Grid, Spot
+from astar_planner.navigator.decision import ControllerReport, Decision, Phase, State
+from astar_planner.navigator.goal_supervisor import GoalSupervisor, arrival
+from astar_planner.navigator.job import Goal, Job, Progress
+from astar_planner.navigator.map_intake import MapIntake
+from astar_planner.navigator.mission import Moment
+from astar_planner.navigator.planners import Planners
+from astar_planner.navigator.route_keeper import OPTIONAL_LIMIT_S, SEARCHING
 from astar_planner.navigator.settings import NavigatorSettings
+from astar_planner.navigator.snapshot import SearchWork, Snapshot
 from astar_planner.navigator.stream_watchdog import TIME_RESET_S
-from astar_planner.navigator.world import World
+from astar_planner.navigator.traffic import Traffic
+from astar_planner.navigator.world_model import WorldModel
 from astar_planner.perception.scan import Scan
+from astar_planner.perception.surroundings import Surroundings
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
-from astar_planner.search import Stop, reasons
+from astar_planner.search import Search, Stop
 from astar_planner.status import Status
 
-MAP = "map"
-_IDLE = Decision(State.IDLE, "Ready for a goal.")
-_NO_MAP = Decision(State.NO_MAP, "No map has arrived. Start a map server or SLAM, or pass map:=.")
-_SETTLED_AFTER_S = 2.0
+_READY = Decision(State.IDLE, "Ready for a goal.")
+_NEW_GOAL = Decision(State.PLANNING, "Planning for a new goal.")
 
 
 class Navigator:
     """Tell it each event as it comes, then call `step` for the decision. Times are in seconds.
 
-    A malformed input does not raise: it becomes a stop that names the cause.
+    A malformed input does not raise: it becomes a stop that names the cause. With
+    `judges_arrival` false, only the controller's report says when a goal has been reached.
     """
 
-    def __init__(self, settings: NavigatorSettings | None = None) -> None:
-        self.settings = settings or NavigatorSettings()
+    def __init__(
+        self, settings: NavigatorSettings | None = None, judges_arrival: bool = True
+    ) -> None:
         self.stop = Stop()
-        self.world: World | None = None
-        self.inputs = InputMonitor(self.settings)
-        self.decision = _IDLE
-        # False when a controller's own result ends the goal, through `end_goal`.
-        self.judges_arrival = True
-        self.last_plan: Plan | None = None
-        self.first_plan: Plan | None = None  # of the latest goal, as is the count below
-        self.searches: Counter[str] = Counter()  # by method
+        self.world = WorldModel(settings or NavigatorSettings())
+        self.planners = Planners(self.world.costmap, self.stop)
+        self.phase, self.decision = Phase.IDLE, _READY
+        self.progress: Progress | None = None  # of the latest job
+        self.searches = SearchWork()
+        self.events = EventLog()
+        self.has_new_scan = False  # whether the last step took one in
 
-        self._mission: Mission | None = None
-        self._ending = _IDLE  # how the last goal ended
-        self._ending_is_news = False
-        self._masks: dict[str, Grid] = {}
-        self._bad_grids: dict[str, Decision] = {}
+        self._judges_arrival = judges_arrival
+        self._maps = MapIntake(self.world.costmap)
+        self._supervisor: GoalSupervisor | None = None  # made at a goal's first step
+        self._ending, self._ending_is_news = _READY, False
         self._now_s = -math.inf
-        self._stopped_since_s: float | None = None
-        self._map_seen: object = None
-        self._map_changed_s = 0.0
+        self._repairs_before = 0
 
     @property
-    def goal(self) -> tuple[float, ...] | None:
-        return self._mission.goal if self._mission else None
+    def settings(self) -> NavigatorSettings:
+        return self.world.costmap.settings
+
+    @property
+    def goal(self) -> Goal | None:
+        """Where the robot is to stop next."""
+        return self.progress.goal if self.progress and self.phase is not Phase.IDLE else None
+
+    # Events
 
     def on_map(self, grid: Grid) -> None:
-        self._edit(MAP, lambda: self._take_map(grid))
+        if self._maps.take_map(grid):
+            self.world.forget_sensed()
+            if self.goal:
+                self.end_goal(
+                    State.MAP_CHANGED,
+                    "The new map does not resemble the last, so the goal has ended and sensed "
+                    "obstacles are forgotten. Send a goal on the new map.",
+                )
 
     def on_patch(self, values: ArrayLike, row: int, col: int) -> None:
-        """Before the first map a patch is ignored: that map will hold it."""
-        if (world := self.world) and MAP not in self._bad_grids:
-            self._edit(MAP, lambda: world.patch(values, row, col))
+        self._maps.take_patch(values, row, col)
 
-    def on_mask(self, layer: str, mask: Grid) -> None:
-        """`layer` is KEEPOUT or TERRAIN."""
-        self._masks[layer] = mask
-        self._bad_grids.pop(layer, None)
-        if self.world:
-            self.world.apply_mask(layer)
+    def on_mask(self, layer: Layer, mask: Grid | SpeedMask | None) -> None:
+        self._maps.take_mask(layer, mask)
 
-    def on_bad_grid(self, layer: str, cause: str, state: State = State.BAD_MAP) -> None:
-        cure = f"Send a whole, valid {layer}."
-        if layer == MAP and self.world:
-            cure += " Or send a new goal, to go on with the last good one."
-        self._bad_grids[layer] = Decision(state, f"Refused the {layer}. {cause} {cure}")
+    def on_bad_grid(self, layer: Layer, cause: str, state: State = State.BAD_MAP) -> None:
+        self._maps.refuse(layer, cause, state)
 
     def on_pose(self, pose: Sequence[float], stamp_s: float, received_s: float) -> None:
         """A stamp of 0, here and in a scan, means now."""
         try:
-            self.inputs.add_pose(Pose(*checked_coordinates("pose", pose)), stamp_s, received_s)
+            self.world.add_pose(Pose(*checked_coordinates("pose", pose)), stamp_s, received_s)
         except InputError as error:
-            self.inputs.reject_pose(Decision(State.BAD_POSE, f"{error} Check localisation."))
+            self.on_bad_pose(State.BAD_POSE, f"{error} Check localisation.")
+
+    def on_bad_pose(self, state: State, message: str) -> None:
+        self.world.inputs.reject_pose(Decision(state, message))
 
     def on_scan(self, sensor: str, scan: Scan, received_s: float) -> None:
-        self.inputs.add_scan(sensor, scan, received_s)
+        self.world.inputs.add_scan(sensor, scan, received_s)
+
+    def on_bad_scan(self, sensor: str, state: State, message: str) -> None:
+        self.world.inputs.reject_scan(sensor, Decision(state, message))
 
     def on_goal(self, goal: Sequence[float]) -> None:
+        self.on_job(Job([goal]))
+
+    def on_job(self, job: Job) -> None:
+        """It takes the place of any job under way."""
+        self.progress = Progress(job, self.progress.job_number + 1 if self.progress else 1)
+        self.restart_search_counts()
         try:
-            self._mission = Mission(checked_coordinates("goal", goal), self.record)
+            job.checked_goals()
         except InputError as error:
             self.end_goal(State.BAD_GOAL, f"{error} Send another.")
             return
-        self._stopped_since_s = self.first_plan = None
-        self.searches.clear()
-        if self.world:
-            self._bad_grids.pop(MAP, None)  # the user carries on with the last good map
+        self._maps.carry_on()
+        self._head_for(dataclasses.replace(self.progress, waypoint=job.first))
+
+    def on_controller(self, report: ControllerReport) -> None:
+        if self._supervisor is None or self.goal is None:
+            return
+        if not report.ends_goal:
+            self._supervisor.controller = report
+        elif report.status is Status.CANCELLED:
+            self.end_goal(report.status, report.message)
+        elif report.status is State.ARRIVED and self.world.robot:
+            self._finish_goal(arrival(self.world.robot, self.goal))
+        else:
+            self._finish_goal(Decision(report.status, report.message))
 
     def cancel(self) -> None:
         self.end_goal(Status.CANCELLED, "The goal was cancelled.")
 
     def end_goal(self, status: Status | State, message: str) -> None:
-        self._mission, self._ending, self._ending_is_news = None, Decision(status, message), True
+        """End any job, waypoints and all. The status stands until the next."""
+        self._ending, self._ending_is_news = Decision(status, message), True
+        if self.progress and self.progress.ending is None:
+            self.progress = self.progress.ended(self._ending)
+        self._enter(Phase.IDLE, self._ending)
 
     def start_over(self, status: State, message: str) -> None:
         """End the goal and forget all that was sensed: it belongs to another time or frame."""
-        self.inputs = InputMonitor(self.settings)
-        if self.world:
-            self.world.forget_sensed()
         self.end_goal(status, message)
+        self.world.start_over()
 
-    def query(
-        self, start: Sequence[float] | None, goal: Sequence[float], tolerance_m: float | None = None
-    ) -> Plan:
-        """A one-off plan, from the robot if there is no `start`. The active goal is untouched."""
-        start = start or self.inputs.history.latest
-        if self.world is None or start is None:
-            raise InputError(f"There is no {'pose' if self.world else 'map'} to plan from yet.")
-        planner = self.world.planner
-        if tolerance_m is not None:
-            settings = dataclasses.replace(self.settings, goal_tolerance_m=tolerance_m)
-            planner = Planner(planner.costmap, settings, self.stop)
-        with planner.limited_to(math.inf if self.decision.is_stop else OPTIONAL_LIMIT_S):
-            return planner.query(start, goal)
-
-    def clear_obstacles(self) -> None:
-        """Forget every mark but those that the latest scans show."""
-        if self.world:
-            self.world.sensed.drop(self.world.sensed.cells())
-            self.world.replay_scans()
+    def clear_obstacles(
+        self, side_m: float = math.inf, centre: Pose | None = None, inside: bool = True
+    ) -> None:
+        """Forget every mark, or those inside or outside a square round `centre` or the robot.
+        What the latest scans show stays."""
+        self.world.forget_square(side_m, centre, inside)
 
     def configure(self, settings: NavigatorSettings) -> None:
         """Raises, and changes nothing, if the settings cannot work on the present map."""
-        if self.world:
-            self.world.configure(settings)
-        self.settings = settings
-        self.inputs.configure(settings)
+        self.settings.check_change_to(settings, self.world.costmap.map.resolution_m)
+        self.world.configure(settings)
+
+    # Decisions
 
     def step(self, now_s: float) -> Decision:
-        """What to do now. Call again at once while the status is PLANNING."""
+        """What to do now. Call again at once while the phase is PLANNING."""
         if now_s < self._now_s - TIME_RESET_S:
             self.start_over(
                 State.TIME_RESET,
@@ -154,87 +175,167 @@ class Navigator:
                 "resets. Any goal has ended: send it again.",
             )
         self._now_s = now_s
-        if self.world:
-            self.inputs.place_scans(self.world, now_s)
-        decision = self._pursue(self._mission, now_s) if self._mission else None
-        if decision is None:
+        self.has_new_scan = self.world.take_in_scans(now_s)
+        if self.phase is not Phase.IDLE:
+            self._pursue(now_s)
+        if self.phase is Phase.IDLE:
             # How a goal ended is told at least once, even while an input is missing.
-            decision = (not self._ending_is_news and self.problem(now_s)) or self._ending
+            problem = None if self._ending_is_news else self.problem(now_s)
             self._ending_is_news = False
-        self.decision = dataclasses.replace(decision, message=decision.message + self._advice())
+            self._enter(Phase.IDLE, problem or self._ending)
         return self.decision
 
-    def problem(self, now_s: float) -> Decision | None:
-        """Why the robot may not drive, naming every input at fault; None if it may."""
-        problems = [*self._bad_grids.values()]
-        if self.world is None and MAP not in self._bad_grids:
-            problems.append(_NO_MAP)
-        problems += self.inputs.problems(now_s)
+    def problem(self, now_s: float, bearing: float | None = 0.0) -> Decision | None:
+        """Why the robot may not drive, naming every input at fault; None if it may. A `bearing`
+        from its heading asks too whether it can see that way."""
+        inputs = self.world.inputs
+        problems = [*self._maps.problems(), *inputs.problems(now_s)]
         if not problems:
-            return None
+            return None if bearing is None else inputs.blindness(bearing)
         return Decision(problems[0].status, " ".join(problem.message for problem in problems))
 
-    def work_while_idle(self, now_s: float) -> bool:
-        """Build a slice of landmarks if the map has settled. Returns whether more is to do."""
-        if self.world is None:
-            return False
-        seen = id(self.world.costmap), self.world.costmap.map_revision
-        if seen != self._map_seen:
-            self._map_seen, self._map_changed_s = seen, now_s
-        settled = abs(now_s - self._map_changed_s) >= _SETTLED_AFTER_S
-        return settled and not self.world.planner.prepare_slice()
+    def work_while_idle(self, now_s: float, landmarks: bool = True) -> bool:
+        """A slice of the goal's tree, or of landmarks. Returns whether more is to do."""
+        landmarks = landmarks and self.settings.use_map
+        return self.world.costmap.has_map and not self.planners.prepare_slice(now_s, landmarks)
 
-    def record(self, plan: Plan) -> None:
-        self.last_plan, self.first_plan = plan, self.first_plan or plan
-        if plan.method:
-            self.searches[plan.method] += 1
-
-    def _pursue(self, mission: Mission, now_s: float) -> Decision | None:
-        """None if the goal has just ended."""
-        decision, robot = self.problem(now_s), self.inputs.history.latest
-        if decision is None:
-            assert self.world and robot  # or there would be a problem
-            decision = mission.decide(self.world, robot, now_s, not self.decision.is_stop)
-            if self.judges_arrival and mission.has_arrived(decision, robot, self.world):
-                offset_m = robot.distance_to(mission.goal)
-                place = reasons.place(mission.goal)
-                self.end_goal(State.ARRIVED, f"Arrived, {offset_m:.2f} m from {place}.")
-                return None
-
-        # Checked even when a path has just appeared: time may have passed with no step.
-        since_s = now_s if self._stopped_since_s is None else self._stopped_since_s
-        self._stopped_since_s = since_s if decision.is_stop else None
-        if now_s - since_s >= self.settings.give_up_after_s:
-            cause = decision if decision.is_stop else self.decision
-            self.end_goal(
-                State.GAVE_UP,
-                f"Gave up after being stopped for {self.settings.give_up_after_s:g} s. "
-                f"Send the goal again to retry. It was {cause.status.name}: {cause.message}",
+    def _enter(self, phase: Phase, decision: Decision) -> None:
+        """The one place where the phase and the decision change."""
+        has_stopped = decision.is_stop and decision.status is not self.decision.status
+        # Most searches are over before the robot has slowed.
+        is_brief = phase is Phase.PLANNING and decision is not SEARCHING
+        if has_stopped and not is_brief and self.phase is not Phase.IDLE:
+            self.events.record(
+                self._now_s, self.world.robot, decision.status.name, decision.message
             )
-            return None
-        return decision
+        if phase is Phase.IDLE or decision is _NEW_GOAL:
+            self._supervisor = None
+        if advice := self._advice():
+            decision = dataclasses.replace(decision, message=f"{decision.message} {advice}")
+        self.phase, self.decision = phase, decision
 
-    def _edit(self, layer: str, change: Callable[[], None]) -> None:
-        try:
-            change()
-            self._bad_grids.pop(layer, None)
-        except InputError as error:
-            self.on_bad_grid(layer, str(error))
-
-    def _take_map(self, grid: Grid) -> None:
-        if self.world:
-            self.world.set_map(grid)
+    def _pursue(self, now_s: float) -> None:
+        supervisor, robot = self._supervisor or self._begin_goal(now_s), self.world.robot
+        problem = self.problem(now_s, bearing=None)
+        if problem is None and robot:
+            settings = self.settings
+            traffic = Traffic(
+                self.world.movers(now_s), settings.max_speed_m_s, settings.enclosing_radius_m
+            )
+            decision = supervisor.mission.decide(Moment(robot, now_s, self.phase, traffic))
+            problem = self.world.inputs.blindness(decision.bearing)
+        decision = supervisor.judge(problem or decision, robot, now_s)
+        if self._judges_arrival:
+            supervisor.judge_arrival(decision, self.world.inputs.history)
+        assert self.progress
+        self.progress = supervisor.measured(self.progress, decision)
+        if supervisor.ending:
+            self._finish_goal(supervisor.ending)
+        elif problem:
+            self._enter(Phase.WAITING, decision)
+        elif decision.status is State.PLANNING:
+            self._enter(Phase.PLANNING, decision)
         else:
-            self.world = World(grid, self._masks, self.settings, self.stop)
+            self._enter(Phase.BLOCKED if decision.is_stop else Phase.DRIVING, decision)
+
+    def _head_for(self, progress: Progress) -> None:
+        job = progress.job
+        goal = checked_coordinates(
+            "goal", job.poses[progress.waypoint if job.stops_at_each else -1]
+        )
+        self.progress = dataclasses.replace(
+            progress, goal=goal, distance_left_m=None, time_left_s=None
+        )
+        self._enter(Phase.PLANNING, _NEW_GOAL)
+
+    def _begin_goal(self, now_s: float) -> GoalSupervisor:
+        assert self.progress and self.progress.goal
+        job = self.progress.job
+        goals = [self.progress.goal] if job.stops_at_each else job.checked_goals()
+        self.world.forget_stale_marks(now_s)
+        self._supervisor = GoalSupervisor(
+            goals, self.world.costmap, self.planners, self.record, now_s, job.waits_for_map
+        )
+        return self._supervisor
+
+    def _finish_goal(self, ending: Decision) -> None:
+        assert self.progress
+        reached, self.progress = self.progress.waypoint, self.progress.after(ending)
+        if self.progress.ending:
+            self.end_goal(self.progress.ending.status, self.progress.ending.message)
+        else:
+            cause = f"Waypoint {reached}: {ending.message}"
+            self.events.record(self._now_s, self.world.robot, ending.status.name, cause)
+            self._head_for(self.progress)
 
     def _advice(self) -> str:
-        if self.world is None:
-            return ""
-        search = self.world.planner.search
-        traits = {"ignores costs": search.honours_costs, "cannot repair": search.repairs}
-        advice = ""
-        if lacking := " and ".join(trait for trait, has_it in traits.items() if not has_it):
-            advice += f" This search, '{self.settings.algorithm}', {lacking}."
-        if self.world.looks_inflated:
-            advice += " The map looks inflated already: set map_is_costmap."
-        return advice
+        remarks = self._maps.remarks()
+        if self.world.costmap.has_map and (lacks := _shortcomings(self.planners.usual.search)):
+            remarks.insert(0, f"This search, '{self.settings.algorithm}', {lacks}.")
+        return " ".join(remarks)
+
+    # Questions
+
+    def snapshot(self) -> Snapshot:
+        costmap, inputs = self.world.costmap, self.world.inputs
+        grid, cells = costmap.map, costmap.master.cells
+        corners = (Spot(x, y) for x in (0, grid.width) for y in (0, grid.height))
+        return Snapshot(
+            time_s=self._now_s,
+            phase=self.phase,
+            decision=self.decision,
+            progress=self.progress,
+            robot=self.world.robot,
+            ages_s=inputs.ages_s(self._now_s),
+            awaits_pose=inputs.awaits_pose,
+            settings=self.settings,
+            map_corners=tuple(map(grid.pose_at, corners)) if costmap.has_map else (),
+            resolution_m=grid.resolution_m if costmap.has_map else None,
+            costs_version=(cells, cells.revision),
+            searches=self.searches._replace(
+                tree_repairs=self.planners.tree_repairs - self._repairs_before
+            ),
+            has_landmarks=costmap.has_map and self.planners.usual.space.landmarks is not None,
+            events=self.events.recent,
+        )
+
+    def surroundings(self) -> Surroundings:
+        return self.world.surroundings(self._now_s)
+
+    def costs(self) -> tuple[Grid, Bytes]:
+        """The grid that the costs lie on, and a copy of them."""
+        master = self.world.costmap.master
+        return master.grid, master.costs.copy()
+
+    def searched_cells(self) -> tuple[Grid, Indices]:
+        """The same grid, and the N x 2 cells that the last search worked on."""
+        is_exploring = self.decision.status is State.APPROACHING
+        planner = self.planners.optimistic if is_exploring else self.planners.usual
+        return planner.grid, planner.search.touched()
+
+    def query(
+        self, start: Sequence[float] | None, goal: Sequence[float], tolerance_m: float | None = None
+    ) -> Plan:
+        """A one-off plan, from the robot if there is no `start`. The active goal is untouched."""
+        start, has_map = start or self.world.robot, self.world.costmap.has_map
+        if not has_map or start is None:
+            raise InputError(f"There is no {'pose' if has_map else 'map'} to plan from yet.")
+        planner = self.planners.usual
+        if tolerance_m is not None:
+            settings = dataclasses.replace(self.settings, goal_tolerance_m=tolerance_m)
+            planner = Planner(planner.costmap, settings, self.stop)
+        with planner.limited_to(OPTIONAL_LIMIT_S if self.phase is Phase.DRIVING else math.inf):
+            return planner.query(start, goal)
+
+    def record(self, plan: Plan) -> None:
+        self.searches = self.searches.plus(plan)
+
+    def restart_search_counts(self) -> None:
+        self.searches, self._repairs_before = SearchWork(), self.planners.tree_repairs
+
+
+def _shortcomings(search: Search) -> str:
+    """What the default search would do better. Nothing, if it cannot do this one's job."""
+    traits = {"ignores costs": search.honours_costs, "cannot repair": search.repairs}
+    lacking = (trait for trait, has_it in traits.items() if not (has_it or search.checks_body))
+    return " and ".join(lacking)

@@ -2,61 +2,92 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from collections import deque
 
+import numpy as np
+
 from astar_planner.geometry.pose import Pose, wrap_angle
 
-_POSES_KEPT = 1000
-# Motion beyond these, plus what the fastest robot could do in the time, is a relocalisation.
-_JUMP_M, _TOP_SPEED_M_S = 0.25, 2.0
-_JUMP_RAD, _TOP_TURN_RAD_S = 0.25, 4.0
+_KEPT_S, _MOST_POSES = 2.0, 1000
+_VELOCITY_OVER_S = 0.4
+# A pose this far from where its velocity led, beyond any real acceleration, is a relocalisation.
+_JUMP_M, _ACCELERATION_M_S2 = 0.2, 5.0
+_JUMP_RAD, _TURN_ACCELERATION_RAD_S2 = 0.2, 20.0
 
 
 class PoseHistory:
     def __init__(self) -> None:
-        self._stamps: deque[float] = deque(maxlen=_POSES_KEPT)
-        self._poses: deque[Pose] = deque(maxlen=_POSES_KEPT)
-        self._jumped_s = -float("inf")
+        self._stamps: deque[float] = deque(maxlen=_MOST_POSES)
+        self._poses: deque[Pose] = deque(maxlen=_MOST_POSES)
 
     @property
     def latest(self) -> Pose | None:
         return self._poses[-1] if self._poses else None
 
-    def add(self, pose: Pose, stamp_s: float) -> bool:
-        """Returns whether the pose jumped. The past is then dropped: it was in another place."""
-        jumped = False
-        if self._poses:
-            last, elapsed_s = self._poses[-1], abs(stamp_s - self._stamps[-1])
-            jumped = (
-                last.distance_to(pose) > _JUMP_M + _TOP_SPEED_M_S * elapsed_s
-                or abs(wrap_angle(pose.yaw - last.yaw)) > _JUMP_RAD + _TOP_TURN_RAD_S * elapsed_s
-            )
-        while self._poses and (jumped or self._stamps[-1] >= stamp_s):
+    def add(self, pose: Pose, stamp_s: float) -> Pose | None:
+        """If the pose has jumped, returns the correction, and applies it to the past as well."""
+        correction = self._correction(pose, stamp_s) if len(self._poses) > 1 else None
+        if correction:
+            self._poses = deque(map(correction.apply, self._poses), _MOST_POSES)
+        while self._stamps and self._stamps[-1] >= stamp_s:
             self._poses.pop()
             self._stamps.pop()
-        if jumped:
-            self._jumped_s = stamp_s
         self._poses.append(pose)
         self._stamps.append(stamp_s)
-        return jumped
-
-    def has_passed(self, stamp_s: float) -> bool:
-        return bool(self._stamps) and self._stamps[-1] >= stamp_s
+        while len(self._stamps) > 2 and self._stamps[1] < stamp_s - _KEPT_S:
+            self._poses.popleft()
+            self._stamps.popleft()
+        return correction
 
     def at(self, stamp_s: float, slack_s: float = 0.0) -> Pose | None:
-        """The pose at a time, interpolated. None if that is over `slack_s` after the latest pose,
-        or before a jump."""
-        if not self._poses or not self._jumped_s <= stamp_s <= self._stamps[-1] + slack_s:
+        """The pose at a time, interpolated. None if that is over `slack_s` after the latest."""
+        if not self._poses or stamp_s > self._stamps[-1] + slack_s:
             return None
         after = bisect_left(self._stamps, stamp_s)
         if after in (0, len(self._poses)):
             return self._poses[-1 if after else 0]
-        first, second = self._poses[after - 1], self._poses[after]
-        earlier_s = self._stamps[after - 1]
-        fraction = (stamp_s - earlier_s) / (self._stamps[after] - earlier_s)
+        return self._along(after - 1, after, stamp_s)
+
+    def is_slower_than(self, m_s: float, rad_s: float) -> bool:
+        """Whether the robot's recent speed is under these, as far as its pose's noise shows."""
+        first = self._index_a_moment_ago()
+        times_s = np.array(self._stamps)[first:]
+        if len(times_s) < 2:
+            return False
+        poses = np.array(self._poses)[first:]
+        poses[:, 2] = np.unwrap(poses[:, 2])
+        times_s, poses = times_s - times_s.mean(), poses - poses.mean(axis=0)
+        rates = times_s @ poses / (times_s @ times_s)
+        # Steady braking is smooth, so only what is left after three differences counts as noise.
+        rough = np.diff(poses, 3, axis=0)
+        noise = np.sqrt((rough**2).sum(axis=0) / (20 * max(len(rough), 1)) / (times_s @ times_s))
+        x, y, yaw = np.maximum(np.abs(rates) - 2 * noise, 0)
+        return math.hypot(x, y) < m_s and yaw < rad_s
+
+    def _index_a_moment_ago(self) -> int:
+        index = bisect_left(self._stamps, self._stamps[-1] - _VELOCITY_OVER_S - 1e-6)
+        return max(min(index, len(self._stamps) - 2), 0)
+
+    def _along(self, first: int, second: int, stamp_s: float) -> Pose:
+        """At a steady velocity through two poses."""
+        start, end = self._poses[first], self._poses[second]
+        share = (stamp_s - self._stamps[first]) / (self._stamps[second] - self._stamps[first])
         return Pose(
-            first.x + fraction * (second.x - first.x),
-            first.y + fraction * (second.y - first.y),
-            first.yaw + fraction * wrap_angle(second.yaw - first.yaw),
+            start.x + share * (end.x - start.x),
+            start.y + share * (end.y - start.y),
+            start.yaw + share * wrap_angle(end.yaw - start.yaw),
         )
+
+    def _correction(self, pose: Pose, stamp_s: float) -> Pose | None:
+        first = self._index_a_moment_ago()
+        expected = self._along(first, -1, stamp_s)
+        drift_s2 = abs((stamp_s - self._stamps[-1]) * (stamp_s - self._stamps[first])) / 2
+        if (
+            expected.distance_to(pose) > _JUMP_M + _ACCELERATION_M_S2 * drift_s2
+            or abs(wrap_angle(pose.yaw - expected.yaw))
+            > _JUMP_RAD + _TURN_ACCELERATION_RAD_S2 * drift_s2
+        ):
+            return pose.apply(expected.inverse())
+        return None

@@ -1,15 +1,27 @@
 """The planner's settings, and those that only a moving robot needs."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 from astar_planner.common.tunable import setting
 from astar_planner.costmap.obstacle_layer import SensingSettings
+from astar_planner.errors import InputError
 from astar_planner.settings import AUTOMATIC, PADDING_BOUNDS, PADDING_HELP, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
 class NavigatorSettings(SensingSettings, Settings):
     padding_m: float = setting(AUTOMATIC, PADDING_HELP, PADDING_BOUNDS)
+    use_map: bool = setting(
+        True, "If false, the robot drives in the odometry frame, on what it senses alone."
+    )
+    track_movers: bool = setting(
+        True, "Predict what moves, and keep it out of the costmap. If false, it counts as a wall."
+    )
+    max_speed_m_s: float = setting(
+        0.25, "The controller's top speed, for timing people and weighing slow zones.", (0.01, 5)
+    )
     scan_topics: str = setting(
         "scan", "LaserScan topics, separated by spaces. Each is required. Empty for none."
     )
@@ -17,7 +29,7 @@ class NavigatorSettings(SensingSettings, Settings):
     pose_timeout_s: float = setting(1.0, "The robot stops when its pose is this old.", (0.05, 3600))
     give_up_after_s: float = setting(
         60.0,
-        "A goal that has been stopped this long ends, so that no robot sets off much later.",
+        "A goal ends after this long without progress, so that no robot sets off much later.",
         (0.1, 86400),
     )
     arrival_tolerance_m: float = setting(
@@ -26,6 +38,13 @@ class NavigatorSettings(SensingSettings, Settings):
     arrival_tolerance_rad: float = setting(
         0.1, "How near the goal's heading counts as arrived. 3.15 ignores it.", (0.001, 3.15)
     )
+
+    def check_change_to(self, new: NavigatorSettings, resolution_m: float | None = None) -> None:
+        """Raise InputError if a running Navigator cannot take them, on cells of this size."""
+        if new.use_map != self.use_map:
+            raise InputError("use_map is set at start only. Restart the node.")
+        if resolution_m:
+            new.check_for(resolution_m)
 
     @property
     def sensors(self) -> list[str]:

@@ -36,7 +36,12 @@ class StreamWatchdog:
     def age_s(self, now_s: float) -> float | None:
         return None if self._stamp_s is None else now_s - min(self._stamp_s, self._received_s)
 
-    def problem(self, now_s: float, timeout_s: float) -> Decision | None:
+    @property
+    def shares_the_clock(self) -> bool:
+        return self._stamp_s is not None and abs(self._offset_s) < _ANOTHER_CLOCK_S
+
+    def problem(self, now_s: float, timeout_s: float, clock_is_right: bool) -> Decision | None:
+        """`clock_is_right` says that some other stream is stamped by this node's clock."""
         age_s = self.age_s(now_s)
         if self.fault:
             return self.fault
@@ -44,16 +49,21 @@ class StreamWatchdog:
             return Decision(self.missing, f"No {self.name} has arrived. {self.cure}")
         still_arriving = self._advances and now_s - self._received_s <= timeout_s
         if self._offset_s > FUTURE_TOLERANCE_S or (still_arriving and self._offset_s < -timeout_s):
-            return Decision(State.CLOCK_FAULT, self._clock_fault())
+            return Decision(State.CLOCK_FAULT, self._clock_fault(clock_is_right))
         if age_s > timeout_s:
             return Decision(self.stale, f"The last {self.name} is {age_s:.1f} s old. {self.cure}")
         return None
 
-    def _clock_fault(self) -> str:
+    def _clock_fault(self, clock_is_right: bool) -> str:
         side = "ahead of" if self._offset_s > 0 else "behind"
         cause = f"The {self.name} is stamped {abs(self._offset_s):.1f} s {side} this node's clock"
         if abs(self._offset_s) < _ANOTHER_CLOCK_S:
             return f"{cause}: skew between machines, or a long delay. Synchronise them with chrony."
+        if clock_is_right:
+            return (
+                f"{cause}, which other inputs agree with. Its source keeps its own time, such as "
+                "a sensor's uptime. Set its driver to stamp messages with ROS time."
+            )
         if self._offset_s < 0:
             return f"{cause}: it runs on simulated or recorded time. Set use_sim_time to true."
         return f"{cause}: it runs on the wall clock. Set use_sim_time to false, or true everywhere."

@@ -9,13 +9,15 @@ import numpy as np
 
 from astar_planner.costmap import Costmap
 from astar_planner.costmap.boxes import Box
-from astar_planner.costmap.costmap import KEEPOUT, MARKED
+from astar_planner.costmap.costmap import FORBIDDEN, MARKED
 from astar_planner.costmap.values import LETHAL, NO_INFORMATION
 from astar_planner.maps import Grid, Spot
 from astar_planner.status import Status
 
 if TYPE_CHECKING:
     from astar_planner.settings import Settings
+
+NO_PATH_CURE = "Open the way, or choose another goal."
 
 
 def place(point: Sequence[float]) -> str:
@@ -49,7 +51,7 @@ def failure(
             f"or raise goal_tolerance_m (now {settings.goal_tolerance_m:.2f}) to stop nearby."
         )
     if status is Status.NO_PATH:
-        return f"{no_route(start, goal, costmap)} Open the way, or choose another goal."
+        return f"{no_route(start, goal, costmap)} {NO_PATH_CURE}"
     if status is Status.TIMED_OUT:
         cure = "Raise time_limit_s."
         if limit_s < settings.time_limit_s:
@@ -82,7 +84,7 @@ def _obstruction(point: Sequence[float], costmap: Costmap) -> str:
     layers = {
         "an obstacle in the map": costmap.grid.occupancy[box.slices]
         >= costmap.inflation.wall_threshold,
-        "a keepout zone": overlay & KEEPOUT,
+        "a keepout zone": overlay & FORBIDDEN,
         "an obstacle in the scan": overlay & MARKED,
     }
     here = np.array(cell) - box[:2]

@@ -9,7 +9,7 @@ from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import Pose
 
 
-class Snapshot(NamedTuple):
+class SceneSnapshot(NamedTuple):
     time_s: float
     status: str
     robot: Pose
@@ -20,7 +20,7 @@ class Snapshot(NamedTuple):
 
 @dataclass
 class Recording:
-    snapshots: list[Snapshot] = field(default_factory=list)
+    snapshots: list[SceneSnapshot] = field(default_factory=list)
     # The latest values and message of each node's status, by the node's name.
     reports: dict[str, dict[str, str]] = field(default_factory=dict)
     path: Floats = field(default_factory=lambda: np.empty((0, 3)))

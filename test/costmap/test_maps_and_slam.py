@@ -8,11 +8,11 @@ import reference
 from bench import Bench
 from scenes import POINT_ROBOT, centre, cluttered, room
 
-from astar_planner import Grid, InputError, Planner, Settings, Status
+from astar_planner import Grid, InputError, Pilot, Planner, Settings, Status
+from astar_planner.costmap.layered import Layer
 from astar_planner.costmap.values import PUBLISHED_BY_COST
 from astar_planner.geometry.pose import Pose
-from astar_planner.navigator import Navigator, State
-from astar_planner.navigator.world import KEEPOUT
+from astar_planner.navigator import State
 from astar_planner.sim import Lidar, SimulatedRobot, World
 from astar_planner.sim.closed_loop import ClosedLoop
 
@@ -96,9 +96,9 @@ class Slam:
 )
 def test_a_goal_beyond_a_map_of_one_scan_is_approached_over_known_floor_and_reached(goal):
     world = World(room(14, 8, (4, 0, 4.2, 5), (9, 3, 9.2, 8)), [SimulatedRobot(Pose(2, 1.5))])
-    slam, navigator = Slam(world, 4.0), Navigator()
-    navigator.on_map(slam.map())
-    loop = ClosedLoop(world, navigator, lidar=Lidar(range_max_m=4.0))
+    slam = Slam(world, 4.0)
+    loop = ClosedLoop(world, Pilot(slam.map()), lidar=Lidar(range_max_m=4.0))
+    navigator = loop.pilot.navigator
     navigator.on_goal(goal)
     decision = loop.tick()
     assert decision.status is State.APPROACHING and "known floor" in decision.message
@@ -107,8 +107,8 @@ def test_a_goal_beyond_a_map_of_one_scan_is_approached_over_known_floor_and_reac
             navigator.on_map(slam.map())
         if (decision := loop.tick()).status is State.ARRIVED:
             break
-        if tick % 7 == 0 and not decision.is_stop and not navigator.last_plan.lead_out:
-            reference.assert_clear(decision.poses, navigator.world.planner)
+        if tick % 7 == 0 and not decision.is_stop and not navigator.searches.last_plan.lead_out:
+            reference.assert_clear(decision.poses, navigator.planners.usual)
     assert decision.status is State.ARRIVED and loop.robot.collisions == 0
     assert loop.robot.pose.distance_to(goal) < 0.11
 
@@ -125,9 +125,7 @@ def test_a_map_too_large_to_surround_is_not_laid_out_again_at_every_step(monkeyp
 def test_the_robot_waits_at_the_edge_of_known_floor_instead_of_creeping_on():
     grid = room(8, 4)
     grid.occupancy[:, 80:] = -1
-    navigator = Navigator(Bench(grid, (1, 2), lidars={}).navigator.settings)
-    navigator.on_map(grid)
-    loop = ClosedLoop(World(grid, [SimulatedRobot(Pose(1, 2))]), navigator)
+    loop = ClosedLoop(World(grid, [SimulatedRobot(Pose(1, 2))]), Pilot(grid, scan_topics=""))
     decision = loop.drive_to((7, 2))
     assert decision.status is State.GAVE_UP and "end of the known floor" in decision.message
     assert 3.4 < loop.robot.pose.x < 4 - 0.22
@@ -161,7 +159,7 @@ def test_a_resent_map_is_diffed_and_repaired_not_rebuilt():
     assert bench.tick().path_id == first.path_id and costs.revision == 0
     bench.navigator.on_map(room(8, 4, (3, 1.8, 3.3, 2.2)))
     bench.assert_clear(bench.tick())
-    assert bench.planner.costmap.cells is costs and bench.navigator.last_plan.repaired
+    assert bench.planner.costmap.cells is costs and bench.navigator.searches.last_plan.repaired
 
 
 def test_patches_equal_a_full_resend(rng):
@@ -223,7 +221,7 @@ def test_a_costmap_is_not_inflated_again_and_the_status_suggests_saying_so():
 )
 def test_a_keepout_mask_inflates_like_a_wall_and_scans_never_clear_it(zone):
     bench = Bench(room(8, 4), (1, 2))
-    bench.navigator.on_mask(KEEPOUT, zone)
+    bench.navigator.on_mask(Layer.KEEPOUT, zone)
     bench.go(7, 2)
     bench.assert_clear(bench.tick(20))
     walled = room(8, 4, (3, 1, 3.5, 3)).occupancy

@@ -38,13 +38,21 @@ def test_a_returning_beam_clears_a_mark_at_once(bench):
     assert len(bench.marks()) == 0
 
 
-def test_inf_clears_a_mark_only_after_several_scans_in_a_row(bench):
+@pytest.mark.parametrize("value", [math.inf, math.nan, 0, 81.83])
+def test_no_return_clears_a_mark_only_after_several_scans_in_a_row(bench, value):
+    bench.lidars["scan"] = Lidar(range_max_m=3.5, no_return=value)  # the far wall is out of range
     for _ in range(3):
-        bench.tick(4, spoil=ahead_reads(math.inf))
+        bench.tick(4, spoil=ahead_reads(value))
         assert bench.is_marked(3, 2)
         bench.tick()
-    bench.tick(5, spoil=ahead_reads(math.inf))
+    bench.tick(5, spoil=ahead_reads(value))
     assert len(bench.marks()) == 0
+
+
+@pytest.mark.parametrize("value", [math.inf, math.nan, 0])
+def test_no_return_clears_nothing_where_a_mapped_wall_should_have_returned(bench, value):
+    bench.tick(20, spoil=ahead_reads(value))
+    assert bench.is_marked(3, 2)
 
 
 def test_inf_never_frees_unknown_cells():
@@ -57,8 +65,9 @@ def test_inf_never_frees_unknown_cells():
     assert bench.cost_at(3.5, 2) == 0
 
 
-@pytest.mark.parametrize("value", [math.nan, 0, -math.inf, -1, 0.05])
+@pytest.mark.parametrize("value", [-math.inf, -1, 0.05])
 def test_meaningless_ranges_neither_mark_nor_clear(bench, value):
+    bench.lidars["scan"] = Lidar(range_max_m=3.5)
     before = bench.marks()
     bench.tick(20, spoil=ahead_reads(value))
     assert np.array_equal(bench.marks(), before)
@@ -158,10 +167,23 @@ def test_localisation_error_does_not_close_a_door(error):
         assert bench.move_to(x, 2).status is Status.OK
 
 
-def test_a_pose_jump_drops_the_marks(bench):
-    bench.solid(BOX, 0)
-    bench.robot.pose = Pose(6, 1)
-    bench.lidars["scan"] = Lidar(field_of_view=1)
+@pytest.mark.parametrize("error", [(0.3, 0, 0), (0, -0.5, 0), (0.2, 0.2, 0.4)])
+def test_a_pose_jump_carries_near_marks_along(bench, error):
+    bench.lidars["scan"] = Lidar(field_of_view=1, mount=Pose(0, 0, math.pi))  # it looks away
+    bench.tick(2)
+    bench.pose_error = error
+    bench.tick()
+    believed = Pose(*np.add(bench.robot.pose, error))
+    ahead_m, aside_m = believed.inverse().apply_to_points(bench.marks()).T
+    face = ahead_m > 0
+    assert np.abs(ahead_m[face] - 2).max() < 0.05 and np.ptp(aside_m[face]) > 0.3
+
+
+def test_a_pose_jump_drops_far_marks(bench):
+    bench.move_to(7, 1)
+    bench.lidars["scan"] = Lidar(field_of_view=1, range_max_m=0.5)
+    assert len(bench.marks())
+    bench.pose_error = (-0.5, 0, 0)
     bench.tick()
     assert len(bench.marks()) == 0
 
@@ -198,7 +220,9 @@ def test_marks_beside_the_robot_never_expire_unseen():
     bench.tick()
     bench.move_to(3.4, 2, math.pi)
     bench.go(7, 2)
-    assert all(bench.tick().is_stop for _ in range(300)) and bench.is_marked(4, 2)
+    decisions = [bench.tick() for _ in range(300)]
+    assert all((decision.poses[:, 0] < 3.5).all() for decision in decisions)
+    assert bench.is_marked(4, 2)
 
 
 def test_pose_error_does_not_wear_a_gap_open_as_the_robot_leaves_it():

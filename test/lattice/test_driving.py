@@ -9,10 +9,10 @@ import swept
 from scenes import cluttered, room
 from swept import ROBOTS, contacts, motions, solid_squares
 
-from astar_planner import Grid, Planner, Settings
+from astar_planner import Grid, Pilot, Planner, Settings
 from astar_planner.follower import Follower, FollowerSettings, Velocity
 from astar_planner.geometry.pose import Pose
-from astar_planner.navigator import Navigator, NavigatorSettings, State
+from astar_planner.navigator import NavigatorSettings, State
 from astar_planner.perception.scan import Scan
 from astar_planner.sim import Lidar, Obstacle, SimulatedRobot, World
 from astar_planner.sim.closed_loop import ClosedLoop
@@ -22,20 +22,19 @@ def loop_for(grid, robot, start, obstacles=(), **limits):
     kind = {"algorithm": "lattice", **ROBOTS[robot]}
     settings = NavigatorSettings(**kind)
     world = World(grid, [SimulatedRobot.described_by(settings, Pose(*start))], obstacles)
-    follower = Follower(FollowerSettings(**kind, **limits))
-    return ClosedLoop(world, Navigator(settings), follower, Lidar(noise_m=0.01))
+    return ClosedLoop(world, Pilot(grid, **kind, **limits), Lidar(noise_m=0.01))
 
 
 def drive(loop, goal):
     """The poses that the robot went through to arrive untouched, and the paths that it held."""
-    loop.navigator.on_goal(goal)
+    loop.pilot.navigator.on_goal(goal)
     trail, paths = [loop.robot.pose], {}
-    while loop.navigator.goal and loop.world.time_s < 90:
+    while loop.pilot.navigator.goal and loop.world.time_s < 90:
         decision = loop.tick()
         trail.append(loop.robot.pose)
         if len(decision.poses):
             paths.setdefault(decision.path_id, decision.poses)
-    assert loop.navigator.decision.status is State.ARRIVED
+    assert loop.pilot.navigator.decision.status is State.ARRIVED
     error = Pose(*goal).inverse().apply(loop.robot.pose)
     assert math.hypot(error.x, error.y) < 0.11 and abs(error.yaw) < 0.11
     assert loop.robot.collisions == 0
@@ -53,7 +52,7 @@ def test_the_cart_passes_the_door_although_its_pose_is_noisy(rng):
     loop = loop_for(swept.DOOR, "cart", (1, 1, 1.5))
     loop.localise = lambda pose: Pose(*(pose + rng.normal([0, 0.02, 0], 0.01)))
     loop.drive_to((5, 2, 0), within_s=90)
-    assert loop.navigator.decision.status is State.ARRIVED and loop.robot.collisions == 0
+    assert loop.pilot.navigator.decision.status is State.ARRIVED and loop.robot.collisions == 0
 
 
 def test_the_car_reverses_in_between_two_boxes():
@@ -108,10 +107,10 @@ def test_the_body_stays_on_its_path_through_every_kind_of_manoeuvre(rng, robot):
 def test_the_guard_stops_the_body_short_of_what_its_path_runs_into(end):
     grid = room(6, 4, (4, 2.15, 4.2, 2.35), (1.8, 1.6, 2, 1.85), (3.3, 2.45, 3.5, 2.65))
     loop = loop_for(grid, "omnidirectional cart", (3, 2, 0))
-    loop.follower.follow(np.linspace((3, 2, 0), end, 50))
+    loop.pilot.follower.follow(np.linspace((3, 2, 0), end, 50))
     for _ in range(300):
-        loop.follower.monitor.see("scan", Lidar().scan(loop.world, loop.robot))
-        loop.robot.command(loop.follower.drive(loop.robot.pose, loop.world.time_s))
+        loop.pilot.follower.monitor.see("scan", Lidar().scan(loop.world, loop.robot))
+        loop.robot.command(loop.pilot.follower.drive(loop.robot.pose, loop.world.time_s))
         loop.world.step(0.05)
     assert loop.robot.collisions == 0
     assert contacts(

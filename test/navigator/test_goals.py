@@ -11,9 +11,9 @@ from scenes import POINT_ROBOT, room, scene
 from scipy import ndimage
 
 from astar_planner import Grid, Planner, Settings, Status
+from astar_planner.costmap.layered import Layer
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import State
-from astar_planner.navigator.world import KEEPOUT
 from astar_planner.sim import SimulatedRobot, World
 from astar_planner.sim.closed_loop import ClosedLoop
 
@@ -98,7 +98,7 @@ def test_retrying_a_blocked_goal_does_not_search_while_nothing_changes():
     bench.solid(DOOR)
     bench.go(7, 2)
     bench.tick(200)
-    assert sum(bench.navigator.searches.values()) == 1
+    assert sum(bench.navigator.searches.by_method.values()) == 1
 
 
 def test_a_goal_stopped_for_60_s_ends_and_never_restarts():
@@ -125,7 +125,8 @@ def test_arrival_is_reported_on_the_goals_heading_and_ends_the_goal():
     bench = Bench(two_rooms(), (1, 1))
     bench.go(2, 1, 1.5)
     assert bench.move_to(2, 1).status is Status.OK
-    decision = bench.move_to(2, 1, 1.5)
+    assert bench.move_to(2, 1, 1.5).status is Status.OK  # it is still turning
+    decision = bench.tick(5)
     assert decision.status is State.ARRIVED and decision.is_stop
     assert bench.move_to(1, 1).is_stop and bench.navigator.goal is None
 
@@ -170,7 +171,7 @@ def test_a_sealed_room_is_no_path(allow_unknown, inside):
 def test_the_status_says_which_layer_blocks_the_way(layer):
     bench = Bench(room(8, 4, (4, 0, 4.2, 4)) if layer == "map itself" else two_rooms(), (2, 2))
     bench.solid((1, 0.6, 1.3, 0.9))  # seen, but not in the way
-    bench.navigator.on_mask(KEEPOUT, mask(DOOR if layer == "keepout" else (6, 3, 7, 4)))
+    bench.navigator.on_mask(Layer.KEEPOUT, mask(DOOR if layer == "keepout" else (6, 3, 7, 4)))
     bench.solid(DOOR, 100 * (layer != "keepout"))
     message = bench.go(7, 2).message
     assert [each for each in ("map itself", "keepout", "scan") if each in message] == [layer]
@@ -197,7 +198,7 @@ def test_a_robot_in_the_inscribed_band_is_led_out_and_never_nearer_an_obstacle(r
 
 def test_a_robot_in_a_keepout_zone_leaves_by_the_shortest_way_that_is_not_through_a_wall():
     bench = Bench(room(8, 4, (2.45, 0, 2.5, 3)), (3, 1.5))
-    bench.navigator.on_mask(KEEPOUT, mask((2.5, 0, 4.5, 4)))
+    bench.navigator.on_mask(Layer.KEEPOUT, mask((2.5, 0, 4.5, 4)))
     decision = bench.go(7, 3)
     first_open = next(pose for pose in decision.poses if bench.cost_at(*pose[:2]) < 253)
     assert decision.status is Status.OK and (np.diff(decision.poses[:, 0]) > 0).all()

@@ -91,8 +91,8 @@ def test_a_goal_sent_before_the_inputs_is_planned_when_they_come():
     [
         (EPOCH_S, 30, "30.0 s ahead of this node's clock: skew"),
         (EPOCH_S, -4, "4.0 s behind this node's clock: skew"),
-        (EPOCH_S, 50 - EPOCH_S, "Set use_sim_time to true"),
-        (50, EPOCH_S, "Set use_sim_time to false"),
+        (EPOCH_S, 50 - EPOCH_S, "uptime. Set its driver to stamp"),
+        (50, EPOCH_S, "Set its driver to stamp messages with ROS time"),
     ],
 )
 def test_a_clock_fault_gives_the_offset_and_its_likely_cause(bench, now_s, offset_s, words):
@@ -103,6 +103,17 @@ def test_a_clock_fault_gives_the_offset_and_its_likely_cause(bench, now_s, offse
     decision = bench.tick(scans=False)
     assert decision.is_stop and decision.status is State.CLOCK_FAULT and words in decision.message
     bench.assert_clear(bench.tick())
+
+
+@pytest.mark.parametrize(
+    ("now_s", "stamp_s", "words"),
+    [(EPOCH_S, 50, "Set use_sim_time to true"), (50, EPOCH_S, "Set use_sim_time to false")],
+)
+def test_use_sim_time_is_blamed_when_every_input_is_on_another_clock(bench, now_s, stamp_s, words):
+    bench.navigator.on_pose(bench.robot.pose, stamp_s, now_s)
+    bench.navigator.on_scan("scan", scan_of(bench, stamp_s), now_s)
+    problem = bench.navigator.problem(now_s)
+    assert problem.status is State.CLOCK_FAULT and problem.message.count(words) == 2
 
 
 def test_a_looping_bag_ends_the_goal_and_needs_no_restart(bench):

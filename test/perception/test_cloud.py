@@ -10,6 +10,8 @@ from astar_planner.costmap.obstacle_layer import ObstacleLayer, SensingSettings
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose
 from astar_planner.perception.cloud import CloudSettings, scan_of_cloud
+from astar_planner.perception.sensor_health import SensorHealth
+from astar_planner.perception.walls import Walls
 
 CAMERA = np.array([0.1, 0, 0.3])
 LIDAR = {"sensor": (0, 0, 0.5), "elevations": np.arange(-15, 16, 2), "half_view_deg": 180}
@@ -33,7 +35,8 @@ class Room:
 
     def add(self, points, x, yaw=0.0):
         scan = scan_of_cloud(points, self.sensor, 1.0, CloudSettings(), Settings())
-        self.sensed.add("camera", scan, Pose(x, 2, yaw))
+        sweep = SensorHealth().interpret(scan, Pose(x, 2, yaw), Settings(), Walls(self.grid, 65, 0))
+        self.sensed.add("camera", sweep, np.zeros_like(sweep.hit))
         return self.grid.to_world(self.sensed.cells()[:, ::-1] + 0.5)
 
 
@@ -94,7 +97,9 @@ def test_a_covered_camera_clears_nothing(nothing):
 
 
 def test_the_robots_own_body_hides_nothing_behind_it():
-    marks = Room().add(np.array([[0.2, 0.001, 0.2], [2.0, 0.001, 0.5]]), x=1)
+    room = Room()
+    for _ in range(3):  # a lone point must recur
+        marks = room.add(np.array([[0.2, 0.001, 0.2], [2.0, 0.001, 0.5]]), x=1)
     assert marks.tolist() == [pytest.approx((3, 2), abs=0.05)]
 
 

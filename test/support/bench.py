@@ -26,7 +26,7 @@ class Bench:
 
     @property
     def planner(self):
-        return self.navigator.world.planner
+        return self.navigator.planners.usual
 
     def solid(self, box, value=100):
         """Fill (x0, y0, x1, y1) in the true world; with 0, empty it."""
@@ -37,8 +37,9 @@ class Bench:
         """Glide there, so that it is no pose jump."""
         start = self.robot.pose
         end = Pose(x, y, start.yaw if yaw is None else yaw)
-        ticks = int(max(start.distance_to(end), abs(end.yaw - start.yaw)) / 0.2) + 1
-        for pose in np.linspace(start, end, ticks + 1)[1:].tolist():
+        ticks = int(max(start.distance_to(end), abs(end.yaw - start.yaw)) / 0.1) + 1
+        shares = np.sin(np.linspace(0, np.pi / 2, ticks + 1)[1:, None]) ** 2
+        for pose in (start + shares * np.subtract(end, start)).tolist():
             self.robot.pose = Pose(*pose)
             decision = self.tick()
         return decision
@@ -66,7 +67,7 @@ class Bench:
 
     def marks(self):
         """The middle of each marked cell, N x 2 in metres."""
-        cells = self.navigator.world.sensed.cells()
+        cells = self.navigator.world.costmap.obstacles.cells()
         return self.planner.grid.to_world(cells[:, ::-1] + 0.5)
 
     def is_marked(self, x, y, within_m=0.1):

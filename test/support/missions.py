@@ -69,7 +69,7 @@ class Missions:
         world = World(grid, [SimulatedRobot(start_pose)])
         lidar = Lidar(noise_m=0.01, dropout=0.02, rng=rng)
         loop = ClosedLoop(world, lidar=lidar, localise=Drift(rng, world))
-        route = loop.navigator.query(start_pose, goal_pose).poses
+        route = loop.pilot.navigator.query(start_pose, goal_pose).poses
         for x, y, _ in route[rng.integers(len(route), size=3)]:
             x, y = rng.normal((x, y), 0.15)
             size_m = rng.uniform(0.2, 0.7)
@@ -80,9 +80,11 @@ class Missions:
     def run(self, seed):
         rng, loop, start, goal, goal_pose = self.set_up(seed)
         world, robot = loop.world, loop.robot
-        loop.navigator.on_goal(goal_pose)
+        loop.pilot.navigator.on_goal(goal_pose)
         silent_scans, too_near_to_stop = 0, False
-        while loop.navigator.goal and not robot.collisions and not loop.follower.is_stuck:
+        while (
+            loop.pilot.navigator.goal and not robot.collisions and not loop.pilot.follower.is_stuck
+        ):
             assert world.time_s < 3000, f"Mission {seed} never ends."
             if silent_scans == 0 and rng.random() < 0.01:
                 silent_scans = rng.integers(1, 16)  # some are long enough to stop the robot
@@ -94,7 +96,7 @@ class Missions:
                     self._is_too_near(box, loop, silent_scans) for box in appeared
                 )
 
-        status = loop.navigator.decision.status
+        status = loop.pilot.navigator.decision.status
         arrived = (
             status is State.ARRIVED
             and robot.pose.distance_to(goal_pose) < 0.1 + 0.25 + POSE_ERROR_M
@@ -106,7 +108,7 @@ class Missions:
             collided=robot.collisions > 0,
             excused=robot.collisions > 0 and too_near_to_stop,
             driven_m=robot.driven_m,
-            ending="NO_PROGRESS" if loop.follower.is_stuck else status.name,
+            ending="NO_PROGRESS" if loop.pilot.follower.is_stuck else status.name,
         )
 
     def _is_too_near(self, box, loop, silent_scans):
@@ -115,7 +117,7 @@ class Missions:
         spot, middle = (self.grid.spot_at(point) for point in (pose, (box.x, box.y)))
         apart_m = np.abs(np.subtract(spot[:2], middle[:2])) * self.grid.resolution_m
         gap_m = np.hypot(*np.maximum(apart_m - box.size_m / 2, 0)) - loop.robot.radius_m
-        stopping_m = speed**2 / (2 * loop.follower.settings.acceleration_m_s2)
+        stopping_m = speed**2 / (2 * loop.pilot.follower.settings.acceleration_m_s2)
         return gap_m - speed * silent_scans * SCAN_PERIOD_S < stopping_m + speed * SCAN_PERIOD_S
 
     def _true_regions(self, world):

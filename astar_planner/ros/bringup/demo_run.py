@@ -22,7 +22,7 @@ from astar_planner.ros.bringup.processes import keep_dds_on_loopback, node_comma
 from astar_planner.ros.common.topics import LATCHED, subscribe
 from astar_planner.ros.convert.messages import pose_from, pose_message
 from astar_planner.ros.convert.path_bytes import parsed_path
-from astar_planner.sim.recording import Recording, Snapshot
+from astar_planner.sim.recording import Recording, SceneSnapshot
 
 _NAMESPACE = "/demo"
 _START_WITHIN_S = 120.0
@@ -118,6 +118,6 @@ class DemoRun:
         recording = self._recording
         time_s, status = time.monotonic() - self._began_s, recording.status("astar_planner")
         recording.snapshots.append(
-            Snapshot(time_s, status, robots[0][0], obstacles, walkers, recording.path)
+            SceneSnapshot(time_s, status, robots[0][0], obstacles, walkers, recording.path)
         )
         self._on_snapshot(recording)

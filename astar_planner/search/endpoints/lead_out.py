@@ -8,7 +8,7 @@ import numpy as np
 from astar_planner.common.arrays import Indices, Mask
 from astar_planner.costmap import Costmap
 from astar_planner.costmap.boxes import Box
-from astar_planner.costmap.costmap import KEEPOUT, SEEN_FREE
+from astar_planner.costmap.costmap import FORBIDDEN, SEEN_FREE
 from astar_planner.costmap.distances import squared_distances
 from astar_planner.costmap.values import NO_INFORMATION
 from astar_planner.maps import Cell
@@ -60,4 +60,4 @@ def _climb_in(
         clearance[unknown & beyond_body] = 0
     exits = is_passable[costmap.costs[box.slices]].view(np.uint8)
     local_start = start[0] - box.top, start[1] - box.left
-    return climb(clearance, overlay & np.uint8(KEEPOUT), exits, local_start, radius, stop)
+    return climb(clearance, overlay & np.uint8(FORBIDDEN), exits, local_start, radius, stop)

@@ -80,7 +80,7 @@ def test_a_blocked_path_is_replaced_at_once():
     node.tick()
     node.solid((2.25, 1.75, 2.75, 2.25))
     node.tick()
-    costs = [node.navigator.world.planner.cost_of(path) for path in node.controller.paths]
+    costs = [node.navigator.planners.usual.cost_of(path) for path in node.controller.paths]
     assert costs[0] == math.inf and costs[1] < math.inf
 
 

@@ -8,8 +8,7 @@ from scenes import room
 from astar_planner import Planner, Status
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import State
-from astar_planner.ros.nav2.clearing import clear_square
-from astar_planner.ros.nav2.planner_service import Code, PlannerService
+from astar_planner.navigator.planner_service import Code, PlannerService
 from astar_planner.sim import Lidar
 
 GOAL = Pose(7.0, 2.0, 1.0)
@@ -108,9 +107,9 @@ def test_a_repeated_goal_is_repaired_round_a_new_obstacle(start):
     server = Server()
     before = server.ask(GOAL, start=start)
     server.drop_box(2.5, 2)
-    after, planner = server.ask(GOAL, start=start), server.navigator.world.planner
+    after, planner = server.ask(GOAL, start=start), server.navigator.planners.usual
     assert planner.cost_of(before.poses) == math.inf and planner.cost_of(after.poses) < math.inf
-    repaired = server.navigator.last_plan
+    repaired = server.navigator.searches.last_plan
     fresh = Planner(planner.costmap, planner.settings).plan((1, 2), GOAL)
     assert repaired.repaired and repaired.cost == pytest.approx(fresh.cost)
 
@@ -157,7 +156,7 @@ def test_only_the_blocked_poses_ahead_of_the_robot_invalidate_a_path():
     server, path = Server(), line((1, 2), (7, 2))
     assert server.answers.blocked_poses(path) == []
     server.drop_box(2.5, 2)
-    costs = server.navigator.world.planner.costs[40, (path[:, 0] / 0.05).astype(int)]
+    costs = server.navigator.planners.usual.costs[40, (path[:, 0] / 0.05).astype(int)]
     assert server.answers.blocked_poses(path) == np.flatnonzero(costs >= 253).tolist() != []
     server.robot.pose = Pose(3.4, 2)
     server.tick(2)
@@ -181,7 +180,7 @@ def test_kilteds_limits_on_cost_and_unknown_space_are_kept():
 def test_clearing_never_opens_a_way_through_what_the_lidar_sees():
     server = Server(*DOORWAY)
     server.drop_box(2.7, 2)
-    clear_square(server.navigator)
+    server.navigator.clear_obstacles()
     assert server.ask(GOAL).code is Code.NO_VALID_PATH
 
 
@@ -200,7 +199,7 @@ def test_clearing_forgets_old_marks_in_its_square_only(options, left):
     server.drop_box(3.3, 1)
     server.lidars["scan"] = Lidar(field_of_view=1.0, mount=Pose(0, 0, math.pi))  # it looks away
     server.tick()
-    clear_square(server.navigator, **options)
+    server.navigator.clear_obstacles(**options)
     assert {
-        "far" if col > 50 else "near" for _, col in server.navigator.world.sensed.cells()
+        "far" if col > 50 else "near" for _, col in server.navigator.world.costmap.obstacles.cells()
     } == left

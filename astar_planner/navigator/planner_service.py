@@ -15,8 +15,10 @@ from astar_planner.costmap.values import LETHAL, NO_INFORMATION
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import MAX_COORDINATE, Pose, checked_coordinates
 from astar_planner.maps.grid import cells_under
-from astar_planner.navigator import Navigator, State, blockage
-from astar_planner.navigator.route_keeper import RouteKeeper
+from astar_planner.navigator.blockage import Blockage, diagnose
+from astar_planner.navigator.decision import Decision, State
+from astar_planner.navigator.navigator import Navigator
+from astar_planner.navigator.route_keeper import SEARCHING, RouteKeeper
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 from astar_planner.status import Status
@@ -47,7 +49,7 @@ class Answer:
 
 
 _POSE_FAULTS = (State.NO_POSE, State.STALE_POSE, State.BAD_POSE)
-_CODE_BY_STATUS = {
+_CODE_BY_STATUS: dict[Status | State, Code] = {
     Status.NO_PATH: Code.NO_VALID_PATH,
     Status.START_BLOCKED: Code.START_OCCUPIED,
     Status.GOAL_BLOCKED: Code.GOAL_OCCUPIED,
@@ -85,17 +87,16 @@ class PlannerService:
             return Answer(Code.NO_VIAPOINTS_GIVEN, State.BAD_GOAL, "The list of goals is empty.")
         if fault := self.input_fault(now_s, start is not None) or _malformed(start, goals):
             return fault
-        world, robot = self._navigator.world, self._navigator.inputs.history.latest
-        first = start or robot
-        assert world and first  # or there would be a fault
+        planner, first = self._navigator.planners.usual, start or self._navigator.world.robot
+        assert first  # or there would be a fault
         if start is None:
-            world.sensed.free_under(first)
+            planner.costmap.free_under(first)
 
-        legs = [self._first_leg(world.planner, first, goals[0], now_s, start is None)]
+        legs = [self._first_leg(planner, first, goals[0], now_s, start is None)]
         while legs[-1].code is Code.NONE and len(legs) < len(goals):
             # From where the last leg ended, which may be short of its goal.
             ends = Pose(*legs[-1].poses[-1]), goals[len(legs)]
-            legs.append(_answer(world.planner.query(*ends), world.planner, *ends))
+            legs.append(_answer(planner.query(*ends), planner, *ends))
         return legs[0] if len(goals) == 1 else _joined(legs, len(goals))
 
     def blocked_poses(
@@ -103,9 +104,8 @@ class PlannerService:
     ) -> list[int]:
         """The indices, from the robot onwards, of poses that are blocked or are reached across a
         blocked cell. Call it only when there is no input fault."""
-        world, robot = self._navigator.world, self._navigator.inputs.history.latest
-        assert world
-        planner, grid = world.planner, world.planner.grid
+        planner, robot = self._navigator.planners.usual, self._navigator.world.robot
+        grid = planner.grid
         is_finite = np.isfinite(poses).all(axis=1, keepdims=True)
         poses = np.where(is_finite, poses, MAX_COORDINATE)  # off the map
         first = nearest_index(poses, robot) if robot else 0
@@ -132,20 +132,12 @@ class PlannerService:
         """By repair if the goal is the last request's. The robot's own path is held until it is
         blocked or well beaten, or noise would flip it from side to side at each request."""
         navigator, keeper = self._navigator, self._keeper
-        if keeper is None or keeper.planner is not planner or keeper.target != goal:
-            navigator.first_plan = None
-            navigator.searches.clear()
-            keeper = self._keeper = RouteKeeper(planner, goal, navigator.record)
-        if not is_robot:
-            keeper.held = None
-        if keeper.held is None:
-            keeper.retry_now()
-        keeper.update(start, now_s, is_driving=False)
-        if keeper.plan is None:
-            return INTERRUPTED
-        if keeper.held:
-            return Answer(Code.NONE, keeper.plan.status, keeper.plan.message, keeper.held.poses)
-        return _answer(keeper.plan, planner, start, goal)
+        if keeper is None or keeper.planner is not planner or keeper.goals != [goal]:
+            navigator.restart_search_counts()
+            keeper = self._keeper = RouteKeeper(planner, [goal], navigator.record)
+        keeper.search_next_time(keep_path=is_robot)
+        decision = keeper.update(start, now_s, is_driving=False)
+        return INTERRUPTED if decision is SEARCHING else _answer(decision, planner, start, goal)
 
 
 def nearest_index(poses: Floats, robot: Pose) -> int:
@@ -162,8 +154,8 @@ def _malformed(start: Pose | None, goals: Sequence[Pose]) -> Answer | None:
     return None
 
 
-def _answer(plan: Plan, planner: Planner, start: Pose, goal: Pose) -> Answer:
-    if plan.found:
+def _answer(plan: Plan | Decision, planner: Planner, start: Pose, goal: Pose) -> Answer:
+    if len(plan.poses):
         return Answer(Code.NONE, plan.status, plan.message, plan.poses)
     if plan.status is Status.OFF_MAP:
         starts_on_map = planner.grid.contains(planner.grid.spot_at(start).cell)
@@ -171,12 +163,10 @@ def _answer(plan: Plan, planner: Planner, start: Pose, goal: Pose) -> Answer:
         return Answer(code, plan.status, plan.message)
     code = _CODE_BY_STATUS[plan.status]
     if plan.status is Status.NO_PATH:
-        return Answer(
-            code, plan.status, f"{plan.message} {blockage.what_blocks(planner, start, goal)}"
-        )
+        return Answer(code, plan.status, f"{plan.message} {diagnose(planner, start, goal).value}")
     # Nav2's trees give up at once on an occupied end, but a passer-by is worth waiting for.
     is_occupied = code in (Code.START_OCCUPIED, Code.GOAL_OCCUPIED)
-    if is_occupied and blockage.what_blocks(planner, start, goal) == blockage.BY_SCAN:
+    if is_occupied and diagnose(planner, start, goal) is Blockage.SCAN:
         code = Code.NO_VALID_PATH
     return Answer(code, plan.status, plan.message)
 

@@ -1,0 +1,90 @@
+"""The costmap round the robot as points, which a controller can check its body against."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from astar_planner.common.arrays import Floats, Mask
+from astar_planner.costmap.boxes import Box
+from astar_planner.costmap.costmap import FORBIDDEN
+from astar_planner.costmap.layered import LayeredCostmap
+from astar_planner.costmap.speed_zones import share_of_top_speed
+from astar_planner.geometry.pose import Pose
+from astar_planner.maps.grid import centres_of
+
+_LEAST_REACH_M, _REACH_S = 2.0, 3.0
+_REDRAW_AFTER_M = 0.5
+_ZONE_SPACING_M = 0.15
+
+
+class NearbyFloor:
+    def __init__(self, costmap: LayeredCostmap) -> None:
+        self._costmap = costmap
+        self._drawn_for: object = None
+        self._drawn_at = Pose(math.inf, math.inf)
+        self._walls = self._forbidden = np.empty((0, 2))
+        self._zones = np.empty((0, 3))
+
+    def around(self, robot: Pose) -> tuple[Floats, Floats]:
+        """The obstacles and the slow zones of `Surroundings`."""
+        costmap, master, settings = self._costmap, self._costmap.master, self._costmap.settings
+        reach_m = settings.enclosing_radius_m + _LEAST_REACH_M + _REACH_S * settings.max_speed_m_s
+        floor = master, master.floor_revision, settings, costmap.masks.speed
+        if floor != self._drawn_for or robot.distance_to(self._drawn_at) > _REDRAW_AFTER_M:
+            self._drawn_for, self._drawn_at = floor, robot
+            self._draw(robot, reach_m + _REDRAW_AFTER_M)
+        marks = costmap.obstacles.marks["point"]
+        points = [self._walls, marks[np.abs(marks - robot[:2]).max(axis=1) <= reach_m]]
+        if len(self._forbidden) and not self._is_trespassing(robot):  # or it could never leave
+            points.append(self._forbidden)
+        return np.vstack(points), self._zones
+
+    def _is_trespassing(self, robot: Pose) -> bool:
+        master = self._costmap.master
+        cell = master.grid.spot_at(robot).cell
+        if not master.grid.contains(cell) or master.overlay[cell] & FORBIDDEN:
+            return True
+        local = robot.inverse().apply_to_points(self._forbidden)
+        near = local[np.hypot(*local.T) < master.settings.enclosing_radius_m]
+        return bool((master.settings.distances_m(near) < -master.grid.resolution_m).any())
+
+    def _draw(self, robot: Pose, reach_m: float) -> None:
+        master, grid = self._costmap.master, self._costmap.master.grid
+        row, col = np.clip(grid.spot_at(robot).cell, 0, (grid.height - 1, grid.width - 1)).tolist()
+        box = Box(row, col, row + 1, col + 1).grown(
+            math.ceil(reach_m / grid.resolution_m), master.costs.shape
+        )
+        walls = grid.occupancy[box.slices] >= master.inflation.wall_threshold
+        forbidden = (master.overlay[box.slices] & FORBIDDEN != 0) | master.unknown_areas(box)
+        self._walls, self._forbidden = (
+            self._corners(mask, box) for mask in (walls, forbidden & ~walls)
+        )
+        self._zones = self._slow_points(box)
+
+    def _corners(self, mask: Mask, box: Box) -> Floats:
+        """The corners of cells that lie on the mask's outline."""
+        covered = mask.view(np.uint8)
+        covered = covered[1:] + covered[:-1]
+        covered = covered[:, 1:] + covered[:, :-1]
+        corners = np.argwhere(covered & 3) + box[:2] + 1
+        return self._costmap.master.grid.to_world(corners[:, ::-1].astype(float))
+
+    def _slow_points(self, box: Box) -> Floats:
+        """Every cell on a zone's edge, and a sample of those inside."""
+        costmap, grid = self._costmap, self._costmap.master.grid
+        if costmap.slowness is None:
+            return np.empty((0, 3))
+        slowness = costmap.slowness[box.slices]
+        step = max(int(_ZONE_SPACING_M / grid.resolution_m), 1)
+        chosen = np.zeros(slowness.shape, bool)
+        chosen[::step, ::step] = True
+        for axis in (0, 1):
+            for shift in (-1, 1):
+                chosen |= slowness > np.roll(slowness, shift, axis)
+        chosen &= slowness > 0
+        limits_m_s = costmap.settings.max_speed_m_s * share_of_top_speed(slowness[chosen])
+        return np.column_stack(
+            [grid.to_world(centres_of(np.argwhere(chosen) + box[:2])), limits_m_s]
+        )

@@ -1,0 +1,100 @@
+"""Keeping the costmap and the tracks in step with the map, the pose and the scans."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from astar_planner.common.arrays import Floats, Mask
+from astar_planner.costmap.layered import LayeredCostmap
+from astar_planner.costmap.nearby import NearbyFloor
+from astar_planner.costmap.obstacle_layer import Marks
+from astar_planner.geometry.pose import Pose
+from astar_planner.navigator.input_monitor import InputMonitor
+from astar_planner.navigator.settings import NavigatorSettings
+from astar_planner.perception.surroundings import Surroundings
+from astar_planner.perception.tracker import Tracker
+
+# A mark that no scan has confirmed for this long is forgotten when the next goal begins.
+_STALE_AFTER_S = 300.0
+
+
+class WorldModel:
+    """What stays is in `costmap`, and what moves is in the tracks. Nothing seen is in neither."""
+
+    def __init__(self, settings: NavigatorSettings) -> None:
+        self.costmap, self.inputs = LayeredCostmap(settings), InputMonitor(settings)
+        self._tracker = Tracker()
+        self._nearby = NearbyFloor(self.costmap)
+        self._cloud_sensors: set[str] = set()
+
+    @property
+    def robot(self) -> Pose | None:
+        return self.inputs.history.latest
+
+    def configure(self, settings: NavigatorSettings) -> None:
+        self.costmap.configure(settings)
+        self.inputs.configure(settings)
+        if not settings.track_movers:
+            self._tracker.clear()
+
+    def add_pose(self, pose: Pose, stamp_s: float, received_s: float) -> None:
+        if correction := self.inputs.add_pose(pose, stamp_s, received_s):
+            self.costmap.obstacles.shift(correction, pose)
+            self.costmap.master.forget_seen_free()
+            self._tracker.shift(correction)
+
+    def take_in_scans(self, now_s: float) -> bool:
+        """Returns whether there were any."""
+        costmap = self.costmap
+        if not costmap.settings.use_map and self.robot:
+            costmap.roll_to(self.robot)
+        sweeps = list(self.inputs.take_sweeps(costmap.walls, now_s)) if costmap.has_map else []
+        for sensor, sweep in sweeps:
+            moving = np.zeros_like(sweep.hit)
+            if costmap.settings.track_movers:
+                moving = self._tracker.update(
+                    sensor, sweep.scan, sweep.robot, sweep.hit, sweep.on_walls
+                )
+            costmap.obstacles.add(sensor, sweep, moving)
+            if sweep.scan.seen_clear is not None:
+                self._cloud_sensors.add(sensor)
+        return bool(sweeps)
+
+    def movers(self, now_s: float) -> Floats:
+        return self._tracker.movers(now_s)
+
+    def surroundings(self, now_s: float) -> Surroundings:
+        if self.robot is None or not self.costmap.has_map:
+            return Surroundings(now_s)
+        sight_m = self.costmap.settings.mark_range_m if self._cloud_sensors else math.inf
+        obstacles, slow_zones = self._nearby.around(self.robot)
+        return Surroundings(now_s, obstacles, self.movers(now_s), sight_m, slow_zones)
+
+    def forget_stale_marks(self, now_s: float) -> None:
+        """So that someone who once stood in a door causes no detour for ever. Near marks stay:
+        the robot could touch what made them before it saw that again."""
+
+        def is_stale(marks: Marks) -> Mask:
+            is_far = np.hypot(*(marks["point"] - robot[:2]).T) > self.costmap.settings.mark_range_m
+            return is_far & (marks["seen_s"] < now_s - _STALE_AFTER_S)
+
+        robot = self.robot or Pose(math.nan, math.nan)
+        self.costmap.obstacles.forget(is_stale)
+
+    def forget_square(self, side_m: float, centre: Pose | None, inside: bool) -> None:
+        """Forget the marks inside or outside a square round `centre`, or round the robot."""
+        middle = (centre or self.robot or Pose(0.0, 0.0))[:2]
+        self.costmap.obstacles.forget(
+            lambda marks: (np.abs(marks["point"] - middle).max(axis=1) <= side_m / 2) == inside
+        )
+
+    def forget_sensed(self) -> None:
+        self.costmap.forget_sensed()
+        self._tracker.clear()
+
+    def start_over(self) -> None:
+        """Forget the poses as well: they belong to another time or frame."""
+        self.inputs = InputMonitor(self.costmap.settings)
+        self.forget_sensed()

@@ -1,0 +1,134 @@
+"""Judging one range sensor by its scans: what it can see, and whether it still does."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from astar_planner.common.arrays import Mask
+from astar_planner.geometry.pose import Pose, wrap_angle
+from astar_planner.perception.scan import Scan
+from astar_planner.perception.sweep import Sweep, lone_returns
+from astar_planner.perception.walls import Walls
+
+if TYPE_CHECKING:
+    from astar_planner.settings import RobotSettings
+
+# A wall should return a beam within this share of the range, this distance and this slant.
+_SURE_RANGE_SHARE, _SURE_RANGE_M, _SURE_SLANT = 0.8, 8.0, math.tan(math.radians(78))
+# A sector is dead if it is wide enough to hide a person, and misses this much wall.
+_DEAD_SECTOR_RAD, _MISSED_WALL_RAD = math.radians(20), math.radians(10)
+_DEAD_BESIDE_WALL_RAD = math.radians(45)
+_IN_THE_WAY_RAD = math.radians(20)
+_BLIND_SCANS = 3
+# Some drivers send each sweep twice, so one that repeats is given this long.
+_REPEATS_FOR_S = 0.25
+_MOVED_M, _TURNED_RAD = 0.15, 0.1  # more than a standing robot's pose wanders
+_WIDEST_CAMERA_RAD = math.radians(130)
+
+
+class SensorHealth:
+    def __init__(self) -> None:
+        self.is_frozen = False
+        self._first_sent: tuple[Scan, Pose] | None = None  # the latest ranges, when they were new
+        self._has_returned = np.zeros(0, bool)
+        self._dead_bearings = np.empty(0)  # in the robot's frame
+        self._scans_with_dead_beams = 0
+        self._range_min_m: float | None = None
+
+    def is_blind_towards(self, bearing: float) -> bool:
+        """Whether beams about this bearing from the robot have missed walls, scan after scan."""
+        if self._scans_with_dead_beams < _BLIND_SCANS:
+            return False
+        return bool((np.cos(self._dead_bearings - bearing) > math.cos(_IN_THE_WAY_RAD)).any())
+
+    def shift(self, correction: Pose) -> None:
+        """Localisation has jumped, which is no motion."""
+        if self._first_sent:
+            self._first_sent = self._first_sent[0], correction.apply(self._first_sent[1])
+
+    def is_out_of_date(self, scan: Scan, robot: Pose, body: RobotSettings) -> bool:
+        """Whether these are the last scan's very ranges, although the view must have changed."""
+        first = self._first_sent
+        if first is None or first[0].ranges.tobytes() != scan.ranges.tobytes():
+            self._first_sent, self.is_frozen = (scan, robot), False
+            return False
+        if not (self.is_frozen or _changes_the_view(scan, first[1].inverse().apply(robot), body)):
+            return False
+        self.is_frozen = scan.stamp_s - first[0].stamp_s > _REPEATS_FOR_S
+        return True
+
+    def interpret(self, scan: Scan, robot: Pose, body: RobotSettings, walls: Walls) -> Sweep:
+        """`scan` must be deskewed."""
+        hit, points = scan.returns(body.body_radius_m, body.outline)
+        points, lone = robot.apply_to_points(points), lone_returns(scan, hit)
+        on_walls = hit.copy()
+        on_walls[hit] = walls.explain(points, scan.ranges[hit])
+        if scan.seen_clear is not None:  # it says for itself what it saw
+            return Sweep(scan, robot, hit, points, on_walls, lone, np.zeros_like(hit), 0.0, False)
+
+        dead = _dead_beams(scan, robot.apply(scan.mount), hit & ~lone, hit, walls)
+        self._dead_bearings = scan.angles[dead] + scan.mount.yaw
+        self._scans_with_dead_beams = self._scans_with_dead_beams + 1 if dead.any() else 0
+        # A range_min that changes is only each sweep's nearest reading, as on a SICK picoScan.
+        self._range_min_m = scan.range_min if self._range_min_m in (None, scan.range_min) else 0.0
+        in_view, is_camera = self._learn_view(scan, hit & ~lone)
+        silent = scan.is_silent & in_view & ~dead
+        return Sweep(scan, robot, hit, points, on_walls, lone, silent, self._range_min_m, is_camera)
+
+    def _learn_view(self, scan: Scan, solid: Mask) -> tuple[Mask, bool]:
+        """Which beams can see at all, and whether they are few enough to be a camera's.
+
+        A flattened camera often claims a whole circle, so only its returns show its real view.
+        """
+        if len(self._has_returned) != len(solid):  # some lidars vary their count by a few
+            places = np.linspace(0, 1, len(solid)) * (len(self._has_returned) - 1)
+            known = self._has_returned
+            self._has_returned = known[places.astype(np.intp)] if len(known) else solid.copy()
+        self._has_returned |= solid
+        view = np.maximum.accumulate(self._has_returned)
+        view &= np.maximum.accumulate(self._has_returned[::-1])[::-1]
+        is_camera = bool(view.sum() * abs(scan.angle_increment) < _WIDEST_CAMERA_RAD)
+        return (view if is_camera else np.ones_like(view)), is_camera
+
+
+def _dead_beams(scan: Scan, sensor: Pose, solid: Mask, hit: Mask, walls: Walls) -> Mask:
+    """The beams of each wide sector that sees nothing, where the map shows walls to see."""
+    step = abs(scan.angle_increment)
+    # Counted from behind the robot, so that no sector ahead is split between the scan's ends.
+    order = np.argsort((scan.angles + scan.mount.yaw + math.pi) % math.tau)
+    edges = np.flatnonzero(np.diff(np.concatenate([[True], solid[order], [True]])))
+    sectors = edges.reshape(-1, 2)
+    dead = np.zeros(len(solid), bool)
+    sees_nothing = not hit.any()
+    reach_m = min(_SURE_RANGE_SHARE * scan.range_max, math.inf if sees_nothing else _SURE_RANGE_M)
+    for first, end in sectors[(sectors[:, 1] - sectors[:, 0]) * step >= _DEAD_SECTOR_RAD].tolist():
+        beams = order[first:end]
+        expected_m = walls.ranges_from(sensor, scan.angles[beams], reach_m)
+        with np.errstate(invalid="ignore"):  # inf - inf, where no wall is in reach
+            is_square_on = np.abs(np.diff(expected_m, append=math.inf)) < np.maximum(
+                _SURE_SLANT * step * expected_m, walls.grid.resolution_m
+            )
+        missed = is_square_on & (expected_m > scan.range_min) & ~hit[beams]
+        if missed.sum() * step >= _MISSED_WALL_RAD:
+            missed_at = np.flatnonzero(missed)
+            places = np.arange(len(beams))
+            after = np.searchsorted(missed_at, places).clip(1, len(missed_at) - 1)
+            apart = np.minimum(abs(missed_at[after] - places), abs(missed_at[after - 1] - places))
+            dead[beams] = sees_nothing | (apart * step <= _DEAD_BESIDE_WALL_RAD)
+    return dead
+
+
+def _changes_the_view(scan: Scan, motion: Pose, body: RobotSettings) -> bool:
+    """Whether the scan's own returns would read otherwise after a motion. Driving along a bare
+    corridor changes nothing."""
+    if motion.distance_to((0, 0)) < _MOVED_M and abs(wrap_angle(motion.yaw)) < _TURNED_RAD:
+        return False
+    hit, points = scan.returns(body.body_radius_m, body.outline)
+    if not hit.any():
+        return False
+    x, y = motion.apply(scan.mount).inverse().apply_to_points(points).T
+    read_m = np.interp(np.arctan2(y, x), scan.angles[hit], scan.ranges[hit], period=math.tau)
+    return bool(np.mean(np.abs(np.hypot(x, y) - read_m) > _MOVED_M / 2) > 0.1)

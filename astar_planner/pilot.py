@@ -1,0 +1,182 @@
+"""The planner and the follower in one object, with no ROS, no clock and no thread."""
+
+from __future__ import annotations
+
+import difflib
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, TypeVar
+
+from astar_planner.common.arrays import Floats
+from astar_planner.common.event_log import Event
+from astar_planner.common.tunable import Tunable
+from astar_planner.costmap.layered import Layer
+from astar_planner.costmap.speed_zones import SpeedMask
+from astar_planner.errors import InputError
+from astar_planner.follower import Follower, FollowerSettings, Velocity
+from astar_planner.maps import Grid
+from astar_planner.navigator import Job, Navigator, NavigatorSettings, Phase, Progress, State
+from astar_planner.navigator.decision import ControllerReport
+from astar_planner.perception.scan import Scan
+from astar_planner.status import Status
+
+T = TypeVar("T", bound=Tunable)
+
+_PATH_EVERY_S = 1.0  # as often as the node sends the rest of an unchanged path
+
+
+class Pilot:
+    """Give it a goal, then call `step` at 10 to 50 Hz and send each command to the base.
+
+    It takes any parameter of the planner or the follower. With no grid, it drives in the frame of
+    the poses that it is given, on what it senses alone.
+    """
+
+    def __init__(self, grid: Grid | None, **parameters: Any) -> None:
+        _check_names(parameters)
+        settings = _settings(NavigatorSettings, {**parameters, "use_map": grid is not None})
+        self.navigator = Navigator(settings)
+        self.follower = Follower(_settings(FollowerSettings, parameters))
+        self._path_id, self._path_sent_s, self._had_scan = 0, -math.inf, False
+        if grid is not None:
+            settings.check_for(_checked_grid(grid).resolution_m)
+            self.set_map(grid)
+
+    @property
+    def status(self) -> Status | State:
+        return self.navigator.decision.status
+
+    @property
+    def message(self) -> str:
+        return self.navigator.decision.message
+
+    @property
+    def path(self) -> Floats:
+        """N x 3 poses from the robot onward. It is empty while the robot is to stand."""
+        return self.navigator.decision.poses
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a job is under way."""
+        return self.navigator.phase is not Phase.IDLE
+
+    @property
+    def progress(self) -> Progress | None:
+        """Of the latest job."""
+        return self.navigator.progress
+
+    @property
+    def events(self) -> list[Event]:
+        """The last few stops, yields and hard brakings, oldest first."""
+        return sorted(self.navigator.events.recent, key=lambda event: event.time_s)
+
+    def go_to(self, goal: Sequence[float]) -> None:
+        """(x, y) or (x, y, yaw). Like every job, it takes the place of any under way."""
+        self.navigator.on_goal(goal)
+
+    def go_through(self, poses: Sequence[Sequence[float]]) -> None:
+        """Pass through each without stopping, and stop at the last."""
+        self.navigator.on_job(Job(poses, waits_for_map=False))
+
+    def follow_waypoints(
+        self, poses: Sequence[Sequence[float]], loops: int = 0, stop_on_failure: bool = True
+    ) -> None:
+        """Stop at each in turn. `loops` more rounds follow the first, or endless ones for -1."""
+        self.navigator.on_job(
+            Job(poses, True, loops=loops, stop_on_failure=stop_on_failure, waits_for_map=False)
+        )
+
+    def cancel(self) -> None:
+        self.navigator.cancel()
+
+    def set_map(self, grid: Grid) -> None:
+        if not self.navigator.settings.use_map:
+            raise InputError("This Pilot was made to drive with no map. Make another for this one.")
+        self.navigator.on_map(_checked_grid(grid))
+
+    def set_keepout(self, mask: Grid | None) -> None:
+        self.navigator.on_mask(Layer.KEEPOUT, mask and _checked_grid(mask))
+
+    def set_terrain(self, mask: Grid | None) -> None:
+        self.navigator.on_mask(Layer.TERRAIN, mask and _checked_grid(mask))
+
+    def set_speed_mask(
+        self, mask: Grid | None, base: float = 0.0, multiplier: float = 1.0, in_percent: bool = True
+    ) -> None:
+        """A cell of value v above 0 limits the speed to `base + multiplier * v`: in percent of
+        `max_speed_m_s`, or else in metres a second."""
+        zones = SpeedMask(_checked_grid(mask), base, multiplier, in_percent) if mask else None
+        self.navigator.on_mask(Layer.SPEED, zones)
+
+    def limit_speed(self, m_s: float | None) -> None:
+        """Everywhere, until None lifts it."""
+        self.follower.limit_speed(m_s)
+
+    def step(
+        self, time_s: float, pose: Sequence[float], scan: Scan | Mapping[str, Scan] | None = None
+    ) -> Velocity:
+        """The command for a robot at `pose`. Give each scan once, and None between sweeps. Scans
+        from several sensors go under their names in `scan_topics`."""
+        if not (isinstance(time_s, Real) and math.isfinite(time_s)):
+            raise InputError(f"The time must be a finite number of seconds, not {time_s!r}.")
+        navigator, follower, scans = self.navigator, self.follower, self._by_sensor(scan)
+        navigator.on_pose(pose, time_s, time_s)
+        for sensor, each in scans.items():
+            navigator.on_scan(sensor, each, time_s)
+            if each.seen_clear is None:  # as in the nodes, only the planner reads clouds
+                follower.see(sensor, each)
+
+        decision = navigator.step(time_s)
+        if navigator.phase is Phase.PLANNING:
+            decision = navigator.step(time_s)
+        is_new_path = decision.path_id != self._path_id
+        if is_new_path or abs(time_s - self._path_sent_s) >= _PATH_EVERY_S:
+            self._path_id, self._path_sent_s = decision.path_id, time_s
+            follower.follow(decision.poses)
+        if navigator.has_new_scan or is_new_path or not navigator.settings.sensors:
+            follower.expect(navigator.surroundings())
+        robot = navigator.world.robot
+        command = follower.drive(robot, time_s) if robot else Velocity()
+        navigator.on_controller(
+            ControllerReport.of_follower(follower.status.name, follower.message)
+        )
+
+        # The goal's tree grows between scans, if there is any time between them.
+        if self._had_scan or not scans:
+            navigator.work_while_idle(time_s, landmarks=False)
+        self._had_scan = bool(scans)
+        return command
+
+    def _by_sensor(self, scan: Scan | Mapping[str, Scan] | None) -> Mapping[str, Scan]:
+        sensors = self.navigator.settings.sensors
+        if scan is None:
+            return {}
+        if isinstance(scan, Scan):
+            return dict.fromkeys(sensors[:1], scan)
+        if not isinstance(scan, Mapping) or not all(isinstance(s, Scan) for s in scan.values()):
+            raise InputError(f"The scan must be a Scan, or a dict of them, not {scan!r:.60}.")
+        if unknown := set(scan) - set(sensors):
+            raise InputError(f"There is no sensor {unknown.pop()!r}: scan_topics names {sensors}.")
+        return scan
+
+
+def _settings(kind: type[T], parameters: Mapping[str, Any]) -> T:
+    names = {spec.name for spec in kind.specs()}
+    return kind(**{name: value for name, value in parameters.items() if name in names})
+
+
+def _check_names(parameters: Mapping[str, Any]) -> None:
+    known = [spec.name for kind in (NavigatorSettings, FollowerSettings) for spec in kind.specs()]
+    for name in parameters:
+        if name not in known:
+            nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
+            raise InputError(f"A Pilot has no parameter {name!r}. Did you mean {nearest}?")
+
+
+def _checked_grid(grid: Grid) -> Grid:
+    if not isinstance(grid, Grid):
+        raise InputError(
+            f"A map or a mask must be a Grid, not {type(grid).__name__}: see load_map."
+        )
+    return grid
