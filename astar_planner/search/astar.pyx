@@ -90,9 +90,12 @@ cdef class AStar(Search):
         return found(self.method, self.expansions, cells, cost, False, self.bound)
 
     cdef int begin(self, int source, int target) except -1:
-        """Start a search. With NO_TARGET and the zero heuristic it floods all that it can reach."""
+        """Start a search. With NO_TARGET it floods all that it can reach."""
         self.store.forget()
-        self.h = heuristic_to(self.space, source if target == NO_TARGET else target, self.metric)
+        if target == NO_TARGET:
+            self.h = heuristic_to(self.space, source, ZERO)
+        else:
+            self.h = heuristic_to(self.space, target, self.metric)
         self.source, self.target, self.expansions = source, target, 0
         cdef Node node = Node(source, source % self.moves.stride, source // self.moves.stride, 0)
         cdef int64_t h = h_of(context_of(self), node, 0)
@@ -116,16 +119,17 @@ cdef class AStar(Search):
         """Append the route from a labelled cell back to the source."""
         descend(self.store.labels, self.moves, cell, g_of(self.store.labels, cell), route)
 
-    def begin_flood(self, cell):
-        """Start to label every cell that can be reached from (row, col)."""
-        self.begin(self.space.index_of(cell), NO_TARGET)
+    def begin_flood(self, cell, until=None):
+        """Start to label every cell that (row, col) can reach, or to search for `until`."""
+        cdef int target = NO_TARGET if until is None else self.space.index_of(until)
+        self.begin(self.space.index_of(cell), target)
 
     def flood(self, Stop stop not None, int64_t expansions=INT64_MAX):
-        """Go on for up to `expansions` more. Returns whether nothing is left to label."""
+        """Go on for up to `expansions` more. Returns whether the search has ended."""
         cdef Outcome outcome
         with nogil:
             outcome = self.resume(stop, self.expansions + min(expansions, INFINITE))
-        return outcome == EXHAUSTED
+        return outcome == EXHAUSTED or outcome == FOUND
 
     def labels_at(self, const Py_ssize_t[:, :] cells):
         """The g of N x 2 cells, in weighted cells; infinite where the search has not been."""

@@ -14,6 +14,8 @@ INFLATED = Settings(robot_radius_m=0.05, inflation_radius_m=0.2, goal_tolerance_
 STRAIGHT_STEP = 816
 LEFT, RIGHT = (2, 2), (8, 2)
 DOORWAY = np.argwhere(np.ones((40, 4))) + np.array([20, 100])
+COMB = [(x, y, x + 0.2, y + 7) for x in range(4, 28, 5) for y in (3, 12, 21)]
+SERPENTINE = [(x, x % 2, x + 0.2, 29 + x % 2) for x in range(3, 28, 3)]
 
 
 def divided_room(wall=100, settings=INFLATED):
@@ -143,7 +145,7 @@ def test_a_way_opened_during_the_build_is_not_missed(slices, wall):
 
 
 def test_the_build_finishes_in_slices_between_scans_and_plans():
-    planner, slices = Planner(room(30, 30, (5, 0, 5.2, 9)), INFLATED), 0
+    planner, slices = Planner(room(30, 30, *COMB), INFLATED), 0
     planner.plan(LEFT, RIGHT)
     box = DOORWAY[:8] + np.array([80, -20])
     while not planner.prepare_slice():
@@ -151,9 +153,9 @@ def test_the_build_finishes_in_slices_between_scans_and_plans():
         planner.costmap.flip_marks(box)
         if slices % 25 == 0:
             assert planner.replan(LEFT).cost == plain_cost(planner)
-        assert slices < 1000
+        assert slices < 2000
     assert slices > 100
-    at_once = prepared(Planner(room(30, 30, (5, 0, 5.2, 9)), INFLATED))
+    at_once = prepared(Planner(room(30, 30, *COMB), INFLATED))
     assert np.array_equal(planner.space.landmarks, at_once.space.landmarks)
 
 
@@ -178,7 +180,7 @@ def test_d_star_lite_carries_on_when_they_arrive_and_when_they_go():
 
 @pytest.mark.parametrize(("budget_mb", "count"), [(0, 0), (4, 0), (5, 1), (10, 4), (256, 16)])
 def test_they_are_as_many_as_the_budget_holds(budget_mb, count):
-    planner = Planner(room(30, 30), replace(INFLATED, landmark_budget_mb=budget_mb))
+    planner = Planner(room(30, 30, *COMB), replace(INFLATED, landmark_budget_mb=budget_mb))
     tracemalloc.start()
     planner.prepare()
     arrays = tracemalloc.get_traced_memory()[1]
@@ -188,7 +190,21 @@ def test_they_are_as_many_as_the_budget_holds(budget_mb, count):
     if count:
         flood_labels, samples = 8 * planner.space.size, 1e6
         assert arrays + flood_labels <= budget_mb * 1e6 + samples
-    assert planner.plan(LEFT, RIGHT).cost == pytest.approx(6)
+    assert planner.plan(LEFT, RIGHT).cost == plain_cost(planner)
+
+
+@pytest.mark.parametrize(
+    ("walls", "counts"),
+    [((), {0}), (SERPENTINE, {8, 12}), (COMB, {16})],
+    ids=["open floor", "one winding corridor", "shelves"],
+)
+def test_only_as_many_are_kept_as_shorten_searches_on_the_map(walls, counts):
+    planner = Planner(room(30, 30, *walls), INFLATED)
+    planner.prepare()
+    table = planner.space.landmarks
+    assert (0 if table is None else table.shape[1]) in counts
+    for goal in ((28, 28), (15.5, 1), (1, 29)):
+        assert planner.plan(LEFT, goal).cost == plain_cost(planner, LEFT, goal)
 
 
 @pytest.mark.parametrize("occupancy", [[[0]], [[100] * 3] * 3, [[-1] * 3] * 3, [[0] * 50]])

@@ -19,6 +19,8 @@ from astar_planner.search.astar import AStar
 from astar_planner.search.core.space import SearchSpace
 from astar_planner.search.core.stop import Stop
 
+Table = NDArray[np.int32]  # distances, by padded cell and then by landmark
+
 _COUNTS = (16, 12, 8, 4, 2, 1)  # fours fill the processor's vector lanes
 _BUILD_BYTES_PER_CELL = 9  # the flood's labels and the lower bound
 # Each slice takes about a millisecond.
@@ -27,6 +29,11 @@ _CELLS_A_SLICE = 32_000
 _CACHE_LINE_BYTES = 64
 _SAMPLES = 10_000
 _SEED_TRIES = 4
+# Landmarks are added four at a time, and tried on the same few searches after each step. Reading
+# them slows every expansion, so the first four are kept only if they spare many of those.
+_TRIAL_SEARCHES = 32
+_FIRST_MUST_SPARE, _LATER_MUST_SPARE = 0.4, 0.1
+_TOO_SMALL_TO_TRY_BYTES = 20e6
 
 
 class Landmarks:
@@ -80,22 +87,13 @@ class Landmarks:
         if self._count == 0:
             return
         bound = yield from self._build_lower_bound()
-        flood = AStar(SearchSpace(bound, self._space.settings), "zero", 1)
+        flood = AStar(SearchSpace(bound, self._space.settings), "octile", 1)
         samples = self._sample_floor(bound.costs)
         if len(samples) == 0:
             return
         samples = yield from _main_region(flood, samples)
 
-        table = _aligned_table(self._space.size, self._count)
-        placement = _Placement(samples, self._count)
-        for column in range(self._count):
-            cell = placement.next_place()
-            yield from _flood(flood, cell)
-            placement.add(cell, flood.labels_at(samples))
-            for first in range(0, len(table), _CELLS_A_SLICE):
-                flood.copy_labels(first, table[first : first + _CELLS_A_SLICE, column])
-                yield
-        self._space.use_landmarks(table)
+        self._space.use_landmarks((yield from _table_that_pays(flood, samples, self._count)))
 
     def _build_lower_bound(self) -> Generator[None, None, CostGrid]:
         costmap = self._costmap
@@ -118,16 +116,67 @@ class Landmarks:
         return np.argwhere(known & (bound[::step, ::step] < INSCRIBED)) * step
 
 
-def _aligned_table(rows: int, cols: int) -> NDArray[np.int32]:
+def _table_that_pays(
+    flood: AStar, samples: Indices, most: int
+) -> Generator[None, None, Table | None]:
+    """Up to `most` landmarks: fewer once more of them stop shortening searches, or none."""
+    memory, placement = _aligned(flood.space.size * most), _Placement(samples, most)
+    table = memory[:0].reshape(flood.space.size, 0)
+    if memory.nbytes < _TOO_SMALL_TO_TRY_BYTES:
+        return (yield from _with_more_landmarks(table, most, memory, flood, placement))
+
+    pairs = np.random.default_rng(0).choice(samples, (_TRIAL_SEARCHES, 2))
+    before = yield from _expansions(flood, pairs)
+    for count in range(min(4, most), most + 1, 4):
+        table = yield from _with_more_landmarks(table, count, memory, flood, placement)
+        flood.space.use_landmarks(table)
+        after = yield from _expansions(flood, pairs)
+        if count <= 4 and after > (1 - _FIRST_MUST_SPARE) * before:
+            return None
+        if after > (1 - _LATER_MUST_SPARE) * before:
+            break
+        before = after
+    return table
+
+
+def _with_more_landmarks(
+    old: Table, count: int, memory: Table, flood: AStar, placement: _Placement
+) -> Generator[None, None, Table]:
+    """Widen a table within `memory`, whose unused end costs nothing until it is written."""
+    table, had = memory[: len(old) * count].reshape(-1, count), old.shape[1]
+    slices = [slice(at, at + _CELLS_A_SLICE) for at in range(0, len(table), _CELLS_A_SLICE)]
+    for rows in reversed(slices):  # so that no row is overwritten before it has moved
+        table[rows, :had] = old[rows]
+        yield
+    for column in range(had, count):
+        cell = placement.next_place()
+        yield from _flood(flood, cell)
+        placement.add(cell, flood.labels_at(placement.samples))
+        for rows in slices:
+            flood.copy_labels(rows.start, table[rows, column])
+            yield
+    return table
+
+
+def _aligned(count: int) -> Table:
     """NumPy aligns to 16 bytes, which would split every cell's distances over two cache lines."""
-    raw = np.empty(4 * rows * cols + _CACHE_LINE_BYTES, np.uint8)
-    return np.ndarray((rows, cols), np.int32, raw, -raw.ctypes.data % _CACHE_LINE_BYTES)
+    raw = np.empty(4 * count + _CACHE_LINE_BYTES, np.uint8)
+    return np.ndarray(count, np.int32, raw, -raw.ctypes.data % _CACHE_LINE_BYTES)
 
 
-def _flood(flood: AStar, cell: Indices) -> Iterator[None]:
-    flood.begin_flood((int(cell[0]), int(cell[1])))
+def _expansions(search: AStar, pairs: Indices) -> Generator[None, None, int]:
+    total = 0
+    for start, goal in pairs:
+        yield from _flood(search, goal, start)
+        total += search.expansions
+    return total
+
+
+def _flood(flood: AStar, cell: Indices, until: Indices | None = None) -> Iterator[None]:
+    flood.begin_flood(tuple(cell.tolist()), None if until is None else tuple(until.tolist()))
     while not flood.flood(Stop(), _EXPANSIONS_A_SLICE):
         yield
+    yield
 
 
 def _main_region(flood: AStar, samples: Indices) -> Generator[None, None, Indices]:
@@ -154,7 +203,7 @@ class _Placement:
         sides = np.arange(count) * 4 / count
         rows = np.interp(sides, range(5), [top, top, bottom, bottom, top])
         cols = np.interp(sides, range(5), [left, right, right, left, left])
-        self._samples = samples
+        self.samples = samples
         self._edge = [_nearest(samples, place) for place in np.column_stack([rows, cols])]
         # From each sample to its nearest landmark.
         self._by_route = np.full(len(samples), np.inf)
@@ -164,10 +213,10 @@ class _Placement:
         """The farthest place on the edge, unless some sample's detour alone is longer."""
         need = self._by_route - self._as_the_crow_flies
         need[self._edge] = self._by_route[self._edge]
-        return self._samples[self._edge[0] if np.isinf(need[0]) else need.argmax()]
+        return self.samples[self._edge[0] if np.isinf(need[0]) else need.argmax()]
 
     def add(self, landmark: Indices, distances: Floats) -> None:
-        rows, cols = np.abs(self._samples - landmark).T
+        rows, cols = np.abs(self.samples - landmark).T
         octile = np.maximum(rows, cols) + (math.sqrt(2) - 1) * np.minimum(rows, cols)
         self._by_route = np.minimum(self._by_route, distances)
         self._as_the_crow_flies = np.minimum(self._as_the_crow_flies, octile)
