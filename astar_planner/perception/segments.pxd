@@ -14,4 +14,4 @@ cdef class Segment:
 
     cdef Centre centre(self, double radius_m) noexcept
     cdef double reach_from(self, double x, double y) noexcept
-    cdef bint is_missing_from(self, View other, double slack) except -1
+    cdef bint is_missing_from(self, View other) except -1

@@ -2,50 +2,68 @@
 
 from libc.math cimport copysign, cos, fabs, hypot, sin, sqrt
 
-from astar_planner.perception.views cimport NOTHING, STILL, UNDECIDED
+from astar_planner.perception.views cimport FAMILIAR, NOTHING, Role, STILL, UNDECIDED
 
 cdef double GAP_M = 0.1, NOTCH_M = 0.06
-cdef double LONGEST_MOVER_M = 3.0
+cdef double WIDEST_PERSON_M = 0.8, LONGEST_MOVER_M = 3.0
 # The middle of a disc lies this share of its radius behind the mean of its visible face.
 cdef double DEPTH_SHARE = 0.8, DEEPEST_M = 0.3
 cdef int SAMPLES = 5
 
 
 def segments_of(View view):
-    """The pieces of all that may move. A run of returns too long for that is called still."""
+    """The pieces of all that may move. The view learns that the rest is still."""
+    cdef int first, last
+    for first, last in runs(view, FAMILIAR):
+        # Someone who sets off is new only along one edge, but has to be followed whole.
+        if view.apart_m(first, last) < WIDEST_PERSON_M and count(view, first, last, UNDECIDED):
+            recast(view, first, last, FAMILIAR, UNDECIDED)
+    recast(view, 0, view.count - 1, FAMILIAR, STILL)
     cdef list segments = []
-    cdef int first = 0, last, beam
-    while first < view.count:
-        last = first
-        if view.roles[first] == UNDECIDED:
-            last = end_of_run(view, first)
-            if apart_m(view, first, last) < LONGEST_MOVER_M:
-                segments.append(Segment(view, cut_notches(view, first, first, last, segments), last))
-            else:
-                for beam in range(first, last + 1):
-                    view.roles[beam] = STILL if view.roles[beam] else NOTHING
-        first = last + 1
+    for first, last in runs(view, UNDECIDED):
+        if view.apart_m(first, last) < LONGEST_MOVER_M:
+            first = cut_notches(view, first, first, last, segments)
+            segments.append(Segment(view, first, last))
+        else:
+            recast(view, first, last, UNDECIDED, STILL)
     return segments
 
 
-cdef inline double apart_m(View view, int beam, int other) noexcept:
-    cdef double x = view.points[beam, 0] - view.points[other, 0]
-    cdef double y = view.points[beam, 1] - view.points[other, 1]
-    return sqrt(x * x + y * y)
-
-
-cdef int end_of_run(View view, int last) noexcept:
-    """The last beam on the same surface. One beam that failed does not end it."""
-    cdef int beam
-    while True:
-        beam = last + 1
-        if beam < view.count and view.roles[beam] == NOTHING:
-            beam += 1
-        if beam >= view.count or view.roles[beam] != UNDECIDED:
-            return last
-        if apart_m(view, last, beam) > GAP_M + 2 * view.ranges[last] * fabs(view.step):
-            return last
+cdef list runs(View view, Role also):
+    """The first and last beam of each unbroken surface of returns that are undecided or of this
+    role. One beam that failed is no break."""
+    cdef list found = []
+    cdef int beam, first = -1, last = -1
+    for beam in range(view.count):
+        if view.roles[beam] != UNDECIDED and view.roles[beam] != also:
+            continue
+        if first < 0:
+            first = beam
+        elif not are_joined(view, last, beam):
+            found.append((first, last))
+            first = beam
         last = beam
+    return [*found, (first, last)] if first >= 0 else found
+
+
+cdef inline bint are_joined(View view, int last, int beam) noexcept:
+    if beam > last + (2 if view.roles[last + 1] == NOTHING else 1):
+        return False
+    return view.apart_m(last, beam) <= GAP_M + 2 * view.ranges[last] * fabs(view.step)
+
+
+cdef int count(View view, int first, int last, Role role) noexcept:
+    cdef int beam, total = 0
+    for beam in range(first, last + 1):
+        total += view.roles[beam] == role
+    return total
+
+
+cdef void recast(View view, int first, int last, Role old, Role new) noexcept:
+    cdef int beam
+    for beam in range(first, last + 1):
+        if view.roles[beam] == old:
+            view.roles[beam] = new
 
 
 cdef int cut_notches(View view, int begun, int first, int last, list segments) except -1:
@@ -53,7 +71,7 @@ cdef int cut_notches(View view, int begun, int first, int last, list segments) e
     which is where two things meet. Returns the first beam of the segment still unfinished."""
     cdef double x = view.points[first, 0], y = view.points[first, 1]
     cdef double chord_x = view.points[last, 0] - x, chord_y = view.points[last, 1] - y
-    cdef double left, most = NOTCH_M * apart_m(view, first, last)
+    cdef double left, most = NOTCH_M * view.apart_m(first, last)
     cdef int beam, corner = -1
     for beam in range(first + 1, last):
         left = chord_x * (view.points[beam, 1] - y) - chord_y * (view.points[beam, 0] - x)
@@ -116,11 +134,11 @@ cdef class Segment:
             hypot(self.view.points[self.last, 0] - x, self.view.points[self.last, 1] - y),
         )
 
-    cdef bint is_missing_from(self, View other, double slack) except -1:
+    cdef bint is_missing_from(self, View other) except -1:
         """Whether another view sees through any part of it."""
         cdef int sample, beam, span = self.last - self.first, steps = min(span, SAMPLES - 1)
         for sample in range(steps + 1):
             beam = self.first + span * sample // max(steps, 1)
-            if self.view.roles[beam] and other.sees_through(self.view, beam, slack):
+            if self.view.roles[beam] and other.sees_through(self.view, beam):
                 return True
         return False

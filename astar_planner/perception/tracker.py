@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 from astar_planner.common.arrays import Floats, Mask
 from astar_planner.geometry.pose import Pose
+from astar_planner.perception.alignment import alignment, contradicts
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.segments import Segment, segments_of
 from astar_planner.perception.tracks import (
@@ -36,6 +36,9 @@ class Tracker:
     may look over or under what it sees."""
 
     def __init__(self) -> None:
+        # Tracks and views are kept in a frame in which still things stay put, whatever the
+        # localiser does.
+        self._steady_from_map = Pose(0.0, 0.0)
         self._tracks: list[Track] = []
         self._memories: dict[str, list[_Memory]] = {}  # newest first
 
@@ -45,21 +48,28 @@ class Tracker:
         `returns` says which beams hit something outside the body, and `on_walls` which of those
         lie on mapped walls.
         """
-        view = View(scan, robot, returns, on_walls)
+        view = View(scan, self._steady_from_map.apply(robot), returns, on_walls)
         memories = self._memories[sensor] = [
             memory
             for memory in self._memories.get(sensor, [])
             if 0 <= view.stamp_s - memory.view.stamp_s < _REMEMBERED_S
         ]
-        comparable = _comparable(view, memories)
-        for earlier, slack in comparable:
+        if memories:
+            correction = alignment(view, memories[0].view)
+            view.succeed(memories[0].view, correction)
+            if correction:
+                self._steady_from_map = correction.apply(self._steady_from_map)
+            if contradicts(view, memories[0].view):
+                memories.clear()
+        compared = _spaced_out(memories, view.stamp_s)
+        for earlier in compared:
             if view.stamp_s - earlier.view.stamp_s >= _STILL_AFTER_S:
-                view.settle(earlier.view, slack)
+                view.settle(earlier.view)
 
         self._tracks = follow(self._tracks, segments_of(view), view.stamp_s)
         seen = sightings(self._tracks)
-        for earlier, slack in comparable:
-            find_motion(seen, view, earlier.seen, earlier.view, slack)
+        for earlier in compared:
+            find_motion(seen, view, earlier.seen, earlier.view)
 
         if not memories or view.stamp_s - memories[0].view.stamp_s >= _COMPARED_AFTER_S[0]:
             memories.insert(0, _Memory(view, seen))
@@ -67,26 +77,25 @@ class Tracker:
 
     def movers(self, now_s: float) -> Floats:
         """M x 6, as in `Surroundings`, carried forward to this time."""
-        return movers_at(self._tracks, now_s)
+        movers, map_from_steady = movers_at(self._tracks, now_s), self._steady_from_map.inverse()
+        movers[:, :2] = map_from_steady.apply_to_points(movers[:, :2])
+        movers[:, 2:4] = Pose(0.0, 0.0, map_from_steady.yaw).apply_to_points(movers[:, 2:4])
+        return movers
 
     def shift(self, correction: Pose) -> None:
         """Follow a jump of the localiser: what was at `pose` is at `correction.apply(pose)`."""
-        for track in self._tracks:
-            track.move(correction)
-        for memories in self._memories.values():
-            for memory in memories:
-                memory.view.move(correction)
+        self._steady_from_map = self._steady_from_map.apply(correction.inverse())
 
     def clear(self) -> None:
         self._tracks, self._memories = [], {}
 
 
-def _comparable(view: View, memories: list[_Memory]) -> list[tuple[_Memory, float]]:
-    """The memories to compare a view with, newest first, each with the slack that it needs."""
+def _spaced_out(memories: list[_Memory], now_s: float) -> list[_Memory]:
+    """The newest memory past each of the ages that are compared."""
     chosen, ages_s = [], list(_COMPARED_AFTER_S)
     for memory in memories:
-        age_s = view.stamp_s - memory.view.stamp_s
+        age_s = now_s - memory.view.stamp_s
         if ages_s and age_s >= ages_s[0]:
             ages_s = [later_s for later_s in ages_s if later_s > age_s]
-            chosen.append((memory, view.slack_with(memory.view)))
-    return [(memory, slack) for memory, slack in chosen if slack < math.inf]
+            chosen.append(memory)
+    return chosen

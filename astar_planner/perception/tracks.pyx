@@ -9,7 +9,7 @@ from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from astar_planner.perception.segments cimport Centre, Segment
-from astar_planner.perception.views cimport MOBILE, View
+from astar_planner.perception.views cimport MOBILE, STILL, UNDECIDED, Role, View
 
 cdef double WALKING_M_S = 1.0  # the standard deviation of a new track's velocity
 cdef double WANDER_M2_S3 = 0.15  # the variance that a velocity gains in a second
@@ -18,9 +18,12 @@ cdef double ADAPTS = 0.3  # the share of each measurement that a track's shape t
 cdef double BODY_RADIUS_M = 0.25  # a body is wider than the legs that a lidar sees
 cdef double STRIDE_M = 0.8  # from the heel of one foot to the toe of the other
 cdef double WIDEST_GATE_M = 0.9, SAME_THING_M = 0.3
-cdef double SLOWEST_M_S = 0.1
+cdef double SLOWEST_M_S = 0.1, RESTING_M_S = 0.3
+cdef int PROOFS = 2  # one may come from a beam that failed, or from a step of the pose
 cdef double STOPPED_AFTER_S = 1.0, MAY_START_AGAIN_S = 10.0
-cdef double HIDDEN_FOR_S = 1.5, GLIMPSED_FOR_S = 0.35  # how long an unseen track is kept
+cdef double HIDDEN_FOR_S = 1.5, GLIMPSED_FOR_S = 0.55  # how long an unseen track is kept
+
+ctypedef pair[double, pair[int, int]] Match  # how far apart, then which track and which segment
 
 
 cdef class Track:
@@ -30,6 +33,7 @@ cdef class Track:
     cdef double part_radius_m, parts_spread_m  # of each leg, and how far legs lie from the middle
     cdef double born_s, seen_s
     cdef double moved_s  # it has surely moved since this time
+    cdef int proofs  # of motion, each soon after the one before
     cdef list parts  # its segments in the latest view
 
     def __init__(self, Segment segment):
@@ -39,15 +43,17 @@ cdef class Track:
         self.position_variance, self.velocity_variance = 1e3, WALKING_M_S * WALKING_M_S
         self.radius_m, self.moved_s, self.parts = centre.radius_m, -INFINITY, [segment]
 
-    def move(self, by):
-        self.x, self.y, _ = by.apply(by._replace(x=self.x, y=self.y))
-        self.vx, self.vy, _ = by._replace(x=0, y=0).apply(by._replace(x=self.vx, y=self.vy))
-
     cdef bint is_moving(self, double now_s) noexcept:
-        return now_s - self.moved_s <= STOPPED_AFTER_S
+        return self.is_mobile() and now_s - self.moved_s <= STOPPED_AFTER_S
 
     cdef bint is_mobile(self) noexcept:
-        return self.stamp_s - self.moved_s < MAY_START_AGAIN_S
+        return self.proofs >= PROOFS and self.stamp_s - self.moved_s < MAY_START_AGAIN_S
+
+    cdef Role role(self) noexcept:
+        if self.is_mobile():
+            return MOBILE
+        is_resting = self.born_s < self.stamp_s and hypot(self.vx, self.vy) < RESTING_M_S
+        return STILL if is_resting else UNDECIDED
 
     cdef void predict(self, double stamp_s) noexcept:
         """Backwards too, for a sensor whose scans arrive later than another's."""
@@ -95,11 +101,13 @@ cdef class Track:
 
     cdef void correct(self) noexcept:
         cdef Centre centre = self.measured()
-        cdef double error_m = NOISE_M + NOISE_RAD * (<Segment>self.parts[0]).range_m + centre.doubt_m
+        cdef Segment part = self.parts[0]
+        cdef double error_m = NOISE_M + NOISE_RAD * part.range_m + centre.doubt_m
         if len(self.parts) == 1:  # the other leg, if it has one, is hidden
             error_m += self.parts_spread_m
         cdef double variance = self.position_variance + error_m * error_m
-        cdef double gain = self.position_variance / variance, speed_gain = self.covariance / variance
+        cdef double gain = self.position_variance / variance
+        cdef double speed_gain = self.covariance / variance
         cdef double off_x = centre.x - self.x, off_y = centre.y - self.y
         self.x, self.y = self.x + gain * off_x, self.y + gain * off_y
         self.vx, self.vy = self.vx + speed_gain * off_x, self.vy + speed_gain * off_y
@@ -160,7 +168,7 @@ def follow(list tracks, list segments, double stamp_s):
 
 cdef list left_over(list tracks, list segments):
     """Give segments to tracks, the nearest pairs first, and return those that none took."""
-    cdef vector[pair[double, pair[int, int]]] pairs
+    cdef vector[Match] matches
     cdef Track track
     cdef Segment segment
     cdef Centre centre
@@ -174,14 +182,14 @@ cdef list left_over(list tracks, list segments):
                 centre = segment.centre(track.part_radius_m)
                 apart_m = hypot(centre.x - track.x, centre.y - track.y)
                 if apart_m < gate_m:
-                    pairs.push_back(pair[double, pair[int, int]](apart_m, pair[int, int](which, at)))
-    sort(pairs.begin(), pairs.end())
+                    matches.push_back(Match(apart_m, pair[int, int](which, at)))
+    sort(matches.begin(), matches.end())
     cdef list free = segments.copy()
-    for candidate in pairs:
-        track, segment = tracks[candidate.second.first], free[candidate.second.second]
+    for match in matches:
+        track, segment = tracks[match.second.first], free[match.second.second]
         if segment is not None and track.has_room_for(segment):
             track.parts.append(segment)
-            free[candidate.second.second] = None
+            free[match.second.second] = None
     return [segment for segment in free if segment is not None]
 
 
@@ -206,23 +214,27 @@ def sightings(list tracks):
     return {track: track.parts for track in tracks if track.parts}
 
 
-def find_motion(dict seen, View view, dict seen_earlier, View earlier, double slack):
+def find_motion(dict seen, View view, dict seen_earlier, View earlier):
     """Note which tracks have moved since the earlier view: they stand where it saw through, or
     the new view sees through where they stood. A centre that only slides proves nothing."""
     cdef Track track
     for track in seen:
-        if track.born_s <= earlier.stamp_s and track.moved_s < earlier.stamp_s:
-            if hypot(track.vx, track.vy) > SLOWEST_M_S and (
-                any_is_missing(track.parts, earlier, slack)
-                or any_is_missing(seen_earlier.get(track, []), view, slack)
-            ):
-                track.moved_s = earlier.stamp_s
+        # A box that was just put down is also where older views saw through: that is one proof.
+        if track.moved_s >= earlier.stamp_s or (track.proofs and track.born_s > earlier.stamp_s):
+            continue
+        if hypot(track.vx, track.vy) < SLOWEST_M_S:
+            continue
+        old_parts = seen_earlier.get(track, [])
+        if any_is_missing(track.parts, earlier) or any_is_missing(old_parts, view):
+            if earlier.stamp_s - track.moved_s > STOPPED_AFTER_S:
+                track.proofs = 0
+            track.proofs, track.moved_s = track.proofs + 1, earlier.stamp_s
 
 
-cdef bint any_is_missing(list parts, View other, double slack) except -1:
+cdef bint any_is_missing(list parts, View other) except -1:
     cdef Segment part
     for part in parts:
-        if part.is_missing_from(other, slack):
+        if part.is_missing_from(other):
             return True
     return False
 
@@ -235,10 +247,11 @@ def label_beams(dict seen, View view):
     cdef Segment part
     cdef int beam
     for track in seen:
-        for part in track.parts if track.is_mobile() else []:
+        role, is_moving = track.role(), track.is_moving(view.stamp_s)
+        for part in track.parts:
             for beam in range(part.first, part.last + 1):
                 if view.roles[beam]:
-                    view.roles[beam], on_movers[beam] = MOBILE, track.is_moving(view.stamp_s)
+                    view.roles[beam], on_movers[beam] = role, is_moving
     return result
 
 

@@ -2,17 +2,20 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, M_PI, NAN, atan2, ceil, cos, fabs, floor, hypot, round, sin, sqrt
+cimport cython
+from libc.math cimport M_PI, NAN, atan2, ceil, cos, fabs, floor, isnan, round, sin, sqrt
 
 cdef double TRACKED_WITHIN_M = 10.0
 cdef double SURE_SHARE_OF_RANGE = 0.8  # near its limit, a lidar misses dark things
-cdef double RANGE_NOISE_M = 0.03, SAME_SURFACE_M = 0.15
+cdef int MOST_FAILURES = 2  # more silent beams than this in one place mean open space
+cdef double RANGE_NOISE_M = 0.03
 # How far a pose's error changes between two scans: at once, and with each second between them.
-cdef double JITTER_M = 0.04, DRIFT_M_S = 0.03, JITTER_RAD = 0.008, DRIFT_RAD_S = 0.03
-cdef int STILL_SAMPLES = 90, PLACES_THAT_DISAGREE = 3
-cdef double PLACES_APART_M = 1.0
+cdef double JITTER_M = 0.04, DRIFT_M_S = 0.04, JITTER_RAD = 0.006, DRIFT_RAD_S = 0.04
+cdef double ALIGNED_SHARE = 0.15  # of the heading's drift that is left after alignment
+cdef double CURVES_BY_M = 0.17  # from one beam to the next, at the edge of a round body
 
 
+@cython.final
 cdef class View:
     def __init__(self, scan, robot, const uint8_t[:] returns, const uint8_t[:] on_walls):
         cdef const double[:] ranges = scan.ranges
@@ -38,7 +41,15 @@ cdef class View:
         self.sensor = scan.mount
         self.move(robot)
 
-    def move(self, by):
+    def succeed(self, View earlier, correction):
+        """Follow on from the view before, by the transform that aligns the two if one is known."""
+        cdef double slid_rad = DRIFT_RAD_S * (self.stamp_s - earlier.stamp_s)
+        if correction is not None:
+            self.move(correction)
+            slid_rad *= ALIGNED_SHARE
+        self.drift_rad = earlier.drift_rad + slid_rad
+
+    cdef move(self, by):
         """Apply a transform to the sensor's pose, and so to every return."""
         self.sensor = by.apply(self.sensor)
         self.x, self.y = self.sensor.x, self.sensor.y
@@ -50,87 +61,66 @@ cdef class View:
             self.points[beam, 0] = self.x + self.ranges[beam] * cos(bearing)
             self.points[beam, 1] = self.y + self.ranges[beam] * sin(bearing)
 
-    def slack_with(self, View earlier):
-        """How many times the usual pose error lies between two views, judged by what stood still.
-
-        It is infinite if they cannot be compared, as when the pose or the sensor has frozen.
-        """
-        cdef int beam, last = 0, places, stride = earlier.count // STILL_SAMPLES + 1
-        cdef double slack
-        for slack in (1, 2, 4):
-            places, beam = 0, 0
-            while beam < earlier.count:
-                if earlier.roles[beam] == STILL and self.passes(earlier, beam, slack / 2):
-                    if places == 0 or PLACES_APART_M < hypot(
-                        earlier.points[beam, 0] - earlier.points[last, 0],
-                        earlier.points[beam, 1] - earlier.points[last, 1],
-                    ):
-                        places, last = places + 1, beam
-                beam += stride
-            if places < PLACES_THAT_DISAGREE:
-                return slack
-        return INFINITY
-
-    def settle(self, View earlier, double slack):
-        """Call still each return where the earlier view had one on something that never moved."""
+    def settle(self, View earlier):
+        """Call familiar each return where the earlier view had one on something that never moved."""
         cdef int beam, at, other
         cdef Window window
         for beam in range(self.count):
             if self.roles[beam] != UNDECIDED:
                 continue
-            window = earlier.window(self, beam, slack)
+            window = earlier.window_on(self, beam)
             for at in range(window.first, window.last + 1):
                 other = earlier.wrapped(at)
                 if other >= 0 and earlier.roles[other] != MOBILE:
                     if fabs(earlier.ranges[other] - window.distance_m) < window.depth_error_m:
-                        self.roles[beam] = STILL
+                        self.roles[beam] = FAMILIAR
                         break
 
-    cdef int wrapped(self, int beam) noexcept:
-        """The beam that points this way, which is safe as an index, or -1 if there is none."""
-        if not 0 <= beam < self.count:
-            beam = (beam % self.beams_a_turn + self.beams_a_turn) % self.beams_a_turn
-        return beam if beam < self.count else -1
-
-    cdef Window window(self, View other, int beam, double slack) noexcept:
-        """The beams that may point at another view's return, given the error in the poses."""
-        cdef double x = other.points[beam, 0] - self.x, y = other.points[beam, 1] - self.y
-        cdef double apart_s = fabs(self.stamp_s - other.stamp_s), distance_m = sqrt(x * x + y * y)
-        cdef double error_m = slack * (JITTER_M + DRIFT_M_S * apart_s)
-        cdef double error_rad = slack * (JITTER_RAD + DRIFT_RAD_S * apart_s)
+    cdef Window window(self, double x, double y, double error_m, double error_rad) noexcept:
+        """The beams that may point at a place, if it and the heading are this far out."""
+        x, y = x - self.x, y - self.y
+        cdef double distance_m = sqrt(x * x + y * y), turn = 2 * M_PI / fabs(self.step)
         cdef double spread = (error_rad + error_m / max(distance_m, error_m)) / fabs(self.step)
-        cdef double bearing = atan2(y, x) - self.first_bearing, turn = 2 * M_PI / fabs(self.step)
-        cdef double middle = bearing / self.step - turn * floor(bearing / self.step / turn)
-        spread = min(spread, self.count)
-        return Window(
-            <int>floor(middle - spread), <int>ceil(middle + spread), distance_m,
-            error_m + RANGE_NOISE_M,
+        cdef double middle = (atan2(y, x) - self.first_bearing) / self.step
+        middle, spread = middle - turn * floor(middle / turn), min(spread, self.count)
+        # Between two beams, a surface may be as rough as they are far apart.
+        error_m += RANGE_NOISE_M + distance_m * fabs(self.step)
+        return Window(<int>floor(middle - spread), <int>ceil(middle + spread), distance_m, error_m)
+
+    cdef Window window_on(self, View other, int beam) noexcept:
+        cdef double apart_s = fabs(self.stamp_s - other.stamp_s)
+        return self.window(
+            other.points[beam, 0], other.points[beam, 1],
+            JITTER_M + DRIFT_M_S * apart_s, JITTER_RAD + fabs(self.drift_rad - other.drift_rad),
         )
 
-    cdef bint is_wider_than(self, int beam, double width_m) noexcept:
-        """Whether the surface that a beam hit goes on so far to one side of it."""
+    cdef bint is_wider_than(self, int beam, double width_m, double depth_m) noexcept:
+        """Whether the surface that a beam hit goes on so far to one side, within this depth."""
         cdef double beams = 0.8 * width_m / (self.ranges[beam] * fabs(self.step))
         cdef int side, other, reach = <int>ceil(min(beams, self.count))
         for side in (-1, 1):
             other = self.wrapped(beam + side * reach)
-            if other >= 0 and fabs(self.ranges[other] - self.ranges[beam]) < SAME_SURFACE_M:
+            if other >= 0 and -CURVES_BY_M < self.ranges[other] - self.ranges[beam] < depth_m:
                 return True
         return False
 
-    cdef bint passes(self, View other, int beam, double slack) noexcept:
+    cdef bint passes(self, View other, int beam) noexcept:
         """Whether, from above, every beam that may point at another view's return goes past it."""
-        cdef Window window = self.window(other, beam, slack)
-        cdef int at, own
+        cdef Window window = self.window_on(other, beam)
+        cdef int at, own, silent = 0
         for at in range(window.first, window.last + 1):
             own = self.wrapped(at)
             if own < 0 or self.clear_m[own] <= window.distance_m + window.depth_error_m:
                 return False
-        # Dust is gone by the next scan, and a chair's leg can hide between two beams.
-        return other.is_wider_than(beam, window.distance_m * fabs(self.step))
+            silent += isnan(self.ranges[own])
+        # A chair's leg can hide between two beams, and a post behind one that failed.
+        cdef int gaps = 1 + silent if silent <= MOST_FAILURES else 1
+        cdef double hidden_m = gaps * window.distance_m * fabs(self.step)
+        return other.is_wider_than(beam, hidden_m, window.depth_error_m)
 
-    cdef bint sees_through(self, View other, int beam, double slack) except -1:
+    cdef bint sees_through(self, View other, int beam) except -1:
         """Whether this view shows the place of another's return to be empty."""
-        if not self.passes(other, beam, slack):
+        if not self.passes(other, beam):
             return False
         if self.scan.seen_clear is None:
             return True
