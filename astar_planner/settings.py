@@ -1,6 +1,5 @@
 """What a user may tune in the planner. Each default is written here and nowhere else."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,12 +13,6 @@ from astar_planner.search import Search
 from astar_planner.search.registry import ALGORITHMS, search_class
 
 AUTOMATIC = -1.0
-PADDING_HELP = (
-    "Added to the robot's radius. Inflation measures between cell centres, so a robot can be "
-    "up to one cell diagonal nearer a wall than its cell is; -1 adds that diagonal, or half "
-    "a cell all round the body for lattice."
-)
-PADDING_BOUNDS = (AUTOMATIC, 5.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +82,13 @@ class RobotSettings(Tunable):
 class Settings(RobotSettings):
     """Settings of the costmap, the search and the path."""
 
-    padding_m: float = setting(0.0, PADDING_HELP, PADDING_BOUNDS)
+    padding_m: float = setting(
+        AUTOMATIC,
+        "Added to the robot's radius, with distances measured between cell centres. 0 is Nav2's "
+        "rule. -1 blocks exactly the cells in which the body could overlap an obstacle's cell, or "
+        "for lattice adds half a cell all round the body.",
+        (AUTOMATIC, 5),
+    )
     inflation_radius_m: float = setting(
         0.55,
         "How far from an obstacle cells cost extra. Raise it to keep to the middle of aisles; "
@@ -149,8 +148,8 @@ class Settings(RobotSettings):
         """`padding_m`, worked out if it is automatic."""
         if self.padding_m != AUTOMATIC:
             return self.padding_m
-        # A swept body is checked exactly, and needs room only for the follower's error.
-        return resolution_m * (0.5 if self.search.checks_body else math.sqrt(2))
+        # A disc is kept clear exactly. So is a swept body, but its follower needs room for error.
+        return resolution_m / 2 if self.search.checks_body and self.enclosing_radius_m else 0.0
 
     def padded_radius_m(self, resolution_m: float) -> float:
         """The distance from obstacles within which cells are blocked."""

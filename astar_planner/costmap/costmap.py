@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from astar_planner.common.arrays import Bytes, Floats, Indices, Mask
+from astar_planner.common.arrays import Bytes, Floats, Indices, Mask, Occupancy, dilated
 from astar_planner.costmap.boxes import TILE, Box, boxes_around_cells, boxes_around_mask
 from astar_planner.costmap.cost_grid import CostGrid
 from astar_planner.costmap.distances import inflated, squared_distances
@@ -168,7 +168,15 @@ class Costmap:
         return walls | (self.overlay[box.slices] & MARKED != 0)
 
     def unknown_areas(self, box: Box) -> Mask:
-        return np.zeros(self.costs[box.slices].shape, bool)
+        """The cells of a box that the body must keep off as unknown: all but specks."""
+        if not self._avoids_unknown:
+            return np.zeros(self.costs[box.slices].shape, bool)
+        reach = self.inflation.speck_reach
+        window = box.grown(2 * reach, self.overlay.shape)
+        known = self.grid.occupancy[window.slices] != UNKNOWN
+        known |= self.overlay[window.slices] >= SEEN_FREE
+        areas = ~known if known.all() else dilated(~dilated(known, reach), reach)
+        return areas[box.moved(-window.top, -window.left).slices].copy()
 
     def clearance_m(self, cells: Indices) -> Floats:
         """How far N x 2 cells lie from an obstacle, as far as inflation reaches to tell."""
@@ -177,6 +185,12 @@ class Costmap:
             extra = np.minimum(costs, self.terrain[tuple(cells.T)])
             costs = np.where(costs < INSCRIBED, costs - extra, costs)
         return self.inflation.clearance_m_by_cost[np.where(costs > LETHAL, 0, costs)]
+
+    @property
+    def _avoids_unknown(self) -> bool:
+        return (
+            self.has_unknown and self.inflation.keeps_to_floor and not self.settings.allow_unknown
+        )
 
     def _tiles(self) -> Iterator[Box]:
         size = max(2 * TILE, 2 * self.inflation.reach)
@@ -193,7 +207,9 @@ class Costmap:
 
     def _floor_changed(self, boxes: list[Box]) -> None:
         self.floor_revision += bool(boxes)
-        self._refresh(boxes, self.inflation.reach)
+        self._refresh(
+            boxes, self.inflation.reach + 2 * self.inflation.speck_reach * self._avoids_unknown
+        )
 
     def _refresh(self, edited: Iterable[Box], reach: int) -> None:
         for box in edited:
@@ -206,20 +222,27 @@ class Costmap:
         """The costs in a box, from the layers within inflation's reach of it."""
         inflation = self.inflation
         window = box.grown(inflation.reach, self.overlay.shape)
-        sources = self.overlay[window.slices] & np.uint8(blocking)
+        inner = box.moved(-window.top, -window.left)
+        sources = self.overlay[window.slices] & np.uint8(blocking) != 0
+        occupancy = self.grid.occupancy[box.slices].copy()
+        if self.has_unknown:
+            cleared = occupancy == UNKNOWN
+            if not unknown_is_free:
+                cleared &= self.overlay[box.slices] >= SEEN_FREE
+            occupancy[cleared] = FREE
+        occupancy[sources[inner.slices]] = OCCUPIED
         if inflation.inflates_walls:
             sources |= self.grid.occupancy[window.slices] >= inflation.wall_threshold
-        inner = box.moved(-window.top, -window.left)
-        squares = squared_distances(sources, inflation.reach, inner)
+        costs = self._inflated(occupancy, sources, inner)
 
-        occupancy = self.grid.occupancy[box.slices].copy()
-        cleared = occupancy == UNKNOWN
-        if not unknown_is_free:
-            cleared &= self.overlay[box.slices] >= SEEN_FREE
-        occupancy[cleared] = FREE
-        costs = inflated(
-            occupancy.view(np.uint8), inflation.cost_by_occupancy, squares, inflation.cost_by_square
-        )
+        if self._avoids_unknown and not unknown_is_free and costs.min() < INSCRIBED:
+            areas = self.unknown_areas(window)
+            if areas.any():
+                # A cell that is too near counts as unknown itself, since it opens as the map grows.
+                near = self._inflated(np.zeros_like(occupancy), areas, inner)
+                near[near == INSCRIBED] = NO_INFORMATION
+                np.maximum(costs, near, out=costs, where=costs < INSCRIBED)
+        self._block_edge(costs, box)
         if self.settings.search.checks_body and not self.settings.allow_unknown:
             # A body's corner may overlap inscribed cells, so unknown ones must not hide among them.
             costs[(occupancy == UNKNOWN) & (costs == INSCRIBED)] = NO_INFORMATION
@@ -227,3 +250,22 @@ class Costmap:
             headroom = MAX_PASSABLE - np.minimum(costs, MAX_PASSABLE)
             costs += np.minimum(self.terrain[box.slices], headroom)
         return costs
+
+    def _inflated(self, occupancy: Occupancy, sources: Mask, inner: Box) -> Bytes:
+        inflation = self.inflation
+        grown = dilated(sources, inflation.between_squares).view(np.uint8)
+        squares = squared_distances(grown, inflation.table_reach, inner)
+        return inflated(
+            occupancy.view(np.uint8), inflation.cost_by_occupancy, squares, inflation.cost_by_square
+        )
+
+    def _block_edge(self, costs: Bytes, box: Box) -> None:
+        edge = self.inflation.edge_cells
+        for strip in (
+            costs[: max(edge - box.top, 0)],
+            costs[max(self.grid.height - edge - box.top, 0) :],
+            costs[:, : max(edge - box.left, 0)],
+            costs[:, max(self.grid.width - edge - box.left, 0) :],
+        ):
+            if strip.size:
+                strip[strip != LETHAL] = INSCRIBED

@@ -1,4 +1,4 @@
-"""Nav2's inflation rule, as look-up tables for one resolution."""
+"""Nav2's inflation rule, or a stricter one, as look-up tables for one resolution."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MAX_REACH_CELLS = 500
 # A float32 resolution must not move a cell that lies exactly on a radius.
 _ROUNDING = 1e-6
+_SPECK_M = 0.15  # unknown space that is narrower than this is a gap between a mapper's beams
 
 
 def reach_in_cells(settings: Settings, resolution_m: float) -> int:
@@ -38,19 +39,39 @@ def reach_in_cells(settings: Settings, resolution_m: float) -> int:
 
 
 class Inflation:
-    """What a cell costs by its own occupancy, and by its distance from an obstacle."""
+    """What a cell costs by its own occupancy, and by its distance from an obstacle.
+
+    Nav2 measures that distance between cell centres. But a path may run anywhere in a cell, and
+    an obstacle may fill its own. So automatic padding measures between the cells' squares.
+    """
 
     def __init__(self, settings: Settings, resolution_m: float) -> None:
         self.radius_m = settings.padded_radius_m(resolution_m)
-        self.reach = reach_in_cells(settings, resolution_m)
-        self.short_of_unknown_m = self.radius_m + resolution_m
+        is_disc = self.radius_m > 0 and not settings.search.checks_body
+        self.between_squares = is_disc and settings.padding_m < 0
+        # A swept body is kept on the map and on known floor by its own search.
+        self.keeps_to_floor = is_disc and settings.padding_m != 0
+        # A cell whose centre is farther than this from an obstacle's is never blocked by it.
+        self.clear_beyond_m = self.radius_m + self.between_squares * math.sqrt(2) * resolution_m
+        self.speck_reach = max(round((_SPECK_M / resolution_m - 1) / 2), 1)
 
-        distances_m = np.sqrt(np.arange(self.reach**2 + 2)) * resolution_m
+        # The table ends at `table_reach`. Squares are a cell nearer than their centres.
+        self.table_reach = reach_in_cells(settings, resolution_m)
+        if self.between_squares and (self.table_reach - 1) * resolution_m >= self.radius_m:
+            self.table_reach -= 1
+        self.reach = self.table_reach + self.between_squares
+
+        distances_m = np.sqrt(np.arange(self.table_reach**2 + 2)) * resolution_m
         beyond_m = np.maximum(distances_m - self.radius_m, 0)
         costs = (MAX_PASSABLE * np.exp(-settings.cost_scaling * beyond_m)).astype(np.uint8)
-        costs[distances_m <= self.radius_m * (1 + _ROUNDING)] = INSCRIBED
-        costs[0], costs[-1] = LETHAL, 0
+        # A body that only touches a square does not overlap it.
+        rounding = -_ROUNDING if self.between_squares else _ROUNDING
+        is_blocked = distances_m <= self.radius_m * (1 + rounding)
+        costs[is_blocked], costs[-1] = INSCRIBED, 0
         self.cost_by_square = costs
+        # How many cells along each edge of the map would put the body over it.
+        in_line = is_blocked[np.arange(self.table_reach + 1) ** 2]
+        self.edge_cells = self.keeps_to_floor * (int(in_line.sum()) - (not self.between_squares))
         # The inverse: the least distance at which inflation is no higher than each cost.
         self.clearance_m_by_cost = distances_m[np.searchsorted(-costs.astype(int), -np.arange(256))]
 

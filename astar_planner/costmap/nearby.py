@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats, Mask
+from astar_planner.common.arrays import Bytes, Floats, Mask
 from astar_planner.costmap.boxes import Box
 from astar_planner.costmap.costmap import FORBIDDEN
 from astar_planner.costmap.layered import LayeredCostmap
@@ -36,10 +36,11 @@ class NearbyFloor:
             self._drawn_for, self._drawn_at = floor, robot
             self._draw(robot, reach_m + _REDRAW_AFTER_M)
         marks = costmap.obstacles.marks["point"]
-        points = [self._walls, marks[np.abs(marks - robot[:2]).max(axis=1) <= reach_m]]
+        points = [self._walls, marks]
         if len(self._forbidden) and not self._is_trespassing(robot):  # or it could never leave
             points.append(self._forbidden)
-        return np.vstack(points), self._zones
+        near = np.vstack(points)
+        return near[np.hypot(*(near - robot[:2]).T) <= reach_m], self._zones
 
     def _is_trespassing(self, robot: Pose) -> bool:
         master = self._costmap.master
@@ -54,22 +55,24 @@ class NearbyFloor:
         master, grid = self._costmap.master, self._costmap.master.grid
         row, col = np.clip(grid.spot_at(robot).cell, 0, (grid.height - 1, grid.width - 1)).tolist()
         box = Box(row, col, row + 1, col + 1).grown(
-            math.ceil(reach_m / grid.resolution_m), master.costs.shape
+            math.ceil(reach_m / grid.resolution_m) + 1, master.costs.shape
         )
         walls = grid.occupancy[box.slices] >= master.inflation.wall_threshold
         forbidden = (master.overlay[box.slices] & FORBIDDEN != 0) | master.unknown_areas(box)
-        self._walls, self._forbidden = (
-            self._corners(mask, box) for mask in (walls, forbidden & ~walls)
-        )
+        at_walls = _cells_at_each_corner(np.pad(walls, 1))
+        self._walls = self._points(at_walls % 4 != 0, box)
+        # Beyond the box lies the map's edge, or else floor that is too far off to matter.
+        beyond = master.inflation.keeps_to_floor
+        at_forbidden = _cells_at_each_corner(np.pad(forbidden, 1, constant_values=beyond))
+        self._forbidden = self._points((at_forbidden % 4 != 0) & (at_walls == 0), box)
         self._zones = self._slow_points(box)
 
-    def _corners(self, mask: Mask, box: Box) -> Floats:
-        """The corners of cells that lie on the mask's outline."""
-        covered = mask.view(np.uint8)
-        covered = covered[1:] + covered[:-1]
-        covered = covered[:, 1:] + covered[:, :-1]
-        corners = np.argwhere(covered & 3) + box[:2] + 1
-        return self._costmap.master.grid.to_world(corners[:, ::-1].astype(float))
+    def _points(self, corners: Mask, box: Box) -> Floats:
+        """For a mask of a box's corners of cells."""
+        rows, cols = np.nonzero(corners)
+        return self._costmap.master.grid.to_world(
+            np.column_stack([cols + box.left, rows + box.top])
+        )
 
     def _slow_points(self, box: Box) -> Floats:
         """Every cell on a zone's edge, and a sample of those inside."""
@@ -88,3 +91,9 @@ class NearbyFloor:
         return np.column_stack(
             [grid.to_world(centres_of(np.argwhere(chosen) + box[:2])), limits_m_s]
         )
+
+
+def _cells_at_each_corner(mask: Mask) -> Bytes:
+    """How many of the four are true. A corner with neither 0 nor 4 lies on the mask's outline."""
+    pairs = mask[1:].view(np.uint8) + mask[:-1].view(np.uint8)
+    return pairs[:, 1:] + pairs[:, :-1]

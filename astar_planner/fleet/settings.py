@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from astar_planner.common.tunable import Tunable, same_as, setting
-from astar_planner.settings import AUTOMATIC, PADDING_BOUNDS, PADDING_HELP, Settings
+from astar_planner.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,6 @@ class FleetSettings(Tunable):
 
 @dataclass(frozen=True, kw_only=True)
 class CoordinatorSettings(FleetSettings):
-    padding_m: float = setting(AUTOMATIC, PADDING_HELP, PADDING_BOUNDS)
     clearance_m: float = setting(
         FleetSettings.clearance_m,
         "The least gap between two bodies. A robot half of this off its path is halted.",

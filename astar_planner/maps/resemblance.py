@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats, Mask
+from astar_planner.common.arrays import Floats, dilated
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps.grid import UNKNOWN, Grid, cells_under, centres_of
 
@@ -42,7 +42,7 @@ class _Sketch:
             blocks = np.maximum.reduceat(blocks, np.arange(0, blocks.shape[axis], size), axis)
         self._grid = Grid(blocks, min(size * grid.resolution_m, 1e4), grid.origin)
         is_wall = np.pad(blocks >= wall_threshold, 2)
-        self._near_wall = _grown(is_wall)
+        self._near_wall = dilated(is_wall, 1)
         self._is_known = np.pad(blocks != UNKNOWN, 2) | self._near_wall
         cells = np.argwhere(blocks >= wall_threshold)
         self.walls = self._grid.to_world(
@@ -64,10 +64,3 @@ class _Sketch:
             for mask in (self._is_known, self._near_wall)
         )
         return bool(((known > _LEAST_OVERLAP) & (matched >= (1 - _UNMATCHED_SHARE) * known)).any())
-
-
-def _grown(mask: Mask) -> Mask:
-    """By one cell all round. The mask's own border must be empty."""
-    for axis in (0, 1):
-        mask = mask | np.roll(mask, 1, axis) | np.roll(mask, -1, axis)
-    return mask

@@ -27,6 +27,12 @@ def nearest_on_map(grid: Grid, point: Sequence[float], inset_m: float = 0.0) -> 
     return grid.pose_at(Spot(x, y))[:2]
 
 
+def is_at_edge(grid: Grid, point: Sequence[float], within_m: float) -> bool:
+    """Or beyond it."""
+    x, y, _ = grid.spot_at(point)
+    return min(x, y, grid.width - x, grid.height - y) * grid.resolution_m <= within_m
+
+
 def clear_part(poses: Floats, planner: Planner, short_by_m: float) -> Floats:
     """The start of a path that was planned in hope, ending short of where it is really blocked."""
     grid = planner.grid

@@ -14,7 +14,12 @@ from astar_planner.costmap.values import NO_INFORMATION
 from astar_planner.geometry.pose import Pose, step_lengths
 from astar_planner.navigator.blockage import Blockage, diagnose
 from astar_planner.navigator.decision import Decision, Phase, State
-from astar_planner.navigator.frontier import MAX_BEYOND_EDGE_M, clear_part, nearest_on_map
+from astar_planner.navigator.frontier import (
+    MAX_BEYOND_EDGE_M,
+    clear_part,
+    is_at_edge,
+    nearest_on_map,
+)
 from astar_planner.navigator.job import Goal
 from astar_planner.navigator.lookout import Lookout
 from astar_planner.navigator.planners import Planners
@@ -85,7 +90,9 @@ class Mission:
         if max(beyond_m) > MAX_BEYOND_EDGE_M:
             words = reasons.off_map("goal", self.goals[int(np.argmax(beyond_m))], costmap.map)
             return Decision(Status.OFF_MAP, words, is_lasting=True)
-        costmap.surround(max(beyond_m) > 0)
+        # The map may yet grow, so a goal that the body could not reach within it lies beyond.
+        radius_m = costmap.master.inflation.clear_beyond_m
+        costmap.surround(any(is_at_edge(costmap.map, goal, radius_m) for goal in self.goals))
         costmap.master.free_under(moment.robot)
 
         if unknown := next(filter(self._is_unknown, self.goals), None):
@@ -130,7 +137,9 @@ class Mission:
 
         # Stopping short matters: cells under the robot become floor, so it could creep on blind.
         planner = self._planners.usual
-        poses = clear_part(hope.poses, planner, planner.costmap.inflation.short_of_unknown_m)
+        inflation = planner.costmap.inflation
+        short_by_m = grid.resolution_m + (0 if inflation.keeps_to_floor else inflation.radius_m)
+        poses = clear_part(hope.poses, planner, short_by_m)
         if (
             len(poses) < 2
             or step_lengths(poses).sum() <= self._costmap.settings.arrival_tolerance_m

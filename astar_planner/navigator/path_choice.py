@@ -81,14 +81,14 @@ def _runs_beside(planner: Planner, poses: Floats, others: Floats) -> bool:
     """A quick, sufficient test that two evenly spaced paths pass each obstacle on the same side."""
     matching = np.linspace(0, len(others) - 1, len(poses)).round().astype(int)
     apart_m = np.hypot(*(poses[:, :2] - others[matching, :2]).T)
-    return bool(apart_m.max() < planner.costmap.inflation.radius_m)
+    return bool(apart_m.max() < planner.costmap.inflation.clear_beyond_m)
 
 
 def _plan_beside(planner: Planner, poses: Floats) -> Plan:
     """The cheapest plan that strays from `poses` by less than any obstacle is wide, and so passes
     each on the same side."""
     costmap, grid = planner.costmap, planner.grid
-    half_width = max(2, math.floor(costmap.inflation.radius_m / grid.resolution_m))
+    half_width = max(2, math.floor(costmap.inflation.clear_beyond_m / grid.resolution_m))
     cells = cells_under(grid.to_grid(poses))
     cells = cells[grid.contains_each(cells)]
     boxes = (

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from astar_planner.common.tunable import setting
 from astar_planner.costmap.obstacle_layer import SensingSettings
 from astar_planner.errors import InputError
-from astar_planner.settings import AUTOMATIC, PADDING_BOUNDS, PADDING_HELP, Settings
+from astar_planner.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
 class NavigatorSettings(SensingSettings, Settings):
-    padding_m: float = setting(AUTOMATIC, PADDING_HELP, PADDING_BOUNDS)
     use_map: bool = setting(
         True, "If false, the robot drives in the odometry frame, on what it senses alone."
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from astar_planner.common.arrays import Indices
 from astar_planner.costmap import Costmap
 from astar_planner.costmap.boxes import Box
 from astar_planner.costmap.costmap import FORBIDDEN, MARKED
@@ -78,7 +79,7 @@ def _obstruction(point: Sequence[float], costmap: Costmap) -> str:
     """What blocks the cell at a point on the map, as the rest of a sentence about that point."""
     cell = costmap.grid.spot_at(point).cell
     if costmap.costs[cell] == NO_INFORMATION:
-        return "is in unknown space (see allow_unknown)"
+        return "is in or right beside unknown space (see allow_unknown)"
     box = Box.around(np.array([cell])).grown(costmap.inflation.reach, costmap.costs.shape)
     overlay = costmap.overlay[box.slices]
     layers = {
@@ -87,12 +88,15 @@ def _obstruction(point: Sequence[float], costmap: Costmap) -> str:
         "a keepout zone": overlay & FORBIDDEN,
         "an obstacle in the scan": overlay & MARKED,
     }
-    here = np.array(cell) - box[:2]
+    here, inflation, cell_m = np.array(cell) - box[:2], costmap.inflation, costmap.grid.resolution_m
     distances = {
-        name: np.hypot(*(np.argwhere(layer) - here).T).min() * costmap.grid.resolution_m
+        name: _least_length(np.abs(np.argwhere(layer) - here) - inflation.between_squares) * cell_m
         for name, layer in layers.items()
         if layer.any()
     }
+    to_edge = min(*cell, *(np.subtract(costmap.costs.shape, cell) - 1))
+    if to_edge < inflation.edge_cells and costmap.costs[cell] != LETHAL:
+        distances["the map's edge"] = to_edge * cell_m
     if not distances:
         return "is blocked in the map"
     nearest = min(distances, key=distances.__getitem__)
@@ -100,5 +104,9 @@ def _obstruction(point: Sequence[float], costmap: Costmap) -> str:
         return f"is inside {nearest}"
     return (
         f"is {distances[nearest]:.2f} m from {nearest}, "
-        f"but the robot needs over {costmap.inflation.radius_m:.2f} m"
+        f"but the robot needs {costmap.inflation.radius_m:.2f} m"
     )
+
+
+def _least_length(offsets: Indices) -> float:
+    return float(np.hypot(*offsets.clip(0).T).min())

@@ -9,7 +9,7 @@ import numpy as np
 
 from astar_planner.maps.grid import OCCUPIED
 from astar_planner.planner import Planner
-from astar_planner.settings import AUTOMATIC, Settings
+from astar_planner.settings import Settings
 from astar_planner.sim.obstacle import Obstacle
 from astar_planner.sim.robot import SimulatedRobot
 from astar_planner.sim.world import World
@@ -22,7 +22,7 @@ _PACE_M = 0.9
 
 def surprises(world: World, robot: SimulatedRobot, goal: Sequence[float]) -> list[Obstacle]:
     """Boxes that appear on the robot's route, and one that paces across it. A way always stays."""
-    roomy = Settings(robot_radius_m=robot.radius_m + _SPARE_ROOM_M, padding_m=AUTOMATIC)
+    roomy = Settings(robot_radius_m=robot.radius_m + _SPARE_ROOM_M)
     planner = Planner(world.truth, roomy)
     plan = planner.plan(robot.pose, goal)
     placed: list[Obstacle] = []

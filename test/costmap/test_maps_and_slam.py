@@ -12,7 +12,7 @@ from astar_planner import Grid, InputError, Pilot, Planner, Settings, Status
 from astar_planner.costmap.layered import Layer
 from astar_planner.costmap.values import PUBLISHED_BY_COST
 from astar_planner.geometry.pose import Pose
-from astar_planner.navigator import State
+from astar_planner.navigator import NavigatorSettings, State
 from astar_planner.sim import Lidar, SimulatedRobot, World
 from astar_planner.sim.closed_loop import ClosedLoop
 
@@ -44,7 +44,7 @@ def test_a_float32_resolution_gives_the_same_costs(resolution_m):
 @pytest.mark.parametrize("shape", [(1, 1), (1, 70_000), (70_000, 1), (3, 5)])
 def test_border_cells_of_tall_and_wide_maps_are_usable(shape):
     grid = Grid(np.zeros(shape, int))
-    plan = Planner(grid).plan((0, 0), centre(grid, np.subtract(shape, 1)))
+    plan = Planner(grid, POINT_ROBOT).plan((0, 0), centre(grid, np.subtract(shape, 1)))
     assert plan.status is Status.OK and len(plan.cells) == max(shape)
 
 
@@ -69,7 +69,9 @@ def test_unknown_cells_under_the_robot_and_along_returning_beams_are_free():
     truth = room(8, 4, (4, 0, 4.2, 4))
     unknown = truth.with_occupancy(np.full_like(truth.occupancy, -1))
     bench = Bench(unknown, (2, 2), {"scan": Lidar(field_of_view=2)}, truth)
-    bench.assert_clear(bench.go(3, 2))
+    assert bench.go(3, 2).status is Status.OK
+    bench.navigator.configure(NavigatorSettings(padding_m=0))  # so that unknown does not inflate
+    bench.assert_clear(bench.tick())
     assert [bench.cost_at(x, 2) for x in (1.85, 1.5, 3, 5)] == [0, 255, 0, 255]
 
 

@@ -208,7 +208,9 @@ def test_a_robot_in_a_keepout_zone_leaves_by_the_shortest_way_that_is_not_throug
 def test_a_lead_out_skips_a_pocket_that_leads_nowhere():
     grid, start, goal = scene(".S..G")
     grid.occupancy[0, 1:3] = 99
-    plan = Planner(grid, Settings(map_is_costmap=True, robot_radius_m=1.5)).plan(start, goal)
+    plan = Planner(grid, Settings(map_is_costmap=True, robot_radius_m=1.5, padding_m=0)).plan(
+        start, goal
+    )
     assert plan.cells[:, 1].tolist() == [1, 2, 3, 4]
 
 

@@ -36,8 +36,12 @@ ANY_ANGLE = {"theta", "hpa", "navmesh"}
 IGNORE_COSTS = {"bfs", "greedy", "jps", "navmesh"}
 WORLDS = {
     "uniform": POINT_ROBOT,
-    "inflated": Settings(robot_radius_m=0.05, inflation_radius_m=0.2, goal_tolerance_m=0),
-    "graded": Settings(map_is_costmap=True, allow_unknown=True, cost_weight=9, goal_tolerance_m=0),
+    "inflated": Settings(
+        robot_radius_m=0.05, padding_m=0, inflation_radius_m=0.2, goal_tolerance_m=0
+    ),
+    "graded": Settings(
+        map_is_costmap=True, allow_unknown=True, cost_weight=9, padding_m=0, goal_tolerance_m=0
+    ),
     "four neighbours": replace(POINT_ROBOT, inflation_radius_m=0.1, neighbours=4),
 }
 

@@ -8,20 +8,36 @@ from scipy.sparse import csgraph
 
 
 def nav2_costs(occupancy, resolution_m, settings, extra_obstacles=False):
-    """Nav2's inflation, from SciPy's distance transform of the whole map."""
+    """The manual's costs, from SciPy's distance transform of the whole map. With padding_m 0 they
+    are Nav2's own."""
     walls = (occupancy >= settings.occupied_threshold) | extra_obstacles
-    costs = np.zeros(occupancy.shape, np.uint8)
-    if walls.any():
-        cells = ndimage.distance_transform_edt(~walls)
-        radius = settings.padded_radius_m(resolution_m)
-        reach = math.ceil(max(settings.inflation_radius_m, radius) / resolution_m - 1e-9)
-        beyond = np.maximum(cells * resolution_m - radius, 0)
-        costs = (252 * np.exp(-settings.cost_scaling * beyond)).astype(np.uint8)
-        costs[beyond < 1e-9] = 253
+    radius = settings.padded_radius_m(resolution_m)
+    is_disc = radius > 0 and settings.algorithm != "lattice"
+    by_squares = is_disc and settings.padding_m == -1
+    reach = math.ceil(max(settings.inflation_radius_m, radius) / resolution_m - 1e-9)
+    reach -= by_squares and (reach - 1) * resolution_m >= radius
+
+    def inflation_round(sources):
+        if not sources.any():
+            return np.zeros(sources.shape, np.uint8)
+        cells = ndimage.distance_transform_edt(~ndimage.maximum_filter(sources, 1 + 2 * by_squares))
+        beyond = cells * resolution_m - radius
+        costs = (252 * np.exp(-settings.cost_scaling * beyond.clip(0))).astype(np.uint8)
+        costs[beyond < (-1e-9 if by_squares else 1e-9)] = 253
         costs[cells > reach] = 0
-        costs[walls] = 254
+        return costs
+
+    costs = inflation_round(walls)
     costs[(occupancy < 0) & (costs < 253)] = 255
-    return costs
+    if is_disc and settings.padding_m != 0:
+        if not settings.allow_unknown:
+            speck = 1 + 2 * max(round((0.15 / resolution_m - 1) / 2), 1)
+            near = inflation_round(ndimage.grey_opening(occupancy < 0, speck, mode="nearest"))
+            costs = np.where(costs < 253, np.maximum(costs, near + 2 * (near == 253)), costs)
+        outside = np.pad(np.zeros_like(walls), 1, constant_values=True)
+        costs[inflation_round(outside)[1:-1, 1:-1] == 253] = 253
+    costs[walls] = 254
+    return costs.astype(np.uint8)
 
 
 def passable(costs, settings):

@@ -27,7 +27,7 @@ def ways_out(costmap: Costmap, is_passable: Mask, start: Cell, stop: Stop) -> It
     """
     if costmap.obstacles_in(Box(*start, start[0] + 1, start[1] + 1)).any():
         return
-    radius = costmap.inflation.radius_m / costmap.grid.resolution_m
+    radius = costmap.inflation.clear_beyond_m / costmap.grid.resolution_m
     half_width = 3 * math.ceil(radius) + 2
     while True:
         box = Box.around(np.array([start])).grown(half_width, costmap.costs.shape)
