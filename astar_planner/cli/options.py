@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 import argparse
+import dataclasses
 from collections.abc import Container
 
 from astar_planner.maps import load_map
@@ -60,6 +61,8 @@ def settings_from(options: argparse.Namespace) -> Settings:
 def planner_from(options: argparse.Namespace) -> Planner:
     """For a command that used `add_map` and `add_settings`."""
     settings = settings_from(options)
+    if options.padding_m is None and options.map.lower().endswith(".map"):
+        settings = dataclasses.replace(settings, padding_m=0)  # a Moving AI agent fills one cell
     planner = Planner(load_map(options.map), settings)
     if options.keepout:
         planner.set_keepout(load_map(options.keepout))

@@ -157,10 +157,10 @@ class Costmap:
         other._build()
         return other
 
-    def lower_bound(self) -> Iterator[tuple[Box, Bytes]]:
-        """Tile by tile, the least that each cell can cost while the map stays as it is."""
+    def lower_bound(self, unknown_is_free: bool) -> Iterator[tuple[Box, Bytes]]:
+        """Tile by tile, the costs without any sensed obstacle."""
         for tile in self._tiles():
-            yield tile, self._compute(tile, FORBIDDEN, unknown_is_free=True)
+            yield tile, self._compute(tile, FORBIDDEN, unknown_is_free)
 
     def obstacles_in(self, box: Box) -> Mask:
         """The solid cells of a box: walls and sensed obstacles, but not keepout zones."""

@@ -26,7 +26,7 @@ class FleetSettings(Tunable):
         60, "How many orders of priority to try before naming a conflict.", (1, 100_000)
     )
     neighbours: int = same_as(Settings, "neighbours")
-    padding_m: float = same_as(Settings, "padding_m")
+    padding_m: float = setting(0.0, "As for the planner.", (-1, 5))
     occupied_threshold: int = same_as(Settings, "occupied_threshold")
     allow_unknown: bool = setting(False, "Let robots cross unknown cells.")
     goal_tolerance_m: float = same_as(Settings, "goal_tolerance_m")
@@ -35,6 +35,7 @@ class FleetSettings(Tunable):
 
 @dataclass(frozen=True, kw_only=True)
 class CoordinatorSettings(FleetSettings):
+    padding_m: float = same_as(Settings, "padding_m")
     clearance_m: float = setting(
         FleetSettings.clearance_m,
         "The least gap between two bodies. A robot half of this off its path is halted.",

@@ -18,9 +18,9 @@ MAX_BEYOND_EDGE_M = 100.0
 
 
 def nearest_on_map(grid: Grid, point: Sequence[float], inset_m: float = 0.0) -> tuple[float, ...]:
-    """The point itself if it is on the map, else the nearest cell centre `inset_m` inside it."""
+    """The point itself if it is over `inset_m` inside the map, else the nearest cell that is."""
     spot = grid.spot_at(point)
-    if grid.contains(spot.cell):
+    if not is_at_edge(grid, point, inset_m):
         return tuple(point)
     inset = 0.5 + round(inset_m / grid.resolution_m)
     x, y = min(max(spot.x, inset), grid.width - inset), min(max(spot.y, inset), grid.height - inset)
@@ -30,7 +30,7 @@ def nearest_on_map(grid: Grid, point: Sequence[float], inset_m: float = 0.0) -> 
 def is_at_edge(grid: Grid, point: Sequence[float], within_m: float) -> bool:
     """Or beyond it."""
     x, y, _ = grid.spot_at(point)
-    return min(x, y, grid.width - x, grid.height - y) * grid.resolution_m <= within_m
+    return min(x, y, grid.width - x, grid.height - y) * grid.resolution_m < within_m
 
 
 def clear_part(poses: Floats, planner: Planner, short_by_m: float) -> Floats:

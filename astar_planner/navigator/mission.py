@@ -112,7 +112,7 @@ class Mission:
     def _is_unknown(self, goal: Goal) -> bool:
         master = self._costmap.master
         cell = master.grid.spot_at(goal).cell
-        return not master.grid.contains(cell) or (
+        return is_at_edge(master.grid, goal, master.inflation.clear_beyond_m + 1e-9) or (
             master.costs[cell] == NO_INFORMATION and not self._costmap.settings.allow_unknown
         )
 

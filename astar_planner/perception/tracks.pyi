@@ -1,5 +1,4 @@
 from astar_planner.common.arrays import Floats, Mask
-from astar_planner.geometry.pose import Pose
 from astar_planner.perception.segments import Segment
 from astar_planner.perception.views import View
 

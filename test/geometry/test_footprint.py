@@ -60,7 +60,7 @@ def test_a_bad_footprint_is_refused_with_its_cause(text, cause):
 
 def test_only_the_lattice_inflates_by_the_inscribed_circle():
     assert Settings(footprint=CART).padded_radius_m(0.05) == pytest.approx(0.65)
-    assert Settings(footprint=CART, algorithm="lattice").padded_radius_m(0.05) == 0.25
+    assert Settings(footprint=CART, algorithm="lattice", padding_m=0).padded_radius_m(0.05) == 0.25
 
 
 def test_distances_to_concave_bodies_match_shapely(rng):

@@ -16,7 +16,7 @@ FORKLIFT = "[[.5,.25],[-.3,.25],[-.3,-.25],[.5,-.25],[.5,-.18],[.1,-.18],[.1,.18
 
 
 def lattice(grid, robot=CART, **settings):
-    return Planner(grid, Settings(algorithm="lattice", **{**robot, **settings}))
+    return Planner(grid, Settings(algorithm="lattice", **{"padding_m": 0, **robot, **settings}))
 
 
 def checked(planner, start, goal, squares=None):

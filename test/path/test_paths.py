@@ -97,7 +97,9 @@ def walled_at(degrees, thickness_m, door_m):
 def test_a_door_three_cells_wider_than_the_padded_robot_passes_at_any_angle():
     settings = NavigatorSettings()
     for degrees in range(0, 180, 5):
-        grid, start, goal = walled_at(degrees, 0.2, 2 * settings.padded_radius_m(0.05) + 0.15)
+        grid, start, goal = walled_at(
+            degrees, 0.2, 2 * (settings.robot_radius_m + 0.05 * 2**0.5) + 0.15
+        )
         assert Planner(grid, settings).plan(start, goal).status is Status.OK
 
 
@@ -141,7 +143,7 @@ def test_the_path_changes_at_once_when_it_is_blocked():
 def test_the_path_changes_when_it_loses_over_a_cell_of_clearance(gap_m, changes):
     bench = Bench(room(8, 4), (1, 2.025))
     first = bench.go(7, 2.025)
-    bench.solid((3, 2.05 + gap_m - 0.05 * changes, 3.3, 3))
+    bench.solid((3, 2.05 + gap_m - 0.05 * changes, 3.2, 3))
     decision = bench.tick()
     assert (decision.path_id != first.path_id) == changes
     assert (decision.poses[:, 1].min() < 1.9) == changes

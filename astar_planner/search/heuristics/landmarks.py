@@ -13,7 +13,7 @@ from astar_planner.costmap import Costmap
 from astar_planner.costmap.boxes import Box
 from astar_planner.costmap.cost_grid import CostGrid
 from astar_planner.costmap.costmap import SEEN_FREE
-from astar_planner.costmap.values import INSCRIBED, NO_INFORMATION
+from astar_planner.costmap.values import INSCRIBED
 from astar_planner.maps.grid import UNKNOWN
 from astar_planner.search.astar import AStar
 from astar_planner.search.core.space import SearchSpace
@@ -98,12 +98,9 @@ class Landmarks:
     def _build_lower_bound(self) -> Generator[None, None, CostGrid]:
         costmap = self._costmap
         began = costmap.cells.revision
-        keeps_unknown = costmap.overlay.max() < SEEN_FREE
-        bound, self._scan_proof = CostGrid(*costmap.costs.shape), True
-        for tile, costs in costmap.lower_bound():
-            unknown = (costmap.grid.occupancy[tile.slices] == UNKNOWN) & (costs < INSCRIBED)
-            if keeps_unknown and unknown.any():
-                costs[unknown], self._scan_proof = NO_INFORMATION, False
+        keeps_unknown = costmap.has_unknown and costmap.overlay.max() < SEEN_FREE
+        bound, self._scan_proof = CostGrid(*costmap.costs.shape), not keeps_unknown
+        for tile, costs in costmap.lower_bound(unknown_is_free=not keeps_unknown):
             bound.fill(tile.top, tile.left, costs)
             yield
         self._lower_bound, self._checked_revision = bound.costs, began
