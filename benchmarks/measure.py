@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from astar_planner import Grid, Planner, load_map
-from astar_planner.common.arrays import Indices
 from astar_planner.costmap.costmap import MARKED, Costmap
 from astar_planner.maps import Cell
 
@@ -69,7 +69,7 @@ def hall(side: int) -> Grid:
     return Grid(occupancy)
 
 
-def drop_box(costmap: Costmap, middle: Cell, side: int) -> Indices:
+def drop_box(costmap: Costmap, middle: Cell, side: int) -> NDArray[np.intp]:
     """Mark a square of cells as a sensed obstacle. Returns those that were not marked already."""
     cells = np.argwhere(np.ones((side, side))) + middle - side // 2
     cells = cells[costmap.grid.contains_each(cells)]

@@ -99,28 +99,20 @@ def bytes_a_cell(grid: Grid, start: Cell, goal: Cell) -> list[float]:
     meter, stages = MemoryMeter(), []
     planner, ends = Planner(grid), (point(grid, start), point(grid, goal))
 
-    def wall_in(cell: Cell, value: int) -> None:
-        ring = np.pad(np.zeros((59, 59), int), 1, constant_values=value)
-        planner.update(ring, *np.subtract(cell, 30))
-
     stages.append(meter.now())
-    wall_in(start, 100)
-    assert planner.plan(*ends).status is Status.NO_PATH
+    plan = planner.plan(*ends)
+    planner.search.prepare()
     stages.append(meter.now())
-    wall_in(start, 0)
+    planner.update(np.full((17, 17), 100), *plan.cells[min(200, len(plan.cells) // 2)] - 8)
+    assert planner.replan(ends[0]).method == "guided A*"
+    planner.search.prepare()
     assert planner.replan(ends[0]).method == "D* Lite"
     stages.append(meter.now())
-    wall_in(goal, 100)
+    ring = np.pad(np.zeros((59, 59), int), 1, constant_values=100)
+    planner.update(ring, *np.subtract(goal, 30))
     assert planner.replan(ends[0]).status is Status.NO_PATH
-    wall_in(goal, 0)
-    plan = planner.replan(ends[0])
-    assert plan.found
     stages.append(meter.now())
-    for ahead in (200, 400, 600):
-        planner.update(np.full((17, 17), 100), *plan.cells[min(ahead, len(plan.cells) // 2)] - 8)
-        plan = planner.replan(ends[0])
-    wall_in(goal, 100)
-    assert planner.replan(ends[0]).status is Status.NO_PATH
+    planner.search.prepare()
     stages.append(meter.now())
     return [stage / grid.occupancy.size for stage in stages]
 
@@ -143,11 +135,11 @@ def memory_table() -> str:
     roomy = ndimage.minimum_filter(planner.costs == 0, 63, mode="constant")
     start, goal = next(pair for pair in pairs if roomy[pair[0]] and roomy[pair[1]])
     stages = (
-        "Map and costmap",
-        "After a search that floods the map",
-        "After a D* Lite repair as well",
-        "After the goal is walled in and freed again, which floods it from the robot too",
-        "After three detours, and a third flood",
+        "Map, costmap, and the tree's copy of the costs",
+        "With a goal's whole tree",
+        "After a box has landed on the path and D* Lite has taken it in",
+        "After the goal is walled in, so that a guided search floods the map",
+        "After D* Lite has taken that in, which empties the whole tree",
     )
     sizes = in_a_new_process(bytes_a_cell, grid, start, goal)
     rows = [[stage, f"{size:.1f} bytes a cell"] for stage, size in zip(stages, sizes, strict=True)]

@@ -5,44 +5,29 @@ import math
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pytest
 import reference
+from laser_log import LAB_GOAL, empty_lab, play_laser_log
 from missions import Missions, public_maps
 from scenes import room
 
-from astar_planner import Grid, Planner, load_map
-from astar_planner.geometry.pose import Pose
+from astar_planner import Planner, load_map
 from astar_planner.navigator import Navigator, NavigatorSettings
 from astar_planner.perception.scan import Scan
 from astar_planner.sim.warehouse import warehouse
 
 
-def laser_log(data):
-    for line in (data / "laser" / "intel-corrected.log").read_text().splitlines():
-        if line.startswith("FLASER"):
-            numbers = np.array(line.split()[2:185], float)
-            yield numbers[:180], Pose(*numbers[180:].tolist())
-
-
 def test_replaying_a_real_laser_log_every_replan_equals_a_fresh_search(data):
-    # The robot covers up to a metre between scans, so they are timed a second apart.
     navigator = Navigator(NavigatorSettings(give_up_after_s=86400))
-    navigator.on_map(Grid(np.zeros((800, 860), int), 0.05, (-21, -26, 0)))
-    goal, planner = (1.0, -0.1, 2.0), navigator.planners.usual
+    navigator.on_map(empty_lab())
+    goal, planner = LAB_GOAL, navigator.planners.usual
     follower, d_star, judge = (Planner(planner.costmap) for _ in range(3))
     d_star.search.eager = True
     follower.plan((0, 0), goal)
     d_star.plan((0, 0), goal)
-    methods, paths = Counter(), 0
-    for time_s, (ranges, pose) in enumerate(laser_log(data), start=1):
-        if navigator.goal is None:
-            navigator.on_goal(goal)
-        navigator.on_pose(pose, time_s, time_s)
-        navigator.on_scan(
-            "scan", Scan(ranges, -math.pi / 2, math.pi / 180, 0.05, 80, time_s), time_s
-        )
-        decision = navigator.step(time_s)
+    methods, scans, paths = Counter(), 0, 0
+    for pose in play_laser_log(data, navigator):
+        scans, decision = scans + 1, navigator.decision
         repaired, fresh = follower.replan(pose), judge.plan(pose, goal)
         for plan in (repaired, d_star.replan(pose)):
             assert (plan.status, plan.cost) == (fresh.status, fresh.cost)
@@ -51,7 +36,7 @@ def test_replaying_a_real_laser_log_every_replan_equals_a_fresh_search(data):
             if len(poses):
                 paths += 1
                 reference.assert_clear(poses[repaired.lead_out :], planner)
-    assert time_s == 910 and paths > 1400
+    assert scans == 910 and paths > 1400
     assert methods["D* Lite"] > 700 and methods["guided A*"] > 700
     assert follower.search.repair_count > 30
 
