@@ -287,6 +287,7 @@ class Navigator:
             progress=self.progress,
             robot=self.world.robot,
             ages_s=inputs.ages_s(self._now_s),
+            has_new_scan=self.has_new_scan,
             awaits_pose=inputs.awaits_pose,
             settings=self.settings,
             map_corners=tuple(map(grid.pose_at, corners)) if costmap.has_map else (),

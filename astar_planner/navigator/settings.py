@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from astar_planner.common.tunable import setting
 from astar_planner.costmap.obstacle_layer import SensingSettings
@@ -12,6 +13,8 @@ from astar_planner.settings import Settings
 
 @dataclass(frozen=True, kw_only=True)
 class NavigatorSettings(SensingSettings, Settings):
+    SET_AT_START: ClassVar[tuple[str, ...]] = ("use_map",)
+
     use_map: bool = setting(
         True, "If false, the robot drives in the odometry frame, on what it senses alone."
     )
@@ -40,8 +43,9 @@ class NavigatorSettings(SensingSettings, Settings):
 
     def check_change_to(self, new: NavigatorSettings, resolution_m: float | None = None) -> None:
         """Raise InputError if a running Navigator cannot take them, on cells of this size."""
-        if new.use_map != self.use_map:
-            raise InputError("use_map is set at start only. Restart the node.")
+        for name in self.SET_AT_START:
+            if getattr(new, name) != getattr(self, name):
+                raise InputError(f"{name} is set at start only. Restart the node.")
         if resolution_m:
             new.check_for(resolution_m)
 

@@ -35,6 +35,7 @@ class Snapshot(NamedTuple):
     progress: Progress | None  # of the latest job, whether or not it has ended
     robot: Pose | None
     ages_s: Mapping[str, float | None]  # of the pose and of each scan; None if none has come
+    has_new_scan: bool  # whether the last step took one in
     awaits_pose: bool  # a scan cannot be placed until a later pose comes
     settings: NavigatorSettings
     map_corners: tuple[Pose, ...]  # none before the first map

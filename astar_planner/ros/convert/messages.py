@@ -93,6 +93,7 @@ def scan_from(message: LaserScan, mount: Pose, upside_down: bool) -> Scan:
         message.range_max,
         seconds(message.header.stamp),
         mount,
+        message.time_increment,
     )
 
 
@@ -102,6 +103,7 @@ def scan_message(scan: Scan, header: Header) -> LaserScan:
         angle_min=float(scan.angle_min),
         angle_max=float(scan.angles[-1]),
         angle_increment=float(scan.angle_increment),
+        time_increment=float(scan.time_increment),
         range_min=float(scan.range_min),
         range_max=float(scan.range_max),
         ranges=array.array("f", scan.ranges.astype(np.float32).tobytes()),

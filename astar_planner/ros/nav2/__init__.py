@@ -1,4 +1,4 @@
 """Working with Nav2: standing in for its planner_server, and driving through its controllers.
 
-answers, clearing, handover, section, settings, stack and translation import no ROS.
+section, settings, stack and translation import no ROS.
 """

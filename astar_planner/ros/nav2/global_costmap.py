@@ -17,14 +17,14 @@ from rclpy.parameter import Parameter
 from rclpy.time import Time
 from std_msgs.msg import Header
 
-from astar_planner.costmap import Costmap
-from astar_planner.navigator import Navigator
+from astar_planner.common.arrays import Bytes
+from astar_planner.maps import Grid
+from astar_planner.navigator import Navigator, Snapshot
 from astar_planner.navigator.input_monitor import POSE
 from astar_planner.ros.common.frames import UnknownFrameError
-from astar_planner.ros.common.timing import Every, now_s
+from astar_planner.ros.common.timing import Every
 from astar_planner.ros.common.topics import subscribe
 from astar_planner.ros.convert.messages import pose_message
-from astar_planner.ros.nav2.clearing import clear_square
 from astar_planner.ros.planner.inputs import Inputs
 from astar_planner.ros.planner.outputs import CostmapOutput
 from astar_planner.ros.planner.worker import Worker
@@ -35,7 +35,7 @@ _CORNERS_OF_A_DISC = np.linspace(0, math.tau, 16, endpoint=False)
 
 class GlobalCostmap:
     def __init__(self, node: Node, navigator: Navigator, worker: Worker, inputs: Inputs) -> None:
-        self._node, self._navigator, self._worker, self._inputs = node, navigator, worker, inputs
+        self._node, self._worker, self._inputs = node, worker, inputs
         self._grids = [
             CostmapOutput(node, navigator, "global_costmap/costmap"),
             CostmapOutput(node, navigator, "global_costmap/costmap_raw", CostmapMessage, _raw),
@@ -62,24 +62,22 @@ class GlobalCostmap:
                 name = f"global_costmap/clear_{how}_global_costmap"
                 node.create_service(getattr(srv, kind), name, partial(self._on_clear, inside))
 
-    def announce(self) -> None:
+    def announce(self, snapshot: Snapshot) -> None:
         for grid in self._grids:
-            grid.announce(self._inputs.map_frame)
+            grid.announce(snapshot, self._inputs.map_frame)
         if self._footprint_rate.is_due() and self._footprint.get_subscription_count():
-            self._publish_footprint()
+            self._publish_footprint(snapshot)
 
-    def _publish_footprint(self) -> None:
-        history, settings = self._navigator.inputs.history, self._navigator.settings
-        time_s = now_s(self._node)
-        age_s = self._navigator.inputs.ages_s(time_s)[POSE]
-        if history.latest is None or age_s is None:
+    def _publish_footprint(self, snapshot: Snapshot) -> None:
+        robot, settings, age_s = snapshot.robot, snapshot.settings, snapshot.ages_s[POSE]
+        if robot is None or age_s is None:
             return
         disc = np.column_stack([np.cos(_CORNERS_OF_A_DISC), np.sin(_CORNERS_OF_A_DISC)])
         corners = settings.outline.corners if settings.outline else settings.robot_radius_m * disc
-        points = [Point32(x=x, y=y) for x, y in history.latest.apply_to_points(corners).tolist()]
+        points = [Point32(x=x, y=y) for x, y in robot.apply_to_points(corners).tolist()]
         # Its readers take the robot's pose at this stamp off again, to recover the shape.
         # Rounded down, since TF has no pose later than the latest.
-        stamp = Time(nanoseconds=max(int((time_s - age_s) * 1e6) - 1, 0) * 1000).to_msg()
+        stamp = Time(nanoseconds=max(int((snapshot.time_s - age_s) * 1e6) - 1, 0) * 1000).to_msg()
         header = Header(stamp=stamp, frame_id=self._inputs.map_frame)
         self._footprint.publish(PolygonStamped(header=header, polygon=Polygon(points=points)))
 
@@ -102,22 +100,22 @@ class GlobalCostmap:
             self._node.get_logger().warning(f"Cleared nothing. {error}")
             return
         side_m = getattr(request, "reset_distance", math.inf)
-        clear_square(navigator, side_m, centre, inside)
+        navigator.clear_obstacles(side_m, centre, inside)
 
     async def _get_costmap(self, _: Any, response: Any) -> Any:
-        response.map = await self._worker.ask(self._snapshot) or response.map
+        response.map = await self._worker.ask(self._costmap_message) or response.map
         return response
 
-    def _snapshot(self, navigator: Navigator) -> CostmapMessage | None:
+    def _costmap_message(self, navigator: Navigator) -> CostmapMessage | None:
         stamp = self._node.get_clock().now().to_msg()
         header = Header(stamp=stamp, frame_id=self._inputs.map_frame)
-        return _raw(navigator.world.costmap, header) if navigator.world else None
+        return _raw(*navigator.costs(), header) if navigator.snapshot().map_corners else None
 
 
-def _raw(costmap: Costmap, header: Header) -> CostmapMessage:
-    message, grid = CostmapMessage(header=header), costmap.grid
+def _raw(grid: Grid, costs: Bytes, header: Header) -> CostmapMessage:
+    message = CostmapMessage(header=header)
     about = message.metadata
     about.layer, about.update_time, about.origin = "master", header.stamp, pose_message(grid.origin)
     about.size_x, about.size_y, about.resolution = grid.width, grid.height, grid.resolution_m
-    message.data = array.array("B", costmap.costs.tobytes())
+    message.data = array.array("B", costs.tobytes())
     return message

@@ -12,9 +12,9 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 
+from astar_planner.costmap.layered import Layer
 from astar_planner.errors import InputError
 from astar_planner.maps.grid import FREE, OCCUPIED
-from astar_planner.navigator.world import KEEPOUT, TERRAIN
 from astar_planner.ros.common.topics import LATCHED, subscribe
 from astar_planner.ros.planner.inputs import Inputs
 from astar_planner.ros.planner.worker import Worker
@@ -58,10 +58,10 @@ class KeepoutFilter:
         """In Nav2 only 100 forbids a cell. Lower values are costs, as for preferred lanes."""
         values = np.frombuffer(message.data, np.int8)
         is_graded = (values > FREE) & (values < OCCUPIED)
-        self._inputs.on_mask(KEEPOUT, _with_values(message, values * ~is_graded))
+        self._inputs.maps.on_mask(Layer.KEEPOUT, _with_values(message, values * ~is_graded))
         self._has_grades |= bool(is_graded.any())
         if self._has_grades:
-            self._inputs.on_mask(TERRAIN, _with_values(message, values * is_graded))
+            self._inputs.maps.on_mask(Layer.TERRAIN, _with_values(message, values * is_graded))
         self._worker.post(self._mask_is_in)
 
     def _mask_is_in(self, _: object) -> None:

@@ -13,19 +13,18 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
-from astar_planner.errors import InputError
-from astar_planner.navigator import Decision, Navigator, State
+from astar_planner.navigator import Decision, Navigator, Snapshot, State
+from astar_planner.navigator.planner_service import Answer, Code
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.run import run
 from astar_planner.ros.nav2.bond import Bond
 from astar_planner.ros.nav2.global_costmap import GlobalCostmap
 from astar_planner.ros.nav2.keepout import KeepoutFilter
-from astar_planner.ros.nav2.planner_service import Answer, Code
 from astar_planner.ros.nav2.planning_action import PlanningAction
 from astar_planner.ros.nav2.request_handler import RequestHandler
 from astar_planner.ros.nav2.settings import PlannerServerSettings
 from astar_planner.ros.planner.inputs import Inputs
-from astar_planner.ros.planner.outputs import StatusOutput
+from astar_planner.ros.planner.status_output import StatusOutput
 from astar_planner.ros.planner.worker import Worker
 from astar_planner.status import Status
 
@@ -35,7 +34,7 @@ _ACTIONS = {
 }
 _DEACTIVATED = Answer(Code.UNKNOWN, Status.CANCELLED, "The planner server was deactivated.")
 _INACTIVE = Decision(State.IDLE, "Not active. Nav2's lifecycle manager activates this server.")
-# Python's 5 ms, paid at each of several handovers, would miss a behaviour tree's 20 ms deadline.
+# Python's 5 ms, paid at every switch of threads, would miss a behaviour tree's 20 ms deadline.
 _THREAD_TURN_S = 0.0005
 
 
@@ -49,12 +48,11 @@ class PlannerServer(LifecycleNode):
         self._is_active = False
         self._actions: list[PlanningAction] = []
         self.worker = Worker(self, navigator, self._poll, self._announce, self._serve)
-        self._inputs = Inputs(self, self.worker)
-        self._inputs.configure(settings)
+        self._inputs = Inputs(self, navigator, self.worker, settings)
         keepout = KeepoutFilter(self, self.worker, self._inputs, settings.keepout_info_topic)
-        self._desk = RequestHandler(self, navigator, self._inputs, keepout, settings)
+        self._requests = RequestHandler(self, navigator, self._inputs, keepout, settings)
         self._costmap = GlobalCostmap(self, navigator, self.worker, self._inputs)
-        self._status = StatusOutput(self, navigator)
+        self._status = StatusOutput(self)
         self._bond = Bond(self)
         waiting = ReentrantCallbackGroup()
         self.create_service(IsPathValid, "is_path_valid", self._validate, callback_group=waiting)
@@ -76,7 +74,7 @@ class PlannerServer(LifecycleNode):
         return super().on_activate(state)
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._stand_down()
+        self._deactivate()
         return super().on_deactivate(state)
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -87,15 +85,15 @@ class PlannerServer(LifecycleNode):
         return super().on_cleanup(state)
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._stand_down()
+        self._deactivate()
         return super().on_shutdown(state)
 
     def destroy_node(self) -> None:
-        self._stand_down()
+        self._deactivate()
         self.worker.close()
         super().destroy_node()
 
-    def _stand_down(self) -> None:
+    def _deactivate(self) -> None:
         self._is_active = False
         self._bond.end()
         for action in self._actions:
@@ -110,27 +108,26 @@ class PlannerServer(LifecycleNode):
             return response
 
     def _reconfigure(self, settings: PlannerServerSettings) -> None:
-        if settings.keepout_info_topic != self._desk.settings.keepout_info_topic:
-            raise InputError("keepout_info_topic is set at start only. Restart the server.")
         self._inputs.configure(settings)
-        self._desk.settings = settings
+        self._requests.settings = settings
 
-    def _poll(self, navigator: Navigator) -> None:
-        self._inputs.poll(navigator)
+    def _poll(self) -> None:
+        self._inputs.poll()
 
-    def _serve(self, _: Navigator) -> None:
+    def _serve(self, snapshot: Snapshot) -> None:
         for action in self._actions:
-            if (job := action.job) and job.is_due:
-                self._desk.serve(job)
+            if (request := action.pending) and request.is_due:
+                self._requests.serve(request)
         if self._is_active:
-            self._costmap.announce()
+            self._costmap.announce(snapshot)
 
-    def _announce(self, decision: Decision, _: bool) -> None:
-        self._status.announce(self._desk.amended(decision) if self._is_active else _INACTIVE, False)
+    def _announce(self, snapshot: Snapshot, _: bool) -> None:
+        decision = self._requests.amended(snapshot.decision) if self._is_active else _INACTIVE
+        self._status.announce(snapshot._replace(decision=decision), is_answer=False)
 
     async def _validate(self, request: Any, response: Any) -> Any:
         if self._is_active and request.path.poses:
-            blocked = await self.worker.ask(lambda _: self._desk.blocked_poses(request))
+            blocked = await self.worker.ask(lambda _: self._requests.blocked_poses(request))
             response.is_valid, response.invalid_pose_indices = blocked == [], blocked or []
         return response
 

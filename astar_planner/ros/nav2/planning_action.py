@@ -13,7 +13,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.task import Future
 
-from astar_planner.ros.nav2.planner_service import INTERRUPTED, Answer, Code
+from astar_planner.navigator.planner_service import INTERRUPTED, Answer, Code
 from astar_planner.ros.planner.worker import Worker
 from astar_planner.status import Status
 
@@ -23,7 +23,7 @@ _PREEMPTED = Answer(Code.UNKNOWN, Status.CANCELLED, "A newer request took this o
 
 
 @dataclass(eq=False)
-class Job:
+class PendingRequest:
     """A request that waits for its answer."""
 
     handle: Any
@@ -46,14 +46,14 @@ class Job:
 
 
 class PlanningAction:
-    """`job` is the latest request, for the worker to answer. A newer one aborts it."""
+    """`pending` is the latest request, for the worker to answer. A newer one aborts it."""
 
     def __init__(
         self, node: Node, worker: Worker, kind: Any, name: str, is_active: Callable[[], bool]
     ) -> None:
         self._node, self._worker, self._kind = node, worker, kind
-        self.job: Job | None = None
-        self._jobs: dict[bytes, Job] = {}
+        self.pending: PendingRequest | None = None
+        self._requests: dict[bytes, PendingRequest] = {}
         self._server = ActionServer(
             node,
             kind,
@@ -67,9 +67,9 @@ class PlanningAction:
 
     def abandon(self, answer: Answer) -> None:
         """End the request in hand, and any search for it."""
-        job, self.job = self.job, None
-        if job and not job.done.done():
-            job.finish(answer)
+        request, self.pending = self.pending, None
+        if request and not request.done.done():
+            request.finish(answer)
             self._worker.interrupt()
             self._node.executor.wake()
 
@@ -78,22 +78,22 @@ class PlanningAction:
 
     def _on_accepted(self, handle: Any) -> None:
         self.abandon(_PREEMPTED)
-        job = self.job = self._jobs[_key(handle)] = Job(
+        request = self.pending = self._requests[_key(handle)] = PendingRequest(
             handle, Future(executor=self._node.executor)
         )
         handle.execute()
-        self._worker.post(job.fall_due)
+        self._worker.post(request.fall_due)
 
     def _on_cancel(self, handle: Any) -> CancelResponse:
-        if self.job and self.job.handle is handle:
+        if self.pending and self.pending.handle is handle:
             self.abandon(INTERRUPTED)
         return CancelResponse.ACCEPT
 
     async def _await_result(self, handle: Any) -> Any:
-        job = self._jobs.pop(_key(handle))
-        answer, path = await job.done
+        request = self._requests.pop(_key(handle))
+        answer, path = await request.done
         result = self._kind.Result()
-        result.planning_time = Duration(nanoseconds=int(job.waited_s * 1e9)).to_msg()
+        result.planning_time = Duration(nanoseconds=int(request.waited_s * 1e9)).to_msg()
         if handle.is_cancel_requested:
             handle.canceled()
         elif answer.code is Code.NONE:

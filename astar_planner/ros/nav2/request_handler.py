@@ -10,13 +10,13 @@ from rclpy.node import Node
 
 from astar_planner.costmap.values import LETHAL
 from astar_planner.navigator import Decision, Navigator, State
+from astar_planner.navigator.planner_service import Answer, Code, PlannerService
 from astar_planner.ros.common.frames import UnknownFrameError
 from astar_planner.ros.common.timing import now_s
 from astar_planner.ros.convert.messages import pose_from
 from astar_planner.ros.convert.path_message import path_message
 from astar_planner.ros.nav2.keepout import KeepoutFilter
-from astar_planner.ros.nav2.planner_service import Answer, Code, PlannerService
-from astar_planner.ros.nav2.planning_action import Job
+from astar_planner.ros.nav2.planning_action import PendingRequest
 from astar_planner.ros.nav2.settings import PlannerServerSettings
 from astar_planner.ros.planner.inputs import Inputs
 from astar_planner.status import Status
@@ -35,22 +35,22 @@ class RequestHandler:
     ) -> None:
         self._node, self._navigator, self._inputs, self._keepout = node, navigator, inputs, keepout
         self.settings = settings
-        self._answers = PlannerService(navigator)
+        self._service = PlannerService(navigator)
         self._plan = node.create_publisher(Path, "plan", 1)
 
-    def serve(self, job: Job) -> None:
+    def serve(self, pending: PendingRequest) -> None:
         """Answer it, unless it must wait for an input, or its search is interrupted."""
-        fault = self._input_fault(job.handle.request.use_start)
-        if fault and job.waited_s < self.settings.input_wait_s:
+        fault = self._input_fault(pending.handle.request.use_start)
+        if fault and pending.waited_s < self.settings.input_wait_s:
             return
         try:
-            answer = fault or self._answer(job.handle.request)
+            answer = fault or self._answer(pending.handle.request)
         except Exception:
-            self._reply(job, _FAULT)
+            self._reply(pending, _FAULT)
             raise
         if self._navigator.stop.status is Status.CANCELLED:
             return  # if that was meant for the other action's request, this one comes round again
-        self._reply(job, answer)
+        self._reply(pending, answer)
         if not fault:  # which the status shows by itself, for as long as it lasts
             self._navigator.end_goal(answer.status, answer.message)
 
@@ -66,7 +66,7 @@ class RequestHandler:
             self._node.get_logger().warning(f"is_path_valid: {fault.message}")
             return None
         poses = [pose_from(at.pose.position, at.pose.orientation) for at in request.path.poses]
-        return self._answers.blocked_poses(
+        return self._service.blocked_poses(
             np.array([in_map.apply(pose) for pose in poses]),
             getattr(request, "max_cost", LETHAL),  # these two came with Kilted
             getattr(request, "consider_unknown_as_obstacle", False),
@@ -78,7 +78,7 @@ class RequestHandler:
     def _input_fault(self, has_start: bool) -> Answer | None:
         if fault := self._keepout.fault:
             return Answer(Code.TIMEOUT, State.NO_MAP, fault)
-        return self._answers.input_fault(now_s(self._node), has_start)
+        return self._service.input_fault(now_s(self._node), has_start)
 
     def _answer(self, request: Any) -> Answer:
         known = self.settings.planner_ids.split()
@@ -91,13 +91,13 @@ class RequestHandler:
             goals = [frames.pose_in(frame, goal) for goal in goals_in(request)]
         except UnknownFrameError as error:
             return Answer(Code.TF_ERROR, State.UNKNOWN_FRAME, f"{error} Send poses in '{frame}'.")
-        return self._answers.path(start, goals, now_s(self._node))
+        return self._service.path(start, goals, now_s(self._node))
 
-    def _reply(self, job: Job, answer: Answer) -> None:
+    def _reply(self, pending: PendingRequest, answer: Answer) -> None:
         stamp_ns = self._node.get_clock().now().nanoseconds
         path = path_message(answer.poses, self._inputs.map_frame, stamp_ns)
-        job.is_due = False
-        self._node.executor.create_task(job.finish, answer, path)
+        pending.is_due = False
+        self._node.executor.create_task(pending.finish, answer, path)
         if answer.code is not Code.NONE:
             self._node.get_logger().warning(f"Failed with {answer.code.name}: {answer.message}")
         elif self._plan.get_subscription_count():

@@ -8,6 +8,8 @@ from astar_planner.ros.planner.settings import PlannerNodeSettings
 
 @dataclass(frozen=True, kw_only=True)
 class PlannerServerSettings(PlannerNodeSettings):
+    SET_AT_START = (*PlannerNodeSettings.SET_AT_START, "keepout_info_topic")
+
     planner_ids: str = setting(
         "GridBased", "The planner_id values to answer to, separated by spaces. All plan alike."
     )

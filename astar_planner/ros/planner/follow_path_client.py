@@ -44,8 +44,8 @@ class _FollowPathGoal:
 
 
 class FollowPathClient:
-    """A `handover.Controller` for the worker's thread. rclpy's action client is not safe to share,
-    so each order passes to the executor's."""
+    """A Controller for the worker's thread. rclpy's action client is not safe to share, so
+    each order passes to the executor's."""
 
     def __init__(self, node: Node, action: str, map_frame: Callable[[], str]) -> None:
         self._node, self._map_frame = node, map_frame
@@ -55,7 +55,7 @@ class FollowPathClient:
             raise InputError(f"follow_path_action {action!r} is not an action's name.") from None
         self._client = ActionClient(node, FollowPath, action)
         self._orders: deque[Callable[[], None]] = deque()
-        self._bell = node.create_guard_condition(self._carry_out_orders)
+        self._wake = node.create_guard_condition(self._carry_out_orders)
         self._latest = _FollowPathGoal()
         self._unfinished: set[_FollowPathGoal] = set()
 
@@ -97,7 +97,7 @@ class FollowPathClient:
 
     def _order(self, order: Callable[[], None]) -> None:
         self._orders.append(order)
-        self._bell.trigger()
+        self._wake.trigger()
 
     def _carry_out_orders(self) -> None:
         while self._orders:

@@ -15,7 +15,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 from astar_planner.common.arrays import Indices
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
-from astar_planner.navigator import Decision, Navigator, State
+from astar_planner.navigator import Decision, Navigator, Snapshot
+from astar_planner.navigator.snapshot import SearchWork
 from astar_planner.ros.common.timing import Every
 from astar_planner.ros.common.topics import LATCHED
 from astar_planner.ros.convert.messages import grid_message, pose_message
@@ -42,25 +43,23 @@ class MarkerOutput:
         self._unsent: tuple[Grid, Indices] | None = None
         self._search_rate = Every(_SEARCH_EVERY_S)
 
-    def announce(self, decision: Decision, frame: str) -> None:
-        if self._searched.get_subscription_count():
-            self._show_search(decision, frame)
+    def announce(self, snapshot: Snapshot, frame: str) -> None:
+        if snapshot.map_corners and self._searched.get_subscription_count():
+            self._show_search(snapshot.searches, frame)
         if self._markers.get_subscription_count() and self._every.is_due():
-            markers = self._shapes(decision)
+            markers = _shapes(snapshot)
             for marker in markers:
                 marker.header.frame_id = frame
             self._markers.publish(MarkerArray(markers=markers))
 
-    def _show_search(self, decision: Decision, frame: str) -> None:
-        navigator = self._navigator
-        world, plan = navigator.world, navigator.last_plan
-        if world and plan is not self._noted_plan:
+    def _show_search(self, searches: SearchWork, frame: str) -> None:
+        plan = searches.last_plan
+        if plan is not self._noted_plan:
             self._noted_plan = plan
-            planner = world.explorer if decision.status is State.APPROACHING else world.planner
             if plan and plan.expansions:
-                self._unsent = planner.grid, planner.search.touched()
-            elif plan is navigator.first_plan:  # no goal yet, or one that took no search
-                self._unsent = planner.grid, np.empty((0, 2), np.intp)
+                self._unsent = self._navigator.searched_cells()
+            elif plan is searches.first_plan:  # no goal yet, or one that took no search
+                self._unsent = self._navigator.searched_cells()[0], np.empty((0, 2), np.intp)
         if self._unsent and self._search_rate.is_due():
             (grid, cells), self._unsent = self._unsent, None
             # Always the map's size: RViz rebuilds its textures, and logs it, on any other.
@@ -68,14 +67,15 @@ class MarkerOutput:
             values[tuple(cells.T)] = _YELLOW
             self._searched.publish(grid_message(grid, Header(frame_id=frame), values))
 
-    def _shapes(self, decision: Decision) -> list[Marker]:
-        navigator = self._navigator
-        robot, goal = navigator.inputs.history.latest, navigator.goal
-        return [
-            _status(decision, navigator.world.map if navigator.world else None),
-            _body("robot", robot, navigator.settings, _ROBOT),
-            _body("goal", Pose(*goal) if goal else None, navigator.settings, _GOAL),
-        ]
+
+def _shapes(snapshot: Snapshot) -> list[Marker]:
+    progress = snapshot.progress
+    goal = progress.goal if progress and not progress.ending else None
+    return [
+        _status(snapshot.decision, snapshot.map_corners),
+        _body("robot", snapshot.robot, snapshot.settings, _ROBOT),
+        _body("goal", Pose(*goal) if goal else None, snapshot.settings, _GOAL),
+    ]
 
 
 def _body(name: str, pose: Pose | None, settings: Settings, colour: ColorRGBA) -> Marker:
@@ -95,16 +95,14 @@ def _body(name: str, pose: Pose | None, settings: Settings, colour: ColorRGBA) -
     return marker
 
 
-def _status(decision: Decision, grid: Grid | None) -> Marker:
+def _status(decision: Decision, map_corners: tuple[Pose, ...]) -> Marker:
     """A caption above the map and as wide as it, or at the origin until there is one."""
     lines = textwrap.wrap(
         f"{decision.status.name}: {decision.message}", _TEXT_COLUMNS, max_lines=_TEXT_LINES
     )
     place, line_m = Pose(0.0, 0.0), 0.3
-    if grid:
-        corners = grid.to_world(
-            np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (grid.width, grid.height)
-        )
+    if map_corners:
+        corners = np.array(map_corners)
         line_m = float(np.ptp(corners[:, 0])) / (0.5 * _TEXT_COLUMNS)
         place = Pose(corners[:, 0].mean(), corners[:, 1].max() + line_m * (len(lines) + 1) / 2)
     marker = Marker(ns="status", type=Marker.TEXT_VIEW_FACING, pose=pose_message(place))

@@ -14,19 +14,20 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from astar_planner.errors import InputError
-from astar_planner.navigator import Decision, Navigator, State
+from astar_planner.navigator import Navigator, Snapshot, State
 from astar_planner.plan import Plan
 from astar_planner.ros.common.frames import UnknownFrameError
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.run import run
-from astar_planner.ros.common.timing import now_s
 from astar_planner.ros.common.topics import subscribe
 from astar_planner.ros.convert.path_message import path_message
 from astar_planner.ros.planner.follow_path_supervisor import FollowPathSupervisor
+from astar_planner.ros.planner.follower_link import FollowerLink
 from astar_planner.ros.planner.inputs import Inputs
 from astar_planner.ros.planner.markers import MarkerOutput
-from astar_planner.ros.planner.outputs import CostmapOutput, PathOutput, StatusOutput
+from astar_planner.ros.planner.outputs import CostmapOutput, PathOutput
 from astar_planner.ros.planner.settings import PlainNodeSettings
+from astar_planner.ros.planner.status_output import StatusOutput
 from astar_planner.ros.planner.worker import Worker
 
 
@@ -34,16 +35,15 @@ class PlannerNode(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("astar_planner", **options)
         settings = declare_settings(self, PlainNodeSettings, self._configure)
-        navigator = Navigator(settings)
+        action = settings.follow_path_action
+        navigator = self._navigator = Navigator(settings, judges_arrival=not action)
         self.worker = Worker(self, navigator, self._poll, self._announce)
-        self._path = PathOutput(self)
-        self._status = StatusOutput(self, navigator)
+        self._inputs = Inputs(self, navigator, self.worker, settings)
+        self._path, self._status = PathOutput(self), StatusOutput(self)
         self._costmap = CostmapOutput(self, navigator)
         self._markers = MarkerOutput(self, navigator)
-        self._inputs = Inputs(self, self.worker)
-        self._follow_path_action = settings.follow_path_action
-        self._handover = self._hand_over(navigator, settings) if self._follow_path_action else None
-        self._configure(settings)
+        self._follower = FollowerLink(self, navigator)
+        self._supervisor = self._follow_path_supervisor(settings) if action else None
 
         subscribe(self, PoseStamped, "goal_pose", self._on_goal, 10)
         # Reentrant, so that a request that awaits the worker holds up no other callback.
@@ -58,37 +58,37 @@ class PlannerNode(Node):
 
     def destroy_node(self) -> None:
         self.worker.close()
-        self._announce(Decision(State.SHUT_DOWN, "The planner has shut down."), is_answer=True)
-        if self._handover:
-            self._handover.controller.close()
+        self._navigator.end_goal(State.SHUT_DOWN, "The planner has shut down.")
+        self._announce(self._navigator.snapshot(), is_answer=True)
+        if self._supervisor:
+            self._supervisor.controller.close()
         self._path.flush()
         super().destroy_node()
 
-    def _hand_over(self, navigator: Navigator, settings: PlainNodeSettings) -> FollowPathSupervisor:
+    def _follow_path_supervisor(self, settings: PlainNodeSettings) -> FollowPathSupervisor:
         if not find_spec("nav2_msgs"):
             raise InputError("follow_path_action needs nav2_msgs, which is not installed.")
         from astar_planner.ros.planner.follow_path_client import FollowPathClient
 
         client = FollowPathClient(self, settings.follow_path_action, lambda: self._inputs.map_frame)
-        return FollowPathSupervisor(navigator, client, settings)
+        return FollowPathSupervisor(client, settings)
 
     def _configure(self, settings: PlainNodeSettings) -> None:
-        if settings.follow_path_action != self._follow_path_action:
-            raise InputError("follow_path_action is set at start only. Restart the node.")
         self._inputs.configure(settings)
-        if self._handover:
-            self._handover.settings = settings
+        if self._supervisor:
+            self._supervisor.settings = settings
 
-    def _poll(self, navigator: Navigator) -> None:
-        self._inputs.poll(navigator)
+    def _poll(self) -> None:
+        self._inputs.poll()
 
-    def _announce(self, decision: Decision, is_answer: bool) -> None:
-        if self._handover:
-            decision = self._handover.update(decision, now_s(self))
-        self._path.announce(decision, self._inputs.map_frame, is_answer)
-        self._status.announce(decision, is_answer)
-        self._costmap.announce(self._inputs.map_frame)
-        self._markers.announce(decision, self._inputs.map_frame)
+    def _announce(self, snapshot: Snapshot, is_answer: bool) -> None:
+        frame = self._inputs.map_frame
+        self._path.announce(snapshot.decision, frame, is_answer)
+        report = self._supervisor.update(snapshot) if self._supervisor else self._follower.report
+        self._status.announce(snapshot, is_answer)
+        for output in (self._follower, self._costmap, self._markers):
+            output.announce(snapshot, frame)
+        self._navigator.on_controller(report)
 
     def _on_goal(self, message: PoseStamped) -> None:
         self.worker.post(partial(self._take_goal, message), interrupts=True)

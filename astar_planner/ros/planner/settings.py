@@ -13,6 +13,9 @@ _PLUGIN_HELP = "The controller server's {} plugin. It may be empty if the server
 
 @dataclass(frozen=True, kw_only=True)
 class PlannerNodeSettings(CloudSettings, PoseSettings, NavigatorSettings):
+    SET_AT_START = (*NavigatorSettings.SET_AT_START, "odom_frame")
+
+    odom_frame: str = setting("odom", "The frame to drive in, if `use_map` is false.")
     map_file: str = setting("", "A map file to load and publish on `map`. Empty to subscribe only.")
     cloud_topics: str = setting("", "PointCloud2 topics, separated by spaces. Each is required.")
     cloud_sensor_frame: str = setting(
@@ -23,6 +26,8 @@ class PlannerNodeSettings(CloudSettings, PoseSettings, NavigatorSettings):
         super().__post_init__()
         if both := set(self.scan_topics.split()) & set(self.cloud_topics.split()):
             raise InputError(f"'{min(both)}' is in both scan_topics and cloud_topics.")
+        if self.map_file and not self.use_map:
+            raise InputError("map_file names a map, but use_map is false. Leave out one of them.")
 
     @property
     def sensors(self) -> list[str]:
@@ -31,6 +36,8 @@ class PlannerNodeSettings(CloudSettings, PoseSettings, NavigatorSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class PlainNodeSettings(PlannerNodeSettings):
+    SET_AT_START = (*PlannerNodeSettings.SET_AT_START, "follow_path_action")
+
     follow_path_action: str = setting(
         "", "A Nav2 FollowPath action to drive each path. Empty for none. Set at start only."
     )

@@ -1,4 +1,4 @@
-"""The one thread that owns the Navigator. Callbacks only hand it events."""
+"""The one thread that owns the Navigator. Callbacks only post calls to it."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.task import Future
 
-from astar_planner.navigator import Decision, Navigator, State
+from astar_planner.navigator import Decision, Navigator, Phase, Snapshot, State
 from astar_planner.ros.common.timing import now_s
 
-Event = Callable[[Navigator], Any]
+NavigatorCall = Callable[[Navigator], Any]
 
 _TICK_S = 0.1
 _TICK_WHILE_A_SCAN_WAITS_S = 0.02
@@ -27,39 +27,42 @@ _NO_CLOCK = Decision(
 
 
 class Worker:
-    """Runs events in order, steps the Navigator, and hands each decision to `announce`.
+    """Runs the posted calls in order, steps the Navigator, and hands each snapshot to `announce`.
 
-    `before_step` is for inputs that are polled. `announce` also learns whether the decision
-    answers a goal or a cancel. `after_step` is for slow work: unlike `announce`, it holds up no
-    callback, and can be interrupted.
+    `before_step` is for inputs that are polled. `announce` also learns whether the snapshot
+    answers a goal or a cancel, and is skipped while a newer one of those waits. `after_step` is
+    never skipped. None of them holds up a callback, and any thread may read `snapshot`.
     """
 
     def __init__(
         self,
         node: Node,
         navigator: Navigator,
-        before_step: Event,
-        announce: Callable[[Decision, bool], None],
-        after_step: Event = lambda _: None,
+        before_step: Callable[[], None],
+        announce: Callable[[Snapshot, bool], None],
+        after_step: Callable[[Snapshot], None] = lambda _: None,
     ) -> None:
         self._node, self._navigator = node, navigator
         self._before_step, self._announce, self._after_step = before_step, announce, after_step
-        self._inbox: OrderedDict[Hashable, tuple[Event, bool]] = OrderedDict()
+        self.snapshot = navigator.snapshot()
+        self._inbox: OrderedDict[Hashable, tuple[NavigatorCall, bool]] = OrderedDict()
         self._changed = threading.Condition()
-        self._interrupts = 0  # events in the inbox that void whatever is being worked out
+        self._interrupts = 0  # calls in the inbox that void whatever is being worked out
         self._owes_answer = self._closing = False
-        self._answered: list[Callable[[], None]] = []
+        self._replies_after_announcing: list[Callable[[], None]] = []
         self._thread = threading.Thread(target=self._run, name="navigator", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
-    def post(self, event: Event, replaces: Hashable = None, interrupts: bool = False) -> None:
-        """Queue an event, in place of any that still waits under the key `replaces`."""
+    def post(
+        self, call: NavigatorCall, replaces: Hashable = None, interrupts: bool = False
+    ) -> None:
+        """Queue a call, in place of any that still waits under the key `replaces`."""
         with self._changed:
             key = object() if replaces is None else replaces
             self._inbox.pop(key, None)
-            self._inbox[key] = event, interrupts
+            self._inbox[key] = call, interrupts
             if interrupts:
                 self._interrupts += 1
                 self._navigator.stop.cancel()
@@ -69,7 +72,7 @@ class Worker:
         """End the search under way."""
         self.post(lambda _: None, interrupts=True)
 
-    def ask(self, question: Event, interrupts: bool = False) -> Future:
+    def ask(self, question: NavigatorCall, interrupts: bool = False) -> Future:
         """For a callback to await: what `question` returns, or None if it raised. The answer to
         one that interrupts comes only once its decision has been announced."""
         executor = self._node.executor
@@ -79,17 +82,17 @@ class Worker:
             future.set_result(answer)
             executor.wake()
 
-        def event(navigator: Navigator) -> None:
+        def call(navigator: Navigator) -> None:
             answer = None
             try:
                 answer = question(navigator)
             finally:
                 if interrupts:
-                    self._answered.append(lambda: reply(answer))
+                    self._replies_after_announcing.append(lambda: reply(answer))
                 else:
                     reply(answer)
 
-        self.post(event, interrupts=interrupts)
+        self.post(call, interrupts=interrupts)
         return future
 
     def close(self) -> None:
@@ -101,44 +104,45 @@ class Worker:
     def _run(self) -> None:
         while not self._closing:
             try:
-                self._run_events()
-                decision = self._step()
-                self._after_step(self._navigator)
-                if decision.status is not State.PLANNING:
+                self._run_calls()
+                self._step()
+                self._after_step(self.snapshot)
+                if self.snapshot.phase is not Phase.PLANNING:
                     self._idle()
             except Exception as error:  # whatever it was, the robot must stop and the user know
                 self._fail(error)
 
-    def _run_events(self) -> None:
+    def _run_calls(self) -> None:
         for _ in range(len(self._inbox)):  # a flood of inputs must not put off the decision
             with self._changed:
-                _, (event, interrupts) = self._inbox.popitem(last=False)
+                _, (call, interrupts) = self._inbox.popitem(last=False)
                 self._interrupts -= interrupts
                 if self._interrupts == 0:
                     self._navigator.stop.reset()
             self._owes_answer |= interrupts
-            event(self._navigator)
+            call(self._navigator)
 
-    def _step(self) -> Decision:
-        self._before_step(self._navigator)
+    def _step(self) -> None:
+        self._before_step()
         time_s = now_s(self._node)
         decision = self._navigator.step(time_s)
         if time_s == 0 and decision.is_stop and not self._owes_answer:
             decision = _NO_CLOCK
-        with self._changed:  # held, so that no goal or cancel can slip in before the path is out
-            if self._interrupts == 0:
-                self._tell(decision)
-        return decision
+        self.snapshot = self._navigator.snapshot()._replace(decision=decision)
+        if self._interrupts == 0:
+            self._tell()
 
-    def _tell(self, decision: Decision) -> None:
+    def _tell(self) -> None:
         owed, self._owes_answer = self._owes_answer, False
-        self._announce(decision, owed)
-        while self._answered:
-            self._answered.pop(0)()
+        try:
+            self._announce(self.snapshot, owed)
+        finally:
+            while self._replies_after_announcing:
+                self._replies_after_announcing.pop(0)()
 
     def _idle(self) -> None:
-        scan_waits = self._navigator.inputs.awaits_pose
-        until = time.monotonic() + (_TICK_WHILE_A_SCAN_WAITS_S if scan_waits else _TICK_S)
+        tick_s = _TICK_WHILE_A_SCAN_WAITS_S if self.snapshot.awaits_pose else _TICK_S
+        until = time.monotonic() + tick_s
         while not self._inbox and time.monotonic() < until:
             if not self._navigator.work_while_idle(now_s(self._node)):
                 with self._changed:
@@ -146,8 +150,14 @@ class Worker:
 
     def _fail(self, error: Exception) -> None:
         message = f"Stopped by a fault in the planner: {error!r}. Please report it, with the log."
-        self._node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5.0)
-        self._navigator.end_goal(State.INTERNAL_ERROR, message)
-        self._owes_answer = True
-        self._tell(Decision(State.INTERNAL_ERROR, message))
+        self._log_traceback()
+        try:
+            self._navigator.end_goal(State.INTERNAL_ERROR, message)
+            self.snapshot, self._owes_answer = self._navigator.snapshot(), True
+            self._tell()
+        except Exception:  # the heartbeat is then silent too, and that halts the follower
+            self._log_traceback()
         time.sleep(_TICK_S)
+
+    def _log_traceback(self) -> None:
+        self._node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5.0)

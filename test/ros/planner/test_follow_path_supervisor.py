@@ -1,4 +1,3 @@
-import dataclasses
 import math
 
 import numpy as np
@@ -8,7 +7,7 @@ from scenes import room
 
 from astar_planner import Status
 from astar_planner.geometry.pose import Pose
-from astar_planner.navigator import State
+from astar_planner.navigator import Job, Navigator, State
 from astar_planner.ros.planner.follow_path_supervisor import Ending, FollowPathSupervisor, Outcome
 from astar_planner.ros.planner.settings import PlainNodeSettings
 
@@ -34,19 +33,21 @@ class Node(Bench):
     def __init__(self, **options):
         settings = PlainNodeSettings(follow_path_action="follow_path", **options)
         super().__init__(room(10, 4), (1, 2))
-        self.navigator.configure(settings)
+        self.navigator = Navigator(settings, judges_arrival=False)
+        self.navigator.on_map(self.world.map)
         self.controller = Orders()
-        self.handover = FollowPathSupervisor(self.navigator, self.controller, settings)
+        self.supervisor = FollowPathSupervisor(self.controller, settings)
         self.navigator.on_goal(GOAL)
 
     def tick(self, times=1, **inputs):
         for _ in range(times):
-            decision = self.handover.update(super().tick(**inputs), self.now_s)
+            decision = super().tick(**inputs)
+            self.navigator.on_controller(self.supervisor.update(self.navigator.snapshot()))
         return decision
 
     def ends(self, outcome):
         self.controller.outcome = outcome
-        return self.tick()
+        return self.tick(2)
 
 
 def test_an_unchanged_path_is_sent_once_and_only_the_controller_decides_arrival():
@@ -59,14 +60,20 @@ def test_an_unchanged_path_is_sent_once_and_only_the_controller_decides_arrival(
     assert node.tick().status is State.ARRIVED and node.controller.cancels == 0
 
 
-@pytest.mark.parametrize(("urgent", "sent"), [(False, 4), (True, 16)])
-def test_better_paths_go_at_2_hz_but_urgent_ones_at_once(urgent, sent):
+def test_success_at_a_waypoint_leads_on_to_the_next():
     node = Node()
-    decision = node.tick()
-    for step in range(1, 17):
-        better = dataclasses.replace(decision, path_id=-step, urgent=urgent)
-        node.handover.update(better, node.now_s + step * 0.126)
-    assert len(node.controller.paths) == 1 + sent
+    node.navigator.on_job(Job([GOAL, (3, 3, 0)], stops_at_each=True))
+    node.tick()
+    assert node.ends(Outcome(Ending.SUCCEEDED)).status is Status.OK
+    assert [path[-1, :2].tolist() for path in node.controller.paths] == [[7, 2], [3, 3]]
+    assert node.ends(Outcome(Ending.SUCCEEDED)).status is State.ARRIVED
+
+
+def test_success_is_not_arrival_while_there_are_poses_to_pass():
+    node = Node()
+    node.navigator.on_job(Job([GOAL, (1, 2, 0)]))
+    node.tick()
+    assert node.ends(Outcome(Ending.SUCCEEDED)).status is Status.OK
 
 
 def test_a_controller_that_may_have_restarted_is_reminded_of_the_path():
@@ -82,14 +89,6 @@ def test_a_blocked_path_is_replaced_at_once():
     node.tick()
     costs = [node.navigator.planners.usual.cost_of(path) for path in node.controller.paths]
     assert costs[0] == math.inf and costs[1] < math.inf
-
-
-def test_an_update_is_not_held_back_once_the_path_being_driven_is_blocked():
-    node = Node()
-    decision = node.tick()
-    node.navigator.on_patch(np.full((4, 4), 100), 38, 60)
-    node.handover.update(dataclasses.replace(decision, path_id=-1, urgent=False), node.now_s)
-    assert len(node.controller.paths) == 2
 
 
 def test_a_stop_cancels_once_and_the_path_is_sent_again_after_it():

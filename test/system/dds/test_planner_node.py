@@ -10,13 +10,15 @@ import pytest
 pytest.importorskip("rclpy")
 
 import reference
+from astar_planner.ros.convert.surroundings import surroundings_from
 from dds import Rig, poses_of, stamped
+from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from nav_msgs.srv import GetPlan
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from scenes import room
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -26,7 +28,12 @@ from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import NavigatorSettings
 from astar_planner.ros.bringup.processes import node_command
 from astar_planner.ros.common.topics import LATCHED, SENSOR
-from astar_planner.ros.convert.messages import grid_message, pose_message, scan_message
+from astar_planner.ros.convert.messages import (
+    grid_message,
+    pose_message,
+    scan_message,
+    status_message,
+)
 from astar_planner.ros.planner.node import PlannerNode
 from astar_planner.sim import Lidar, SimulatedRobot, World
 
@@ -234,6 +241,7 @@ def test_bad_parameters_are_refused_with_their_range_and_good_ones_apply(site):
         ({"robot_radius_m": -1.0}, "50"),
         ({"robot_radius_m": -1}, "from 0 to 50"),
         ({"inflation_radius_m": 90}, "limit of 500"),
+        ({"use_map": False}, "at start only"),
         ({"scan_topics": "a, b"}, "not a topic name"),
     ]:
         result = site.set(**change)
@@ -242,6 +250,39 @@ def test_bad_parameters_are_refused_with_their_range_and_good_ones_apply(site):
     site.expect_stop("NO_PATH")
     assert site.set(robot_radius_m=0.22).successful
     site.expect_path((7, 2))
+
+
+def test_a_setting_that_cannot_work_on_this_map_is_refused_and_the_goal_goes_on(site):
+    site.drive()
+    assert site.set(algorithm="lattice").successful
+    result = site.set(min_turning_radius_m=30.0)
+    assert not result.successful and "min_turning_radius_m" in result.reason
+    assert site.set(algorithm=NavigatorSettings().algorithm).successful
+    site.paths.clear()
+    site.expect_path((7, 2))
+
+
+def test_more_patience_costs_neither_the_path_nor_a_search(site):
+    site.set(scan_topics="")
+    site.drive()
+    site.rig.spin(0.7)
+    before, site.paths[:] = site.status.values, []
+    assert site.set(give_up_after_s=90.0).successful
+    site.rig.spin(1.1)
+    assert site.paths and all(path.poses for path in site.paths)
+    searches = [key for key in site.status.values if key.startswith("searches")]
+    assert searches and all(site.status.values[key] == before[key] for key in searches)
+    site.set(scan_topics="scan")
+
+
+def test_the_follower_is_told_the_surroundings_and_its_troubles_are_shown(site):
+    clouds = site.rig.record(PointCloud2, "astar_planner/surroundings", 1)
+    site.drive()
+    assert len(surroundings_from(site.rig.wait(lambda: clouds)[-1]).obstacles) > 10
+    waiting = status_message("", DiagnosticStatus.OK, "For a person.", status="YIELDING")
+    site.rig.send("path_follower/status", waiting)
+    site.status.expect("YIELDING", "For a person.")
+    site.status.expect("OK")  # once the follower has been silent for a while
 
 
 def test_ctrl_c_leaves_an_empty_path_and_exits_cleanly(site):
@@ -273,6 +314,15 @@ def test_an_exception_in_the_worker_stops_the_robot_and_is_reported(rig):
         site.drive()
         node.worker.post(lambda _: 1 / 0)
         site.expect_stop("INTERNAL_ERROR", "ZeroDivisionError")
+        site.drive()
+
+        # A frame that is not text spoils every publish, the report of that fault included.
+        maps, spoilt = node._inputs.maps, []
+        node.worker.post(lambda _: spoilt.append(setattr(maps, "frame", 7)))
+        rig.wait(lambda: spoilt and node.worker.snapshot.decision.status.name == "INTERNAL_ERROR")
+        rig.spin(0.3)
+        maps.frame = "map"
+        site.expect_stop("INTERNAL_ERROR")
         site.drive()
     finally:
         node.destroy_node()
