@@ -36,6 +36,8 @@ AS_SIMULATED: Values = {
     "cloud_topics": "",
     "follow_path_action": "",
 }
+# The planner must know these of the follower, in whichever section they are written.
+_OF_DRIVING = ("max_speed_m_s", "arrival_tolerance_m", "arrival_tolerance_rad")
 # The launch library reads these itself.
 _LAUNCHS_OWN = ("launch-prefix", "emulate_tty", "sigterm_timeout", "sigkill_timeout")
 
@@ -121,13 +123,16 @@ def rviz(use_sim_time: bool, namespace: str = "") -> Node:
 
 def robot_parameters(params_file: str, namespace: str, overrides: Values) -> tuple[Values, Values]:
     """The planner's and the follower's. A parameter that both have passes from the first to the
-    second, unless the file gives the follower another value. `overrides` outrank the file."""
+    second, unless the file gives the follower another value. The top speed and the arrival
+    tolerances pass the other way too. `overrides` outrank the file."""
     planner: Values = {}
     follower: Values = {}
     if params_file:
         file = ParameterFile(_parameter_path(params_file))
         planner = file.values_for(namespace, "astar_planner", PlainNodeSettings)
         follower = file.values_for(namespace, "path_follower", FollowerNodeSettings, planner)
+        of_driving = {name: follower[name] for name in _OF_DRIVING if name in follower}
+        planner = file.values_for(namespace, "astar_planner", PlainNodeSettings, of_driving)
         file.check_spelling("astar_planner", "planner_node")
         file.check_spelling("path_follower", "follower_node")
         is_for_others = file.names("astar_planner") and not file.mentions(

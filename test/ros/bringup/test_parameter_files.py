@@ -48,7 +48,7 @@ def test_later_sections_win_and_the_follower_inherits(file_with, namespace, radi
     file = file_with(LAYERED)
     planner = file.values_for(namespace, "astar_planner", PlannerNodeSettings)
     follower = file.values_for(namespace, "path_follower", FollowerNodeSettings, planner)
-    assert planner == {"robot_radius_m": radii_m[0]}
+    assert planner == {"robot_radius_m": radii_m[0], "max_speed_m_s": 0.5}
     assert follower == {"robot_radius_m": radii_m[1], "max_speed_m_s": 0.5}
 
 

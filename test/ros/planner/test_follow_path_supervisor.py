@@ -142,6 +142,7 @@ def test_the_end_of_an_approach_is_not_arrival(map_grows, status):
     assert node.tick(10).status is State.APPROACHING and len(node.controller.paths) == 1
     if map_grows:
         node.navigator.on_map(room(10, 4))
+        node.move_to(1.5, 2)
     assert node.tick(15).status is status and len(node.controller.paths) == 1 + map_grows
 
 
@@ -153,4 +154,6 @@ def test_a_missing_controller_is_named_and_awaited_for_a_while(returns, status):
     decision = node.tick(10)
     assert decision.status is State.CONTROLLER_FAILED and "'follow_path'" in decision.message
     node.controller.is_present = returns
+    if returns:
+        node.move_to(1.5, 2)
     assert node.tick(15).status is status and len(node.controller.paths) == 1 + returns

@@ -10,7 +10,6 @@ import pytest
 pytest.importorskip("rclpy")
 
 import reference
-from astar_planner.ros.convert.surroundings import surroundings_from
 from dds import Rig, poses_of, stamped
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
@@ -34,6 +33,7 @@ from astar_planner.ros.convert.messages import (
     scan_message,
     status_message,
 )
+from astar_planner.ros.convert.surroundings import surroundings_from
 from astar_planner.ros.planner.node import PlannerNode
 from astar_planner.sim import Lidar, SimulatedRobot, World
 
@@ -254,9 +254,10 @@ def test_bad_parameters_are_refused_with_their_range_and_good_ones_apply(site):
 
 def test_a_setting_that_cannot_work_on_this_map_is_refused_and_the_goal_goes_on(site):
     site.drive()
-    assert site.set(algorithm="lattice").successful
+    assert site.set(algorithm="lattice").successful and site.set(motion_model="car").successful
     result = site.set(min_turning_radius_m=30.0)
     assert not result.successful and "min_turning_radius_m" in result.reason
+    assert site.set(motion_model=NavigatorSettings().motion_model).successful
     assert site.set(algorithm=NavigatorSettings().algorithm).successful
     site.paths.clear()
     site.expect_path((7, 2))
