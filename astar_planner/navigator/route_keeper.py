@@ -109,7 +109,7 @@ class RouteKeeper:
         self._searched_on = _NEVER if is_unfinished else situation
         had_full_time = limit_s >= self.planner.settings.time_limit_s
         if plan.found:
-            plan = joined(legs, self.planner.cost_of) if len(legs) > 1 else plan
+            plan = joined(legs, self.planner) if len(legs) > 1 else plan
             if chosen := replacement_for(old, plan, self.goals[-1], traffic) if old else plan:
                 vias = [leg.poses[-1, :2] for leg in legs[:-1]]
                 self._hold(chosen, vias, now_s if old else -math.inf)

@@ -1,4 +1,4 @@
-"""Straightening and spacing a chain of points, in grid coordinates."""
+"""Straightening, rounding and spacing a chain of points, in grid coordinates."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from libc.math cimport ceil
 from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
+from astar_planner.path.rounding cimport corners_of, round_corner
 from astar_planner.search.core.line_of_sight cimport (
     MARGIN, Point, between, distance, is_clear, pulled
 )
@@ -14,18 +15,11 @@ from astar_planner.search.core.space cimport SearchSpace
 
 
 def shaped(SearchSpace space not None, const double[:, :] points, bint smooth):
-    """Points at most a cell apart along the chain, straightened first if `smooth`.
+    """Points at most a cell apart along the chain, straightened and rounded first if `smooth`.
 
     The chain must be on the map and clear of blocked cells.
     """
-    cdef vector[Point] chain
-    cdef Py_ssize_t at
-    if points.shape[0] < 2 or points.shape[1] != 2:
-        raise ValueError("A chain is two or more points of two coordinates.")
-    for at in range(points.shape[0]):
-        if not (0 <= points[at, 0] < space.grid.width and 0 <= points[at, 1] < space.grid.height):
-            raise ValueError("The chain leaves the map.")
-        chain.push_back(Point(points[at, 0], points[at, 1]))
+    cdef vector[Point] chain = chain_of(space, points)
     with nogil:
         if smooth:
             chain = pulled(&space.moves, chain)
@@ -34,9 +28,37 @@ def shaped(SearchSpace space not None, const double[:, :] points, bint smooth):
             reverse(chain.begin(), chain.end())
             chain = pulled(&space.moves, subdivided(chain))
             reverse(chain.begin(), chain.end())
+            chain = subdivided(chain)
+            for corner in corners_of(chain):
+                round_corner(space, chain, corner)
         chain = spaced(&space.moves, chain)
+    return array_of(chain)
+
+
+def rounded_at(SearchSpace space not None, const double[:, :] points, int corner):
+    """The same number of points, with the corner at one of them rounded if there is room."""
+    cdef vector[Point] chain = chain_of(space, points)
+    if 0 < corner < <int>chain.size() - 1:
+        round_corner(space, chain, corner)
+    return array_of(chain)
+
+
+cdef vector[Point] chain_of(SearchSpace space, const double[:, :] points) except *:
+    cdef vector[Point] chain
+    cdef Py_ssize_t at
+    if points.shape[0] < 2 or points.shape[1] != 2:
+        raise ValueError("A chain is two or more points of two coordinates.")
+    for at in range(points.shape[0]):
+        if not (0 <= points[at, 0] < space.grid.width and 0 <= points[at, 1] < space.grid.height):
+            raise ValueError("The chain leaves the map.")
+        chain.push_back(Point(points[at, 0], points[at, 1]))
+    return chain
+
+
+cdef array_of(const vector[Point]& chain):
     result = np.empty((chain.size(), 2))
     cdef double[:, ::1] out = result
+    cdef Py_ssize_t at
     for at in range(out.shape[0]):
         out[at, 0], out[at, 1] = chain[at].x, chain[at].y
     return result
