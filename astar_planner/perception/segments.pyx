@@ -1,6 +1,6 @@
 """Cutting a view into convex pieces: a leg, a body, or the sides of a cart."""
 
-from libc.math cimport copysign, cos, fabs, hypot, sin, sqrt
+from libc.math cimport copysign, cos, fabs, fmax, hypot, sin, sqrt
 
 from astar_planner.perception.views cimport FAMILIAR, NOTHING, Role, STILL, UNDECIDED
 
@@ -16,12 +16,12 @@ def segments_of(View view):
     cdef int first, last
     for first, last in runs(view, FAMILIAR):
         # Someone who sets off is new only along one edge, but has to be followed whole.
-        if view.apart_m(first, last) < WIDEST_PERSON_M and count(view, first, last, UNDECIDED):
+        if extent_m(view, first, last) < WIDEST_PERSON_M and count(view, first, last, UNDECIDED):
             recast(view, first, last, FAMILIAR, UNDECIDED)
     recast(view, 0, view.count - 1, FAMILIAR, STILL)
     cdef list segments = []
     for first, last in runs(view, UNDECIDED):
-        if view.apart_m(first, last) < LONGEST_MOVER_M:
+        if extent_m(view, first, last) < LONGEST_MOVER_M:
             first = cut_notches(view, first, first, last, segments)
             segments.append(Segment(view, first, last))
         else:
@@ -50,6 +50,15 @@ cdef inline bint are_joined(View view, int last, int beam) noexcept:
     if beam > last + (2 if view.roles[last + 1] == NOTHING else 1):
         return False
     return view.apart_m(last, beam) <= GAP_M + 2 * view.ranges[last] * fabs(view.step)
+
+
+cdef double extent_m(View view, int first, int last) noexcept:
+    """Not simply from end to end: the walls of a room end where they begin."""
+    cdef double farthest_m = 0
+    cdef int beam
+    for beam in range(first, last + 1):
+        farthest_m = fmax(farthest_m, view.apart_m(first, beam))
+    return farthest_m
 
 
 cdef int count(View view, int first, int last, Role role) noexcept:
@@ -96,7 +105,8 @@ cdef class Segment:
         self.view, self.first, self.last = view, first, last
         self.first_is_hidden = is_hidden(view, first, -1)
         self.last_is_hidden = is_hidden(view, last, 1)
-        cdef double bearing = view.first_bearing + view.step * (first + last) / 2, depths_m = 0
+        cdef double bearing = view.yaw + view.angles[first] + view.step * (last - first) / 2
+        cdef double depths_m = 0
         self.ahead_x, self.ahead_y = cos(bearing), sin(bearing)
         cdef int beam, returns = 0
         for beam in range(first, last + 1):

@@ -12,12 +12,13 @@ from astar_planner.perception.segments cimport Centre, Segment
 from astar_planner.perception.views cimport MOBILE, STILL, UNDECIDED, Role, View
 
 cdef double WALKING_M_S = 1.0  # the standard deviation of a new track's velocity
-cdef double WANDER_M2_S3 = 0.15  # the variance that a velocity gains in a second
+cdef double WANDER_M2_S3 = 0.1  # the variance that a velocity gains in a second
 cdef double NOISE_M = 0.02, NOISE_RAD = 0.005  # of a measured centre
+cdef double SWING_SHARE = 0.15  # of the legs' spread, by which their middle misses the body's
 cdef double ADAPTS = 0.3  # the share of each measurement that a track's shape takes on
 cdef double BODY_RADIUS_M = 0.25  # a body is wider than the legs that a lidar sees
-cdef double STRIDE_M = 0.8  # from the heel of one foot to the toe of the other
-cdef double WIDEST_GATE_M = 0.9, SAME_THING_M = 0.3
+cdef double STRIDE_M = 0.9  # from the heel of one foot to the toe of the other
+cdef double WIDEST_GATE_M = 0.7, SAME_THING_M = 0.3
 cdef double SLOWEST_M_S = 0.1, RESTING_M_S = 0.3
 cdef int PROOFS = 2  # one may come from a beam that failed, or from a step of the pose
 cdef double STOPPED_AFTER_S = 1.0, MAY_START_AGAIN_S = 10.0
@@ -103,8 +104,8 @@ cdef class Track:
         cdef Centre centre = self.measured()
         cdef Segment part = self.parts[0]
         cdef double error_m = NOISE_M + NOISE_RAD * part.range_m + centre.doubt_m
-        if len(self.parts) == 1:  # the other leg, if it has one, is hidden
-            error_m += self.parts_spread_m
+        # Legs swing about the body, and one may hide the other.
+        error_m += self.parts_spread_m * (1 if len(self.parts) == 1 else SWING_SHARE)
         cdef double variance = self.position_variance + error_m * error_m
         cdef double gain = self.position_variance / variance
         cdef double speed_gain = self.covariance / variance

@@ -19,18 +19,20 @@ cdef struct Window:
 cdef class View:
     cdef object scan, sensor
     cdef readonly double stamp_s
-    cdef readonly double drift_rad  # grows from view to view by how far the heading may have slid
-    cdef double x, y, first_bearing, step
+    cdef double drift_rad  # grows from view to view by how far the heading may have slid
+    cdef double x, y, yaw, angle_min, step
     cdef int count, beams_a_turn
     # Each has an entry for every beam.
-    cdef double[::1] ranges, clear_m
+    cdef const double[:] angles
+    cdef double[::1] ranges, clear_m  # a range is NaN without a return
     cdef double[:, ::1] points
     cdef uint8_t[::1] roles
 
     cdef move(self, by)
     cdef Window window(self, double x, double y, double error_m, double error_rad) noexcept
     cdef Window window_on(self, View other, int beam) noexcept
-    cdef bint is_wider_than(self, int beam, double width_m, double depth_m) noexcept
+    cdef bint is_wider_than(self, int beam, double width_m) noexcept
+    cdef double depth_between_m(self, int beam, int other) noexcept
     cdef bint passes(self, View other, int beam) noexcept
     cdef bint sees_through(self, View other, int beam) except -1
 

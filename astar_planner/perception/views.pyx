@@ -12,37 +12,38 @@ cdef double RANGE_NOISE_M = 0.03
 # How far a pose's error changes between two scans: at once, and with each second between them.
 cdef double JITTER_M = 0.04, DRIFT_M_S = 0.04, JITTER_RAD = 0.006, DRIFT_RAD_S = 0.04
 cdef double ALIGNED_SHARE = 0.15  # of the heading's drift that is left after alignment
-cdef double CURVES_BY_M = 0.17  # from one beam to the next, at the edge of a round body
+cdef double FLAT_M = 0.07, CURVED_M = 0.2  # from beam to beam: on a body's face, and at its edge
 
 
 @cython.final
 cdef class View:
     def __init__(self, scan, robot, const uint8_t[:] returns, const uint8_t[:] on_walls):
         cdef const double[:] ranges = scan.ranges
-        if not ranges.shape[0] == returns.shape[0] == on_walls.shape[0]:
+        cdef const uint8_t[:] is_silent = scan.is_silent
+        self.scan, self.stamp_s, self.count = scan, scan.stamp_s, ranges.shape[0]
+        self.angles, self.angle_min, self.step = scan.angles, scan.angle_min, scan.angle_increment
+        if not self.count == self.angles.shape[0] == returns.shape[0] == on_walls.shape[0]:
             raise ValueError("Each mask needs an entry for every beam.")
-        self.scan, self.stamp_s, self.step = scan, scan.stamp_s, scan.angle_increment
-        self.count, self.beams_a_turn = ranges.shape[0], <int>round(2 * M_PI / fabs(self.step))
+        self.beams_a_turn = <int>round(2 * M_PI / fabs(self.step))
         self.ranges, self.clear_m = np.empty(self.count), np.empty(self.count)
         self.points, self.roles = np.empty((self.count, 2)), np.zeros(self.count, np.uint8)
-        cdef double range_max = scan.range_max, range_m
+        cdef double sure_m = SURE_SHARE_OF_RANGE * scan.range_max
         cdef int beam
         for beam in range(self.count):
-            range_m = ranges[beam]
-            self.ranges[beam] = range_m if returns[beam] else NAN
-            if returns[beam] and range_m < TRACKED_WITHIN_M:
+            self.ranges[beam] = ranges[beam] if returns[beam] else NAN
+            if returns[beam] and ranges[beam] < TRACKED_WITHIN_M:
                 self.roles[beam] = STILL if on_walls[beam] else UNDECIDED
-            # Drivers write "no return" as 0, NaN or a large number.
-            if range_m == 0 or not range_m < range_max:
-                range_m = SURE_SHARE_OF_RANGE * range_max
-            self.clear_m[beam] = range_m
+            self.clear_m[beam] = sure_m if is_silent[beam] else ranges[beam]
+        for beam in range(1, self.count - 1):  # deskewing leaves single beams that say nothing
+            if ranges[beam] < 0:
+                self.clear_m[beam] = min(self.clear_m[beam - 1], self.clear_m[beam + 1])
         if scan.seen_clear is not None:
             self.clear_m = np.fmax(scan.seen_clear[:, 1], 0, dtype=float)
         self.sensor = scan.mount
         self.move(robot)
 
     def succeed(self, View earlier, correction):
-        """Follow on from the view before, by the transform that aligns the two if one is known."""
+        """Follow on from the last view, by the transform that aligns the two if there is one."""
         cdef double slid_rad = DRIFT_RAD_S * (self.stamp_s - earlier.stamp_s)
         if correction is not None:
             self.move(correction)
@@ -52,12 +53,11 @@ cdef class View:
     cdef move(self, by):
         """Apply a transform to the sensor's pose, and so to every return."""
         self.sensor = by.apply(self.sensor)
-        self.x, self.y = self.sensor.x, self.sensor.y
-        self.first_bearing = self.sensor.yaw + self.scan.angle_min
+        self.x, self.y, self.yaw = self.sensor
         cdef int beam
         cdef double bearing
         for beam in range(self.count):
-            bearing = self.first_bearing + beam * self.step
+            bearing = self.yaw + self.angles[beam]
             self.points[beam, 0] = self.x + self.ranges[beam] * cos(bearing)
             self.points[beam, 1] = self.y + self.ranges[beam] * sin(bearing)
 
@@ -81,7 +81,7 @@ cdef class View:
         x, y = x - self.x, y - self.y
         cdef double distance_m = sqrt(x * x + y * y), turn = 2 * M_PI / fabs(self.step)
         cdef double spread = (error_rad + error_m / max(distance_m, error_m)) / fabs(self.step)
-        cdef double middle = (atan2(y, x) - self.first_bearing) / self.step
+        cdef double middle = (atan2(y, x) - self.yaw - self.angle_min) / self.step
         middle, spread = middle - turn * floor(middle / turn), min(spread, self.count)
         # Between two beams, a surface may be as rough as they are far apart.
         error_m += RANGE_NOISE_M + distance_m * fabs(self.step)
@@ -94,15 +94,24 @@ cdef class View:
             JITTER_M + DRIFT_M_S * apart_s, JITTER_RAD + fabs(self.drift_rad - other.drift_rad),
         )
 
-    cdef bint is_wider_than(self, int beam, double width_m, double depth_m) noexcept:
-        """Whether the surface that a beam hit goes on so far to one side, within this depth."""
+    cdef bint is_wider_than(self, int beam, double width_m) noexcept:
+        """Whether a beam hit a face this wide, or its curved edge. Along a row of thin bars,
+        neighbouring returns differ more in depth."""
         cdef double beams = 0.8 * width_m / (self.ranges[beam] * fabs(self.step))
-        cdef int side, other, reach = <int>ceil(min(beams, self.count))
+        cdef int reach = <int>ceil(min(beams, self.count)), side, near, far
         for side in (-1, 1):
-            other = self.wrapped(beam + side * reach)
-            if other >= 0 and -CURVES_BY_M < self.ranges[other] - self.ranges[beam] < depth_m:
+            near, far = beam + side * reach, beam + 2 * side * reach
+            if fabs(self.depth_between_m(beam, near)) < FLAT_M:
                 return True
+            if 0 < self.depth_between_m(beam, near) < CURVED_M:
+                if fabs(self.depth_between_m(near, far)) < FLAT_M:
+                    return True
         return False
+
+    cdef double depth_between_m(self, int beam, int other) noexcept:
+        """How much deeper the first beam's return is. NaN unless both have one."""
+        beam, other = self.wrapped(beam), self.wrapped(other)
+        return self.ranges[beam] - self.ranges[other] if beam >= 0 and other >= 0 else NAN
 
     cdef bint passes(self, View other, int beam) noexcept:
         """Whether, from above, every beam that may point at another view's return goes past it."""
@@ -116,7 +125,7 @@ cdef class View:
         # A chair's leg can hide between two beams, and a post behind one that failed.
         cdef int gaps = 1 + silent if silent <= MOST_FAILURES else 1
         cdef double hidden_m = gaps * window.distance_m * fabs(self.step)
-        return other.is_wider_than(beam, hidden_m, window.depth_error_m)
+        return other.is_wider_than(beam, hidden_m)
 
     cdef bint sees_through(self, View other, int beam) except -1:
         """Whether this view shows the place of another's return to be empty."""
