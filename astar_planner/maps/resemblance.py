@@ -12,7 +12,7 @@ _BLOCK_M = 0.2  # walls are compared in blocks of this size, and may be a block 
 _SAMPLES, _FEWEST_BLOCKS = 1000, 20
 # Maps differ when each has this share of walls that the other lacks. Building or moving furniture
 # changes less, and exploring adds walls only where the other map knows nothing.
-_UNMATCHED_SHARE = 0.12
+_UNMATCHED_SHARE = 0.15
 _LEAST_OVERLAP = 0.2
 # How far a loop closure may move a map, and turn it about its middle.
 _SHIFTS_M, _TURNS_RAD = np.arange(-1.5, 1.6, 0.25), np.radians([0, -2, 2, -4, 4, -6, 6])
@@ -44,7 +44,7 @@ class _Sketch:
         is_wall = np.pad(blocks >= wall_threshold, 2)
         self._near_wall = dilated(is_wall, 1)
         self._is_known = np.pad(blocks != UNKNOWN, 2) | self._near_wall
-        cells = np.argwhere(blocks >= wall_threshold)
+        cells = np.argwhere((is_wall & dilated(~is_wall, 1))[2:-2, 2:-2])  # a solid's outline
         self.walls = self._grid.to_world(
             centres_of(cells[:: math.ceil(len(cells) / _SAMPLES) or 1])
         )
@@ -56,11 +56,13 @@ class _Sketch:
         return turned + np.stack(np.meshgrid(_SHIFTS_M, _SHIFTS_M), -1).reshape(-1, 1, 2)
 
     def holds(self, walls: Floats) -> bool:
-        """Whether any of K x N x 2 sets of walls lies on this map's, as far as it knows."""
+        """Whether any of K x N x 2 sets of walls lies on this map's, as far as it knows. The
+        middle set is the one that has not been shifted."""
         cells = cells_under(self._grid.to_grid(walls.reshape(-1, 2))) + 2
         index = tuple(cells.clip(0, np.subtract(self._is_known.shape, 1)).T)
         known, matched = (
             mask[index].reshape(len(walls), -1).mean(axis=1)
             for mask in (self._is_known, self._near_wall)
         )
+        known = np.maximum(known, known[len(known) // 2])  # walls pushed off the map match nothing
         return bool(((known > _LEAST_OVERLAP) & (matched >= (1 - _UNMATCHED_SHARE) * known)).any())

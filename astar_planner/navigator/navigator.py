@@ -61,6 +61,7 @@ class Navigator:
         self._maps = MapIntake(self.world.costmap)
         self._supervisor: GoalSupervisor | None = None  # made at a goal's first step
         self._ending, self._ending_is_news = _READY, False
+        self._ended_by: Status | State | None = None
         self._now_s = -math.inf
         self._repairs_before = 0
 
@@ -143,6 +144,7 @@ class Navigator:
     def end_goal(self, status: Status | State, message: str) -> None:
         """End any job, waypoints and all. The status stands until the next."""
         self._ending, self._ending_is_news = Decision(status, message), True
+        self._ended_by = self.decision.status if status is State.GAVE_UP else None
         if self.progress and self.progress.ending is None:
             self.progress = self.progress.ended(self._ending)
         self._enter(Phase.IDLE, self._ending)
@@ -179,10 +181,7 @@ class Navigator:
         if self.phase is not Phase.IDLE:
             self._pursue(now_s)
         if self.phase is Phase.IDLE:
-            # How a goal ended is told at least once, even while an input is missing.
-            problem = None if self._ending_is_news else self.problem(now_s)
-            self._ending_is_news = False
-            self._enter(Phase.IDLE, problem or self._ending)
+            self._enter(Phase.IDLE, self._while_idle(now_s))
         return self.decision
 
     def problem(self, now_s: float, bearing: float | None = 0.0) -> Decision | None:
@@ -213,6 +212,13 @@ class Navigator:
         if advice := self._advice():
             decision = dataclasses.replace(decision, message=f"{decision.message} {advice}")
         self.phase, self.decision = phase, decision
+
+    def _while_idle(self, now_s: float) -> Decision:
+        """How a goal ended is told at least once, and for as long as a fault that ended it lasts.
+        Otherwise a fault of the inputs comes first."""
+        problem = None if self._ending_is_news else self.problem(now_s)
+        self._ending_is_news = False
+        return self._ending if problem is None or problem.status is self._ended_by else problem
 
     def _pursue(self, now_s: float) -> None:
         supervisor, robot = self._supervisor or self._begin_goal(now_s), self.world.robot

@@ -1,4 +1,4 @@
-"""A point cloud as a scan: the nearest obstacle on each bearing, within a band of heights."""
+"""A point cloud as a scan: the nearest obstacle or drop on each bearing."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from astar_planner.common.arrays import Floats, Indices, Mask
 from astar_planner.common.tunable import Tunable, setting
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose
+from astar_planner.perception.floor import follow_floor
 from astar_planner.perception.scan import Scan, outside_body
 
 if TYPE_CHECKING:
@@ -28,7 +29,10 @@ _SLAB_M, _SLABS = 0.11, 32
 @dataclass(frozen=True, kw_only=True)
 class CloudSettings(Tunable):
     min_obstacle_height_m: float = setting(
-        0.1, "A cloud's points lower than this above base_frame are floor.", (-10, 10)
+        0.1,
+        "A cloud's points lower than this above the floor are part of it. A value of 0 or less "
+        "is a height above base_frame, for one that lies above the floor.",
+        (-10, 10),
     )
     max_obstacle_height_m: float = setting(
         2.0, "Points higher than this pass over the robot.", (-10, 100)
@@ -46,7 +50,8 @@ class CloudScan(Scan):
     leaves the view, or slips between a lidar's rings, is remembered."""
 
     sensor_height_m: float
-    solid_m: Floats
+    solid_m: Floats  # NaN for a drop
+    floor_from_m: Floats  # on each bearing, the distance from which floor is in view
     # One ray for each [bearing, elevation]: how far over the floor it went, and its rise a metre.
     depths_m: Floats
     slopes: Floats
@@ -59,7 +64,10 @@ class CloudScan(Scan):
         distances_m, bearings = _polar(points[:, 0], points[:, 1])
         passes_at_m = self.sensor_height_m + self.slopes[bearings] * distances_m[:, None]
         within = (heights_m[:, :1] <= passes_at_m) & (passes_at_m <= heights_m[:, 1:])
-        return (within & (self.depths_m[bearings] > distances_m[:, None])).max(axis=1)
+        passed = (within & (self.depths_m[bearings] > distances_m[:, None])).max(axis=1)
+        # A drop is gone only if floor is seen on both sides of it.
+        shows_floor = self.floor_from_m[bearings] < distances_m - _FACE_DEPTH_M
+        return np.where(np.isnan(heights_m[:, 0]), shows_floor, passed)
 
 
 def scan_of_cloud(
@@ -76,12 +84,21 @@ def scan_of_cloud(
     rays = np.zeros((2, _BEARINGS, _ELEVATIONS))
     rays[0, bearings, rows], rays[1, bearings, rows] = distances_m, slopes
 
-    hit = (heights_m >= band.min_obstacle_height_m) & (heights_m <= band.max_obstacle_height_m)
+    floor_m, findings = follow_floor(
+        distances_m.astype(float), bearings, heights_m.astype(float), _BEARINGS, float(sensor[2])
+    )
+    floor_from_m, nearest_floor_m, drops_m = findings.T
+    above_m = heights_m - floor_m
+    if band.min_obstacle_height_m <= 0:
+        above_m += nearest_floor_m[bearings].clip(max=0)
+    hit = (above_m >= band.min_obstacle_height_m) & (above_m <= band.max_obstacle_height_m)
     near = hit & (distances_m <= body.enclosing_radius_m + math.hypot(*sensor[:2]))
     hit[near] = outside_body(points[valid[near], :2], body.body_radius_m, body.outline)
     distances_m, bearings, heights_m = distances_m[hit], bearings[hit], heights_m[hit]
     ranges_m = _least_by_bearing(distances_m, bearings)
     on_face = distances_m <= ranges_m[bearings] + _FACE_DEPTH_M
+    solid_m = _solid_spans(heights_m[on_face], bearings[on_face])
+    solid_m[drops_m < ranges_m], ranges_m = np.nan, np.minimum(ranges_m, drops_m)
     return CloudScan(
         ranges=np.where(np.isfinite(ranges_m), ranges_m, np.nan),
         angle_min=_BEARING_STEP / 2 - math.pi,
@@ -92,7 +109,8 @@ def scan_of_cloud(
             [np.zeros(_BEARINGS), np.minimum(ranges_m, rays[0].max(axis=1))]
         ),
         sensor_height_m=float(sensor[2]),
-        solid_m=_solid_spans(heights_m[on_face], bearings[on_face]),
+        solid_m=solid_m,
+        floor_from_m=floor_from_m,
         depths_m=rays[0],
         slopes=rays[1],
     )

@@ -26,6 +26,7 @@ _BLIND_SCANS = 3
 # Some drivers send each sweep twice, so one that repeats is given this long.
 _REPEATS_FOR_S = 0.25
 _MOVED_M, _TURNED_RAD = 0.15, 0.1  # more than a standing robot's pose wanders
+_EXACT_M = 0.002
 _WIDEST_CAMERA_RAD = math.radians(130)
 
 
@@ -122,13 +123,17 @@ def _dead_beams(scan: Scan, sensor: Pose, solid: Mask, hit: Mask, walls: Walls) 
 
 
 def _changes_the_view(scan: Scan, motion: Pose, body: RobotSettings) -> bool:
-    """Whether the scan's own returns would read otherwise after a motion. Driving along a bare
-    corridor changes nothing."""
+    """Whether a live sensor would read otherwise after a motion. A real one always does, if only
+    by its noise. An exact, simulated one does not as it drives along a bare corridor."""
     if motion.distance_to((0, 0)) < _MOVED_M and abs(wrap_angle(motion.yaw)) < _TURNED_RAD:
         return False
     hit, points = scan.returns(body.body_radius_m, body.outline)
-    if not hit.any():
+    ranges_m = scan.ranges[hit]
+    if len(ranges_m) < 5:
         return False
+    if np.median(np.abs(np.diff(ranges_m, 3))) > _EXACT_M:
+        return True
     x, y = motion.apply(scan.mount).inverse().apply_to_points(points).T
-    read_m = np.interp(np.arctan2(y, x), scan.angles[hit], scan.ranges[hit], period=math.tau)
-    return bool(np.mean(np.abs(np.hypot(x, y) - read_m) > _MOVED_M / 2) > 0.1)
+    read_m = np.interp(np.arctan2(y, x), scan.angles[hit], ranges_m, period=math.tau)
+    errors_m = np.minimum(np.hypot(x, y), ranges_m.max()) - read_m
+    return bool(np.mean(np.abs(errors_m) > _MOVED_M / 2) > 0.1)

@@ -106,3 +106,58 @@ def test_the_robots_own_body_hides_nothing_behind_it():
 def test_an_empty_band_is_refused():
     with pytest.raises(InputError, match="less than max_obstacle_height_m"):
         CloudSettings(min_obstacle_height_m=1, max_obstacle_height_m=0.5)
+
+
+def floor_up_to(x):
+    return (-50, -50, -2, x, 50, 0)
+
+
+@pytest.mark.parametrize(
+    "view", [{}, {"sensor": (0.1, 0, 0.8)}, LIDAR], ids=["low", "high", "rings"]
+)
+@pytest.mark.parametrize("degrees", [3, 4.8, 8, -8])
+def test_a_ramp_of_up_to_8_degrees_is_floor(view, degrees):
+    room = Room(floor=floor_up_to(3), ramp=(3, degrees), **view)
+    assert all(len(room.look([], x)) == 0 for x in np.linspace(0.1, 2.9, 15))
+
+
+def test_a_ramp_is_floor_through_a_cameras_noise(rng):
+    room = Room()
+    for x in np.linspace(0.1, 2.9, 15):
+        points = depth_points([FAR_WALL], (x, 2, 0), floor=floor_up_to(3), ramp=(3, 8))
+        assert len(room.add(points + rng.normal(0, 0.015, points.shape), x)) == 0
+
+
+@pytest.mark.parametrize("degrees", [20, -20])
+def test_a_steep_slope_is_not_floor(degrees):
+    marks = Room(floor=floor_up_to(3), ramp=(3, degrees)).look([], x=2.4)
+    assert len(marks) > 10 and 2.9 < marks[:, 0].min() < 3.6
+
+
+def test_a_low_box_on_a_ramp_is_marked():
+    box = (3.8, 1.8, 0, 3.9, 2.2, 0.8 * np.tan(np.radians(8)) + 0.15)
+    marks = Room(floor=floor_up_to(3), ramp=(3, 8)).look([box], x=2)
+    assert len(marks) and np.abs(marks[:, 0] - 3.8).max() < 0.11
+
+
+@pytest.mark.parametrize("depth_m", [0.17, 0.5, 1.5])
+def test_the_edge_of_a_drop_is_marked_and_stays_so_once_it_is_under_the_view(depth_m):
+    room, below = Room(floor=floor_up_to(3)), (3, -50, -2, 50, 50, -depth_m)
+    for x in np.linspace(1.7, 2.7, 11):
+        marks = room.look([below], x)
+        ahead = marks[np.abs(marks[:, 1] - 2) < 0.3]
+        assert len(ahead) > 5 and 2.75 < ahead[:, 0].min() <= 3
+
+
+def test_a_drop_that_has_been_covered_is_cleared():
+    room = Room(floor=floor_up_to(3))
+    assert len(room.look([(3, -50, -2, 50, 50, -0.5)], x=1.8))
+    for _ in range(5):
+        marks = room.look([(3, -50, -2, 50, 50, 0)], x=1.8)
+    assert len(marks) == 0
+
+
+def test_a_base_frame_above_the_floor_makes_no_drop_and_hides_no_box():
+    room = Room(floor=(-50, -50, -1, 50, 50, -0.15))
+    assert len(room.look([], x=1)) == 0
+    assert len(room.look([(3, 1.8, -0.15, 3.2, 2.2, 0.05)], x=1)) > 5
