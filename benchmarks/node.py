@@ -213,7 +213,7 @@ def main() -> None:
         + f"\n\nBuilding and publishing a Path of 1,000 poses takes {publishing(Rig())}."
     )
     rclpy.shutdown()
-    publish("performance.md", "node", text)
+    publish("benchmarks.md", "node", text)
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ sys.path.insert(0, str(DOCS.parent / "test" / "support"))
 from laser_log import LAB_GOAL, empty_lab, play_laser_log  # isort: skip
 
 MAPS = ("depot", "warehouse", "100by100_20", "willow")
-PADDING_M = 0.07  # spelled out, so that every version inflates alike
+PADDING_M = 0.0  # Nav2's rule, by which every version inflates alike
 DRIVES, SCANS_A_DRIVE, SHORTEST_DRIVE_M = 6, 200, 10.0
 WALKERS_A_GROUP, GROUP_EVERY_M = 2, 7.0
 BOX_M, AHEAD_M, SCANS_A_BOX, BOX_STAYS_S = 0.5, 3.0, 40, (1.0, 8.0)

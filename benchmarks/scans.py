@@ -84,7 +84,7 @@ def main() -> None:
         f"distance transform of warehouse took {transform_s * 1e3:.0f} ms\nin the same run, on "
         f"{machine()}."
     )
-    publish("performance.md", "scans", f"{method}\n\n{table(header, rows)}")
+    publish("benchmarks.md", "scans", f"{method}\n\n{table(header, rows)}")
 
 
 if __name__ == "__main__":

@@ -156,7 +156,7 @@ cdef class AStar(Search):
 
 
 cdef object found(method, int64_t expansions, cells, double cost, bint repaired, double bound):
-    """A successful Route, without its constructor, which takes longer than a quick repair."""
+    """A successful Route, without its constructor, which takes longer than a short search."""
     fields = (status_of(FOUND), method, expansions, cells, cost, repaired, bound)
     return tuple.__new__(Route, fields + OTHER_FIELDS)
 

@@ -1,7 +1,6 @@
 """The default search: one tree of costs to the goal, grown by A* and kept exact by D* Lite."""
 
 from libc.stdint cimport INT64_MAX, int64_t
-from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
 from astar_planner.costmap.cost_grid cimport Box
@@ -37,7 +36,8 @@ cdef class Replanner(Search):
     "A*": a fresh search from the goal, which starts the tree.
     "guided A*": a search from the robot, with the tree as its heuristic. It answers while a change
     has not lasted, or D* Lite has not finished taking it in.
-    "D* Lite": read off the tree, which is exact for the costs as they are.
+    "D* Lite": read off the tree, which is exact for the costs as they are. `repair_count` says how
+    often D* Lite has had to change it.
 
     If `eager` is set, D* Lite takes in every change at once and gives every answer but the first.
     """
@@ -206,26 +206,20 @@ cdef class Replanner(Search):
         cdef vector[int] route
         labels = self.backward.store.labels
         cost = self.repairer.rhs(self.start) if self.inherited else g_of(labels, self.start)
-        if cost < INFINITE:
-            descend(labels, &self.space.moves, self.start, cost, route)
         self.method = "D* Lite"
-        return self._answer(FOUND if cost < INFINITE else EXHAUSTED, route, cost, expansions)
+        if cost == INFINITE:
+            return Route(status_of(EXHAUSTED), self.method, expansions, repaired=True)
+        descend(labels, &self.space.moves, self.start, cost, route)
+        cells = self.space.cells_of(route)
+        return found(self.method, expansions, cells, cost / <double>STRAIGHT, True, 1)
 
     cdef object _search_guided(self, Stop stop, int64_t expansions):
-        cdef vector[int] route
-        cdef Outcome outcome
         self.bound.labels, self.bound.horizon = self.backward.store.labels, self._horizon()
         self.bound.to_robot = heuristic_to(self.space, self.start, OCTILE)
         self._allow_for_falls()
-        self.forward.begin(self.start, self.goal)
-        with nogil:
-            outcome = self.forward.resume(stop, INT64_MAX)
-            if outcome == FOUND:
-                self.forward.trace(self.goal, route)
-                reverse(route.begin(), route.end())
-        self.method = "guided A*"
-        cost = g_of(self.forward.store.labels, self.goal)
-        return self._answer(outcome, route, cost, expansions + self.forward.expansions)
+        back = self.forward.search(self.goal, self.start, stop)  # it sets out from the second
+        self.method, expansions = "guided A*", expansions + back.expansions
+        return Route(back.status, self.method, expansions, back.cells[::-1], back.cost, True)
 
     cdef void _allow_for_falls(self) noexcept nogil:
         cdef Box box, hull = Box(self.space.grid.height, self.space.grid.width, 0, 0)
@@ -240,9 +234,3 @@ cdef class Replanner(Search):
                 for cell in range(first, first + box.right - box.left):
                     least = min(least, g_of(self.bound.labels, cell))
         self.bound.fallen, self.bound.beyond_fallen = hull, least
-
-    cdef object _answer(self, Outcome outcome, vector[int]& route, int64_t cost, expansions):
-        if outcome != FOUND:
-            return Route(status_of(outcome), self.method, expansions, repaired=True)
-        cells = self.space.cells_of(route)
-        return found(self.method, expansions, cells, cost / <double>STRAIGHT, True, 1)

@@ -9,6 +9,7 @@ import reference
 from scenes import POINT_ROBOT, centre, cluttered, open_cells, room
 
 from astar_planner import Grid, Planner, Settings
+from astar_planner.search.heuristics import landmarks
 
 INFLATED = Settings(robot_radius_m=0.05, inflation_radius_m=0.2, goal_tolerance_m=0)
 STRAIGHT_STEP = 816
@@ -214,7 +215,9 @@ def test_maps_with_little_or_no_floor_can_be_prepared(occupancy):
     assert planner.plan((0.5, 0.5), (0.5, 0.5)).found == (occupancy[0][0] == 0)
 
 
-def test_sums_do_not_wrap_on_a_serpentine_of_ten_million_cells():
+def test_sums_do_not_wrap_on_a_serpentine_of_ten_million_cells(monkeypatch):
+    # Landmarks spare nothing in a single corridor, but their distances must still be sound.
+    monkeypatch.setattr(landmarks, "_TOO_SMALL_TO_TRY_BYTES", np.inf)
     side = 3163
     occupancy = np.zeros((side, side), np.int8)
     occupancy[1::4, :-1] = occupancy[3::4, 1:] = 100

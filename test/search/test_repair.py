@@ -79,6 +79,22 @@ class Walk:
         self.plan = self.planner.replan(self.point(self.here))
 
 
+class SensedWalk(Walk):
+    """The map stands, so landmarks stay in use. Only marks come and go."""
+
+    def paint(self, cell, values):
+        costmap = self.planner.costmap
+        cells = np.argwhere(np.ones(values.shape)) + cell
+        wanted = (values == 100).ravel()[costmap.grid.contains_each(cells)]
+        cells = cells[costmap.grid.contains_each(cells)]
+        self.undo.append(cells[(costmap.overlay[tuple(cells.T)] > 0) != wanted])
+        costmap.flip_marks(self.undo[-1])
+
+    def reopen(self):
+        for _ in range(min(len(self.undo), 3)):
+            self.planner.costmap.flip_marks(self.undo.pop())
+
+
 def idle_until_done(planner):
     while not planner.prepare_slice(landmarks=False):
         pass
@@ -111,7 +127,7 @@ def follow_walks(rng, between, episodes, shape, eager=False):
     tally = Counter()
     for episode in range(episodes):
         settings = SETTINGS[episode % len(SETTINGS)]
-        walk = Walk(rng, settings, shape)
+        walk = (SensedWalk if episode % 2 else Walk)(rng, settings, shape)
         planner = walk.planner
         planner.search.eager = eager
         judge = Planner(planner.costmap, settings)  # never given landmarks
