@@ -69,7 +69,8 @@ class Pilot:
     @property
     def events(self) -> list[Event]:
         """The last few stops, yields and hard brakings, oldest first."""
-        return sorted(self.navigator.events.recent, key=lambda event: event.time_s)
+        events = *self.navigator.events.recent, *self.follower.events.recent
+        return sorted(events, key=lambda event: event.time_s)
 
     def go_to(self, goal: Sequence[float]) -> None:
         """(x, y) or (x, y, yaw). Like every job, it takes the place of any under way."""

@@ -1,79 +1,112 @@
-"""What the lidars see right now, relative to the robot, so that pose error cannot hide it."""
+"""What the lidars see, kept in the odometry frame so that pose error cannot hide or shift it."""
 
 from __future__ import annotations
 
 import math
+from collections import deque
+from collections.abc import Collection
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats
-from astar_planner.follower.velocity import Velocity
-from astar_planner.geometry.pose import Pose
+from astar_planner.common.arrays import Floats, Mask
+from astar_planner.follower.motion_estimator import MotionEstimator
+from astar_planner.follower.points import Points
 from astar_planner.perception.scan import Scan
 from astar_planner.settings import RobotSettings
 
-_MARGIN_M = 0.025
-_RANGE_M = 2.0
 # An empty scan may be a blind one, but a run of them is an open field.
 _EMPTY_SCANS_DOUBTED = 5
-# Less than the padding of a swept body's path, or the guard would stop the robot on it.
-_SWEEP_MARGIN_M = 0.012
-_SWEEP_STEP_M = 0.01
+_SCANS_KEPT = 3  # something thinner than the gap between beams shows only in some scans
+_SAME_SURFACE_M, _SMOOTH_M = 0.08, 0.04
+_LONGEST_LATENCY_S = 1.0  # an older stamp is on some other clock
+_NO_POINTS = np.empty((0, 2))
+
+
+class _Sensor:
+    def __init__(self) -> None:
+        self.waiting: Scan | None = None
+        self.received_s: float | None = None
+        self.range_m = math.inf
+        self.points = _NO_POINTS
+        self.seen_s = 0.0
+        self._empty_scans = 0
+        self._earlier: deque[Floats] = deque(maxlen=_SCANS_KEPT)
+        self._thin: deque[Floats] = deque(maxlen=_SCANS_KEPT)
+
+    def believe(self, points: Floats, is_lone: Mask) -> None:
+        """A return with no neighbour may be dust. It counts once another scan has shown it too."""
+        self._empty_scans = 0 if len(points) else self._empty_scans + 1
+        if 0 < self._empty_scans <= _EMPTY_SCANS_DOUBTED:
+            return
+        lone = points[is_lone]
+        if len(lone):
+            earlier = Points(np.concatenate([_NO_POINTS, *self._earlier]))
+            lone = lone[earlier.are_near(lone, _SAME_SURFACE_M)]
+        if not len(points):
+            self._thin.clear()
+        self._earlier.append(points)
+        self._thin.append(lone)
+        self.points = np.concatenate([points[~is_lone], *self._thin])
 
 
 class CollisionMonitor:
-    """The latest returns of each sensor, carried along by the robot's own commanded motion."""
+    """`update` takes in the scans that `see` was given since the last command."""
 
-    def __init__(self, robot: RobotSettings) -> None:
-        self.robot = robot
-        self._returns: dict[str, Floats] = {}
-        self._empty_scans: dict[str, int] = {}
-        self._points = np.empty((0, 2))
-
-    def see(self, sensor: str, scan: Scan) -> None:
-        points = scan.returns(self.robot.body_radius_m, self.robot.outline)[1]
-        self._empty_scans[sensor] = 0 if len(points) else self._empty_scans.get(sensor, 0) + 1
-        if not 0 < self._empty_scans[sensor] <= _EMPTY_SCANS_DOUBTED:
-            reach_m = self.robot.enclosing_radius_m + _RANGE_M
-            self._returns[sensor] = points[np.hypot(*points.T) < reach_m]
-            self._points = np.concatenate(list(self._returns.values()))
-
-    def move(self, motion: Pose) -> None:
-        back = motion.inverse()
-        self._returns = {name: back.apply_to_points(seen) for name, seen in self._returns.items()}
-        self._points = back.apply_to_points(self._points)
+    def __init__(self) -> None:
+        self._sensors: dict[str, _Sensor] = {}
 
     @property
-    def clearance_m(self) -> float:
-        """From the body to the nearest return."""
-        return float(self.robot.distances_m(self._points).min(initial=math.inf))
+    def points(self) -> Floats:
+        return np.concatenate([_NO_POINTS, *(sensor.points for sensor in self._sensors.values())])
 
-    def room_m(self, bearings: Floats) -> Floats:
-        """How far the disc that encloses the robot could drive straight along each bearing."""
-        x, y = self._points[:, :1], self._points[:, 1:]
-        cos, sin = np.cos(bearings), np.sin(bearings)
-        ahead, aside = x * cos + y * sin, y * cos - x * sin
-        overlap = (self.robot.enclosing_radius_m + _MARGIN_M) ** 2 - aside**2
-        until_contact = np.maximum(ahead - np.sqrt(np.maximum(overlap, 0)), 0)
-        in_the_way = (overlap > 0) & (ahead > 0)
-        return np.where(in_the_way, until_contact, math.inf).min(axis=0, initial=math.inf)
+    @property
+    def range_m(self) -> float:
+        """How far from the robot's origin the best lidar sees."""
+        return max((sensor.range_m for sensor in self._sensors.values()), default=math.inf)
 
-    def room_along_m(self, way: Velocity, up_to_m: float) -> float:
-        """How far the body itself could go along a curve; infinite if more than `up_to_m`.
+    def stalest(self, now_s: float) -> tuple[float, str]:
+        """For how long a sensor has been silent, and its name."""
+        ages = ((now_s - (each.received_s or 0), name) for name, each in self._sensors.items())
+        return max(ages, default=(0.0, ""))
 
-        `way` moves no part of the body faster than 1 m/s. A return that is within the margin
-        already only forbids going nearer.
-        """
-        up_to_m = min(up_to_m, _RANGE_M)
-        gaps_m = self.robot.distances_m(self._points)
-        in_reach = gaps_m < up_to_m + _SWEEP_STEP_M + _SWEEP_MARGIN_M
-        points, gaps_m = self._points[in_reach], gaps_m[in_reach]
-        least_m, travelled_m = np.minimum(gaps_m, _SWEEP_MARGIN_M), 0.0
-        while len(points) and travelled_m <= up_to_m:
-            step_m = min(max(float((gaps_m - least_m).min()), _SWEEP_STEP_M), 10 * _SWEEP_STEP_M)
-            points = way.over(step_m).inverse().apply_to_points(points)
-            gaps_m = self.robot.distances_m(points)
-            if (gaps_m < least_m - 1e-6).any():
-                return travelled_m
-            travelled_m += step_m
-        return math.inf
+    def see(self, name: str, scan: Scan, received_s: float | None) -> None:
+        sensor = self._sensors.get(name) or self._sensors.setdefault(name, _Sensor())
+        sensor.waiting, sensor.received_s = scan, received_s
+
+    def keep_only(self, names: Collection[str]) -> None:
+        self._sensors = {name: each for name, each in self._sensors.items() if name in names}
+
+    def update(
+        self, robot: RobotSettings, estimator: MotionEstimator, reach_m: float, now_s: float
+    ) -> None:
+        for sensor in self._sensors.values():
+            scan, sensor.waiting = sensor.waiting, None
+            if scan is None:
+                continue
+            if sensor.received_s is None:
+                sensor.received_s = now_s
+            sweep_s = scan.time_increment * (len(scan.ranges) - 1)
+            began_s = scan.stamp_s
+            if not (began_s and 0 <= now_s - began_s <= _LONGEST_LATENCY_S):
+                began_s = sensor.received_s - sweep_s
+            sensor.range_m = scan.range_max - math.hypot(*scan.mount[:2])
+
+            hit, points = scan.returns(robot.body_radius_m, robot.outline)
+            is_near = np.hypot(*points.T) < reach_m
+            beams, points = np.flatnonzero(hit)[is_near], points[is_near]
+            placed = estimator.odometry_at(began_s).apply_to_points(points)
+            if sweep_s:  # each beam was taken from its own place
+                last = estimator.odometry_at(min(began_s + sweep_s, now_s)).apply_to_points(points)
+                placed += (beams / (len(hit) - 1))[:, None] * (last - placed)
+            sensor.believe(*_surfaces(placed))
+
+
+def _surfaces(points: Floats) -> tuple[Floats, Mask]:
+    """Returns in the order of their beams, with less noise, and which have no neighbour."""
+    if not len(points):
+        return points, np.zeros(0, bool)
+    steps_m = np.concatenate([[math.inf], np.hypot(*(points[1:] - points[:-1]).T), [math.inf]])
+    is_smooth = np.maximum(steps_m[1:-2], steps_m[2:-1]) < _SMOOTH_M
+    means = (points[:-2] + points[1:-1] + points[2:]) / 3
+    np.copyto(points[1:-1], means, where=is_smooth[:, None])
+    return points, np.minimum(steps_m[:-1], steps_m[1:]) > _SAME_SURFACE_M

@@ -1,115 +1,163 @@
-"""Turns a path into velocities, within the base's limits and short of what the lidars see."""
+"""Turns a path into velocities from which the robot can always stop short of what it knows of."""
 
 from __future__ import annotations
 
-import dataclasses
-
-import numpy as np
+import math
 
 from astar_planner.common.arrays import Floats
+from astar_planner.common.event_log import EventLog
+from astar_planner.follower.braking import SafeStop
 from astar_planner.follower.collision_monitor import CollisionMonitor
-from astar_planner.follower.pursuit import Pursuit
+from astar_planner.follower.look_ahead import Choice, choose
+from astar_planner.follower.motion_estimator import MotionEstimator
+from astar_planner.follower.path_progress import PathProgress
+from astar_planner.follower.scene import SceneBuilder
 from astar_planner.follower.settings import FollowerSettings
-from astar_planner.follower.status import FollowerStatus
-from astar_planner.follower.tracking import Tracking
+from astar_planner.follower.stall_detector import StallDetector
+from astar_planner.follower.status import FollowerStatus, StatusKeeper
 from astar_planner.follower.velocity import Velocity
-from astar_planner.geometry.pose import Pose, wrap_angle
+from astar_planner.geometry.pose import Pose
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.surroundings import Surroundings
 
-_PROGRESS_M, _PROGRESS_RAD = 0.1, 1.0
+_FIRST_PERIOD_S, _LONGEST_PERIOD_S = 0.05, 0.5
+_CHOOSE_EVERY_S = 0.09
+_SCAN_PERIOD_S = 0.15
+_SPARE_M = 0.1
 
 
 class Follower:
-    """Give it a path and scans as they come, and call `drive` at a steady rate."""
+    """Give it a path, scans and surroundings as they come, and call `drive` at a steady rate."""
 
     def __init__(self, settings: FollowerSettings | None = None) -> None:
         self.settings = settings or FollowerSettings()
-        self.monitor = CollisionMonitor(self.settings)
-        self._path = np.empty((0, 3))
-        self._steering = self._new_steering()
-        self._driven_s: float | None = None
-        self.halt()
+        self.events = EventLog()
+        self.monitor = CollisionMonitor()
+        self.estimator = MotionEstimator()
+        self.velocity = Velocity()  # the last command
+        self._rolling = Velocity()  # the same, unless that outran the brakes
+        self._progress = PathProgress(self.settings)
+        self._scenes = SceneBuilder(self.settings)
+        self._stall, self._stop = StallDetector(), SafeStop()
+        self._status = StatusKeeper(self.events)
+        self._choice, self._chosen_s = Choice(), -math.inf
+        self._limit_m_s = math.inf
+        self._now_s: float | None = None
 
     @property
     def has_path(self) -> bool:
-        return len(self._path) > 0
-
-    @property
-    def is_stuck(self) -> bool:
-        return self._still_s > self.settings.progress_timeout_s
+        return len(self._progress.path) > 0
 
     @property
     def status(self) -> FollowerStatus:
-        if not self.has_path:
-            return FollowerStatus.IDLE
-        return FollowerStatus.NO_PROGRESS if self.is_stuck else FollowerStatus.FOLLOWING
+        return self._status.status if self.has_path else FollowerStatus.IDLE
 
     @property
     def message(self) -> str:
-        if self.is_stuck:
-            return "The robot is not moving. Check its motors, and what it touches."
-        return "Following the path." if self.has_path else "No path to follow."
+        return self._status.message if self.has_path else "No path to follow."
 
-    def see(self, sensor: str, scan: Scan) -> None:
-        self.monitor.see(sensor, scan)
+    @property
+    def is_stuck(self) -> bool:
+        return self.status is FollowerStatus.NO_PROGRESS
+
+    def configure(self, settings: FollowerSettings) -> None:
+        self.settings = settings
+        self._scenes.configure(settings)
+        self._progress.configure(settings)
+
+    def follow(self, path: Floats) -> None:
+        """N x 3 poses. An empty path brakes the robot, so go on calling `drive`."""
+        if self._progress.follow(path):
+            self._chosen_s = -math.inf
+
+    def halt(self) -> None:
+        """Note that the base has been told to stop at once."""
+        self.velocity = Velocity()
+
+    def see(self, sensor: str, scan: Scan, received_s: float | None = None) -> None:
+        """Without `received_s`, the scan counts as arriving at the next command."""
+        self.monitor.see(sensor, scan, received_s)
 
     def expect(self, surroundings: Surroundings) -> None:
-        self._surroundings = surroundings
+        self._scenes.expect(surroundings)
 
     def limit_speed(self, m_s: float | None) -> None:
         """A top speed below `max_speed_m_s`, or None to lift it."""
-        top_m_s = min(m_s or self.settings.max_speed_m_s, self.settings.max_speed_m_s)
-        self._steering.settings = dataclasses.replace(self.settings, max_speed_m_s=top_m_s)
-
-    def configure(self, settings: FollowerSettings) -> None:
-        steers_otherwise = settings.search.checks_body != self.settings.search.checks_body
-        self.settings = self.monitor.robot = self._steering.settings = settings
-        if steers_otherwise:
-            self._steering = self._new_steering()
-            self.follow(self._path)
-
-    def follow(self, path: Floats) -> None:
-        """N x 3 poses. An empty path halts the robot at once."""
-        self._path = path
-        self._steering.follow(path)
-        if not self.has_path:
-            self.halt()
-
-    def halt(self) -> None:
-        self.velocity, self._still_s = Velocity(), 0.0
-        self._last_progress: Pose | None = None
+        self._limit_m_s = m_s if m_s and m_s > 0 else math.inf
 
     def drive(self, robot: Pose, now_s: float, pose_stamp_s: float | None = None) -> Velocity:
-        """The next command."""
-        elapsed_s = 0.05 if self._driven_s is None else min(max(now_s - self._driven_s, 0), 0.5)
-        self._driven_s = now_s
-        self.monitor.move(self.velocity.over(elapsed_s))
-        if not self.has_path:
+        """The next command. `robot` is the pose as it was at `pose_stamp_s`, by default now."""
+        elapsed_s = _FIRST_PERIOD_S if self._now_s is None else now_s - self._now_s
+        if elapsed_s == 0:
             return self.velocity
-        settings, steering = self.settings, self._steering
-        wanted = steering.wanted(robot, self.velocity, elapsed_s)
-        reachable = self.velocity.towards(
-            wanted,
-            settings.acceleration_m_s2 * elapsed_s,
-            settings.turn_acceleration_rad_s2 * elapsed_s,
-        )
-        # Not touching anything outranks the limit on acceleration.
-        self.velocity = steering.guarded(reachable, wanted)
-        self._watch_progress(robot, elapsed_s if any(wanted) or not steering.is_at_end else 0.0)
+        if elapsed_s < 0:  # a simulator or a bag has started over
+            self.monitor, self.estimator = CollisionMonitor(), MotionEstimator()
+            self._stall, self._chosen_s = StallDetector(), -math.inf
+        self._now_s = now_s
+        if not 0 < elapsed_s <= _LONGEST_PERIOD_S:  # the base has stopped for want of commands
+            self.velocity = self._rolling = Velocity()
+            elapsed_s = _FIRST_PERIOD_S
+        self._estimate(robot, min(pose_stamp_s or now_s, now_s), elapsed_s, now_s)
+        if not (self.has_path or any(self.velocity)):
+            self._status.rest()
+        else:
+            self._command(elapsed_s, now_s)
         return self.velocity
 
-    def _new_steering(self) -> Pursuit | Tracking:
-        return (Tracking if self.settings.search.checks_body else Pursuit)(
-            self.settings, self.monitor
-        )
+    def _estimate(self, robot: Pose, stamp_s: float, elapsed_s: float, now_s: float) -> None:
+        settings = self.settings
+        limits = settings.acceleration_m_s2, settings.turn_acceleration_rad_s2
+        coasting = self._rolling.towards(Velocity(), *(each * elapsed_s for each in limits))
+        self._rolling = self.velocity if any(self.velocity) else coasting
+        # Nobody knows how strong the brakes are, so a sudden stop teaches nothing.
+        is_obeyed = self._rolling == self.velocity
+        self.estimator.advance(self._rolling, elapsed_s, now_s)
+        self.estimator.observe(robot, stamp_s, is_obeyed)
+        self._stall.watch(robot, stamp_s, self.estimator, is_obeyed)
+        self.monitor.update(settings, self.estimator, self._scenes.reach_m, now_s)
 
-    def _watch_progress(self, robot: Pose, elapsed_s: float) -> None:
-        last = self._last_progress
-        self._still_s += elapsed_s
-        if (
-            last is None
-            or last.distance_to(robot) > _PROGRESS_M
-            or abs(wrap_angle(robot.yaw - last.yaw)) > _PROGRESS_RAD
-        ):
-            self._last_progress, self._still_s = robot, 0.0
+    def _command(self, elapsed_s: float, now_s: float) -> None:
+        pose, coming = self.estimator.pose, self.estimator.coming
+        predicted = pose.apply(coming)
+        scene = self._scenes.around(pose, self.monitor, self.estimator, now_s)
+        silent_s, sensor = self.monitor.stalest(now_s)
+        top_m_s = self._top_speed(silent_s)
+        is_held_up = self.status is FollowerStatus.BLOCKED
+        steering = self._progress.steering(predicted, self.velocity, is_held_up)
+        if steering is None or top_m_s <= 0:
+            self._choice = Choice()
+        elif now_s - self._chosen_s >= _CHOOSE_EVERY_S or steering is not self._stop.steering:
+            may_swerve = self._scenes.knows_floor(now_s)
+            self._choice = choose(scene, steering, top_m_s, may_swerve, self._choice, self.settings)
+            self._chosen_s = now_s
+
+        velocity = None
+        if self._rolling == self.velocity:
+            velocity = self._stop.next_velocity(
+                scene, steering, self._choice, pose, coming, self.velocity, elapsed_s
+            )
+            if velocity is None and any(self.velocity):
+                cause = "Something is nearer than the robot can stop at its usual rate."
+                self.events.record(now_s, pose, "HARD_BRAKING", cause)
+        self.velocity = self._stall.allowed(velocity or Velocity())
+        if self._stall.is_stalled:
+            self._rolling = self.velocity
+
+        timeout_s = self.settings.progress_timeout_s
+        if self._stall.is_stalled:
+            self._status.stalled(pose, now_s)
+        elif silent_s >= self.settings.scan_timeout_s:
+            self._status.blind(sensor, pose, now_s)
+        elif steering is None:
+            self._status.rest()
+        else:
+            self._status.driving(self.velocity, self._choice.is_yielding, timeout_s, pose, now_s)
+
+    def _top_speed(self, silent_s: float) -> float:
+        """Slow enough to stop within what the sensors see, and slower while they are silent."""
+        settings = self.settings
+        sight_m = min(self.monitor.range_m, self._scenes.sight_m)
+        room_m = max(sight_m - settings.enclosing_radius_m - _SPARE_M, _SPARE_M)
+        reaction_s = self.estimator.response_s + _SCAN_PERIOD_S
+        top_m_s = min(settings.max_speed_m_s, settings.speed_to_stop_within(room_m, reaction_s))
+        return min(self._limit_m_s, top_m_s * min(2 - 2 * silent_s / settings.scan_timeout_s, 1))

@@ -1,81 +1,142 @@
-"""A path with headings, cut into the stretches that can be driven without stopping."""
+"""A path, cut into the stretches that can be driven without stopping, each with its speeds."""
 
 from __future__ import annotations
 
 import math
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats
-from astar_planner.geometry.pose import Pose
+from astar_planner.common.arrays import Floats, Mask
+from astar_planner.follower.settings import FollowerSettings
 
 _STANDING = 1e-6  # metres or radians: a smaller step is only rounding
-_SHARPEST_BEND_RAD = 0.5
-_SEARCH_AHEAD_M = 0.5
+_SHARPEST_LINE_RAD, _SHARPEST_CURVE_RAD = 1.8, 0.5  # a sharper corner is a stop
+_ASKEW_SHARE = 0.35
+_SPACING_M, _FEWEST_STEPS, _MOST_STEPS = 0.025, 8, 100_000
+_ROUNDING_M, _ROUNDING_S = 0.3, 0.2  # a line's corners are spread over this much travel
+_CUT_M = 0.04  # unless that would cut them by more than this
+_BEND_M = 0.15
+_SHARE_OF_LIMITS = 0.85  # the rest is for correcting errors
 
 
-class Manoeuvre:
-    """A drive in one gear, a slide, or a turn on the spot.
+class Manoeuvre(NamedTuple):
+    """A drive in one gear, a slide, or a turn on the spot, whose length is in radians."""
 
-    Its length counts the origin's travel and the swing of a point `arm_m` from it, so that
-    progress has the same meaning in all three.
-    """
-
-    def __init__(self, poses: Floats, arm_m: float, slides: bool) -> None:
-        self._scale = np.array([1, 1, arm_m])
-        self._points = np.column_stack([poses[:, :2], np.unwrap(poses[:, 2])]) * self._scale
-        self._steps = np.diff(self._points, axis=0)
-        self._along_m = np.append(0, np.cumsum(np.linalg.norm(self._steps, axis=1)))
-        self.is_spin = bool(np.hypot(*self._steps[0, :2]) < _STANDING)
-        # On wheels that cannot slide, an error in heading must not pass for progress.
-        self._axes = slice(2, 3) if self.is_spin else slice(0, 3 if slides else 2)
-        self.done_m = 0.0
-
-    @property
-    def left_m(self) -> float:
-        return float(self._along_m[-1]) - self.done_m
-
-    def pose_at(self, along_m: float) -> Pose:
-        """Its yaw is not wrapped, so differences are the angles really turned."""
-        point = np.array([np.interp(along_m, self._along_m, axis) for axis in self._points.T])
-        return Pose(*(point / self._scale).tolist())
-
-    def sharpest_within(self, distance_m: float) -> float:
-        """The highest curvature of a drive in the stretch ahead."""
-        x, y, swing = self._steps[self._ahead(distance_m)].T
-        return float((np.abs(swing) / np.hypot(x, y)).max() / self._scale[2])
-
-    def advance(self, robot: Pose) -> None:
-        """Move on to the nearest place a little way ahead, never back."""
-        near = self._ahead(_SEARCH_AHEAD_M)
-        yaw = robot.yaw + math.tau * round((self.pose_at(self.done_m).yaw - robot.yaw) / math.tau)
-        offsets = ([robot.x, robot.y, yaw] * self._scale - self._points[near])[:, self._axes]
-        steps = self._steps[near, self._axes]
-        shares = ((offsets * steps).sum(axis=1) / (steps * steps).sum(axis=1)).clip(0, 1)
-        nearest = np.linalg.norm(offsets - shares[:, None] * steps, axis=1).argmin()
-        begin_m, end_m = self._along_m[near.start + nearest :][:2]
-        self.done_m = max(self.done_m, float(begin_m + shares[nearest] * (end_m - begin_m)))
-
-    def _ahead(self, distance_m: float) -> slice:
-        ends_m = self.done_m, self.done_m + distance_m
-        first, last = np.searchsorted(self._along_m[:-1], ends_m, "right")
-        return slice(first - 1, last)
+    samples: Floats  # evenly spaced rows of x, y, yaw, direction of travel and top speed
+    length_m: float
+    is_spin: bool
 
 
-def manoeuvres_of(path: Floats, arm_m: float, slides: bool) -> list[Manoeuvre]:
-    """Cut at every cusp and corner, and on both sides of each turn on the spot."""
-    steps = np.diff(path, axis=0)
-    moves, turns = steps[:, :2] @ [1, 1j], np.angle(np.exp(1j * steps[:, 2]))
-    kept = (np.abs(moves) >= _STANDING) | (np.abs(turns) >= _STANDING)
-    if not kept.any():
-        return []
-    path, moves, turns = path[np.append(True, kept)], moves[kept], turns[kept]
-    spins = np.abs(moves) < _STANDING
+def stretches_of(path: Floats, settings: FollowerSettings) -> list[Floats]:
+    """Cut at every cusp and sharp corner, and on both sides of each turn on the spot."""
+    if not _has_headings(path, settings):
+        path = _along_its_line(path)
+    moves, turns = _steps(path)
+    path = path[np.append(True, (np.abs(moves) >= _STANDING) | (np.abs(turns) >= _STANDING))]
+    moves, turns = _steps(path)
+    spins, faces_next = np.abs(moves) < _STANDING, _faces_next(path)
+    ways = moves if _slides(settings) else _ways(path)
+    sharpest = np.where(faces_next[1:] & faces_next[:-1], _SHARPEST_LINE_RAD, _SHARPEST_CURVE_RAD)
     breaks = np.where(
         spins[1:] | spins[:-1],
         (spins[1:] != spins[:-1]) | (turns[1:] * turns[:-1] < 0),
-        np.abs(np.angle(moves[1:] * moves[:-1].conj())) > _SHARPEST_BEND_RAD,
+        np.abs(np.angle(ways[1:] * ways[:-1].conj())) > sharpest,
     )
     cuts = [0, *(np.flatnonzero(breaks) + 1), len(moves)]
-    return [Manoeuvre(path[first : last + 1], arm_m, slides) for first, last in pairwise(cuts)]
+    return [path[first : last + 1] for first, last in pairwise(cuts) if last > first]
+
+
+def is_spin(stretch: Floats) -> bool:
+    return math.dist(stretch[0, :2], stretch[1, :2]) < _STANDING
+
+
+def _along_its_line(path: Floats) -> Floats:
+    """The same places, with each but the last facing the next."""
+    path = path[np.append(np.abs(_steps(path)[0]) >= _STANDING, True)]
+    path[:-1, 2] = np.angle(_steps(path)[0])
+    return path
+
+
+def manoeuvre_along(stretch: Floats, settings: FollowerSettings) -> Manoeuvre:
+    """A stretch whose poses each face the next is a mere line, so its corners may be rounded."""
+    moves, turns = _steps(stretch)
+    spins = is_spin(stretch)
+    along = np.append(0, np.abs(turns if spins else moves).cumsum())
+    steps = min(max(math.ceil(along[-1] / _SPACING_M), _FEWEST_STEPS), _MOST_STEPS)
+    places, spacing_m = np.linspace(0, along[-1], steps + 1, retstep=True)
+    points = np.interp(places, along, stretch[:, 0] + 1j * stretch[:, 1])
+    yaws = np.interp(places, along, stretch[0, 2] + np.append(0, turns.cumsum()))
+    courses = speeds = np.zeros(len(places))
+    if not spins:
+        is_line = _faces_next(stretch).all()
+        if is_line:
+            window_m = _ROUNDING_M + _ROUNDING_S * settings.max_speed_m_s
+            points = _rounded(points, min(window_m / 2 / spacing_m, steps))
+        courses = np.unwrap(np.angle(np.gradient(points)))
+        if is_line:
+            yaws = courses
+        elif not _slides(settings):  # noise in a recorded path upsets its yaws less than its steps
+            courses = yaws + np.angle(_ways(stretch)[0]) - stretch[0, 2]
+        speeds = _speeds(yaws, float(spacing_m), settings)
+    samples = np.column_stack([points.real, points.imag, yaws, courses, speeds])
+    return Manoeuvre(samples, float(along[-1]), spins)
+
+
+def _speeds(yaws: Floats, spacing_m: float, settings: FollowerSettings) -> Floats:
+    """As fast as each bend allows, and slow enough to brake for every later one and the end."""
+    acceleration = _SHARE_OF_LIMITS * settings.acceleration_m_s2
+    eased = _averaged(yaws, min(round(_BEND_M / spacing_m), len(yaws) - 1))
+    radii_m = spacing_m / np.maximum(np.abs(np.gradient(eased)), 1e-12)
+    squares = np.minimum(
+        (_SHARE_OF_LIMITS * settings.max_turn_rad_s * radii_m) ** 2,
+        settings.acceleration_m_s2 * radii_m,
+    )
+    squares[-1] = 0
+    gained = 2 * acceleration * spacing_m * np.arange(len(yaws))
+    return np.sqrt(np.maximum(np.minimum.accumulate((squares + gained)[::-1])[::-1] - gained, 0))
+
+
+def _rounded(points: np.ndarray, reach: float) -> np.ndarray:
+    rounded = _averaged(points, round(reach))
+    cut_m = np.abs(rounded - points).max()
+    return rounded if cut_m <= _CUT_M else _averaged(points, round(reach * _CUT_M / cut_m))
+
+
+def _averaged(values: np.ndarray, reach: int) -> np.ndarray:
+    """Over `reach` samples on each side. The ends stay where they are."""
+    before, after = values[reach:0:-1], values[-2 : -reach - 2 : -1]
+    padded = np.concatenate([2 * values[0] - before, values, 2 * values[-1] - after])
+    sums = np.append(0, (padded - values[0]).cumsum())
+    return values[0] + (sums[2 * reach + 1 :] - sums[: len(values)]) / (2 * reach + 1)
+
+
+def _has_headings(path: Floats, settings: FollowerSettings) -> bool:
+    """Whether this base can drive the path with the yaws that it gives."""
+    if _slides(settings) or settings.motion_model == "car":
+        return True
+    if not (settings.allow_reversing or path[:-1, 2].any()):
+        return False  # some planners leave every yaw at 0
+    moves = _steps(path)[0]
+    return bool(np.abs((moves / _ways(path)).imag).sum() <= _ASKEW_SHARE * np.abs(moves).sum())
+
+
+def _slides(settings: FollowerSettings) -> bool:
+    return settings.motion_model == "omnidirectional"
+
+
+def _ways(path: Floats) -> np.ndarray:
+    """The direction in which wheels would roll at each step: along its yaw, or against it."""
+    ahead = np.exp(1j * path[:-1, 2])
+    return np.where((_steps(path)[0] / ahead).real < 0, -ahead, ahead)
+
+
+def _steps(path: Floats) -> tuple[np.ndarray, Floats]:
+    """From each pose to the next: the move as a complex number, and the turn."""
+    x, y, yaw = (path[1:] - path[:-1]).T
+    return x + 1j * y, (yaw + math.pi) % math.tau - math.pi
+
+
+def _faces_next(path: Floats) -> Mask:
+    return np.abs(np.angle(_steps(path)[0] * np.exp(-1j * path[:-1, 2]))) < _STANDING

@@ -1,6 +1,13 @@
 """What the follower is doing, or why it is not driving."""
 
+from __future__ import annotations
+
+import math
 from enum import Enum, auto
+
+from astar_planner.common.event_log import EventLog
+from astar_planner.follower.velocity import Velocity
+from astar_planner.geometry.pose import Pose
 
 
 class FollowerStatus(Enum):
@@ -10,3 +17,58 @@ class FollowerStatus(Enum):
     BLOCKED = auto()  # held up by something that stands still
     NO_PROGRESS = auto()  # commands bring no motion
     NO_SCAN = auto()  # a lidar that it has heard from has fallen silent
+
+
+_FOLLOWING = FollowerStatus.FOLLOWING, "Following the path."
+_CRAWL_M_S, _CRAWL_RAD_S = 0.01, 0.02
+_SAME_PLACE_M = 0.3
+_SETTLES_S = 1.0  # a shorter pause or a shorter break in yielding is not news
+
+
+class StatusKeeper:
+    """Names what the follower does, and records each change that a user may ask about later."""
+
+    def __init__(self, events: EventLog) -> None:
+        self._events = events
+        self.rest()
+
+    def rest(self) -> None:
+        self.status, self.message = _FOLLOWING
+        self._moved_s, self._yielded_s = math.inf, -math.inf
+
+    def stalled(self, robot: Pose, now_s: float) -> None:
+        message = (
+            "Commands do not move the robot, so it only tries gently now and then. Check the "
+            "emergency stop, the motors and the odometry."
+        )
+        self._become(FollowerStatus.NO_PROGRESS, message, robot, now_s)
+
+    def blind(self, sensor: str, robot: Pose, now_s: float) -> None:
+        message = f"Halted: '{sensor}' is silent. Check that lidar."
+        self._become(FollowerStatus.NO_SCAN, message, robot, now_s)
+
+    def driving(
+        self, velocity: Velocity, is_yielding: bool, timeout_s: float, robot: Pose, now_s: float
+    ) -> None:
+        moves = velocity.speed_m_s > _CRAWL_M_S or abs(velocity.turn_rad_s) > _CRAWL_RAD_S
+        self._moved_s = now_s if moves else min(self._moved_s, now_s)
+        self._yielded_s = now_s if is_yielding else self._yielded_s
+        status, message = _FOLLOWING
+        if now_s - self._yielded_s < _SETTLES_S:
+            status, message = FollowerStatus.YIELDING, "Giving way to something that moves."
+        elif now_s - self._moved_s > timeout_s:
+            status = FollowerStatus.NO_PROGRESS
+            message = "The robot is not moving: its body would touch something. Clear the way."
+        elif now_s - self._moved_s > _SETTLES_S:
+            status, message = FollowerStatus.BLOCKED, "Something stands in the way of the body."
+        self._become(status, message, robot, now_s)
+
+    def _become(self, status: FollowerStatus, message: str, robot: Pose, now_s: float) -> None:
+        last = self._events.recent[-1:]
+        is_told = any(
+            event.cause == message and robot.distance_to(event.place or robot) < _SAME_PLACE_M
+            for event in last
+        )
+        if message != self.message and status is not FollowerStatus.FOLLOWING and not is_told:
+            self._events.record(now_s, robot, status.name, message)
+        self.status, self.message = status, message

@@ -13,7 +13,6 @@ from astar_planner import Grid, Pilot, Planner, Settings
 from astar_planner.follower import Follower, FollowerSettings, Velocity
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import NavigatorSettings, State
-from astar_planner.perception.scan import Scan
 from astar_planner.sim import Lidar, Obstacle, SimulatedRobot, World
 from astar_planner.sim.closed_loop import ClosedLoop
 
@@ -109,21 +108,13 @@ def test_the_guard_stops_the_body_short_of_what_its_path_runs_into(end):
     loop = loop_for(grid, "omnidirectional cart", (3, 2, 0))
     loop.pilot.follower.follow(np.linspace((3, 2, 0), end, 50))
     for _ in range(300):
-        loop.pilot.follower.monitor.see("scan", Lidar().scan(loop.world, loop.robot))
+        loop.pilot.follower.see("scan", Lidar().scan(loop.world, loop.robot))
         loop.robot.command(loop.pilot.follower.drive(loop.robot.pose, loop.world.time_s))
         loop.world.step(0.05)
     assert loop.robot.collisions == 0
-    assert contacts(
-        solid_squares(grid), loop.robot.outline.corners, np.array([loop.robot.pose]), 0.05
-    )
-
-
-def test_the_guard_forgets_a_return_only_after_a_run_of_empty_scans():
-    monitor, clearances_m = Follower().monitor, []
-    for range_m in [1.0] + [math.inf] * 6:
-        monitor.see("scan", Scan(np.array([range_m]), 0.0, 0.1))
-        clearances_m.append(monitor.clearance_m)
-    assert clearances_m == pytest.approx([0.78] * 6 + [math.inf])
+    assert loop.pilot.follower.is_stuck
+    at_rest = np.array([loop.robot.pose])
+    assert contacts(solid_squares(grid), loop.robot.outline.corners, at_rest, 0.35)
 
 
 def test_a_simulated_car_neither_slides_nor_turns_on_the_spot():

@@ -12,26 +12,35 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from nav_msgs.msg import Path
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
 
 from astar_planner.errors import InputError
 from astar_planner.follower import Follower, Velocity
 from astar_planner.geometry.pose import MAX_COORDINATE
-from astar_planner.ros.common.frames import Frames, UnknownFrameError
+from astar_planner.perception.surroundings import Surroundings
+from astar_planner.ros.common.events import EventOutput
+from astar_planner.ros.common.frames import Frames, UnknownFrameError, frame_name
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.pose_source import PoseSource, StampedPose
 from astar_planner.ros.common.run import run
 from astar_planner.ros.common.timing import Every, now_s
-from astar_planner.ros.common.topics import LATCHED, Subscriptions, subscribe
+from astar_planner.ros.common.topics import LATCHED, SENSOR, Subscriptions, subscribe
 from astar_planner.ros.convert.messages import status_message
 from astar_planner.ros.convert.path_bytes import parsed_path
+from astar_planner.ros.convert.surroundings import SURROUNDINGS_TOPIC, surroundings_from
 from astar_planner.ros.follower.settings import FollowerNodeSettings
 from astar_planner.ros.follower.velocity_output import VelocityOutput
 
 _PERIOD_S = 0.05
 _HALTS_SENT = 3  # more than one, in case the base listens best-effort
 _NO_PATH = np.empty((0, 3))
+_LEVELS = {
+    "IDLE": DiagnosticStatus.OK,
+    "FOLLOWING": DiagnosticStatus.OK,
+    "YIELDING": DiagnosticStatus.OK,
+    "BLOCKED": DiagnosticStatus.WARN,
+}
 
 
 class FollowerNode(Node):
@@ -52,8 +61,14 @@ class FollowerNode(Node):
         self._pose: StampedPose | None = None
         self._heartbeat_s, self._lost_planner = -math.inf, False
         self._halts_to_send = 0
+        self._events = EventOutput(self)
         self._housekeeping, self._reported = Every(0.5), ""
         subscribe(self, Path, "plan", self._on_path, LATCHED, raw=True)
+        subscribe(self, PointCloud2, SURROUNDINGS_TOPIC, self._on_surroundings, SENSOR)
+        with contextlib.suppress(ImportError):
+            from nav2_msgs.msg import SpeedLimit
+
+            subscribe(self, SpeedLimit, "speed_limit", self._on_speed_limit, 10)
         # On the wall clock: the robot must halt even if simulated time does not come.
         self.create_timer(_PERIOD_S, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -68,6 +83,7 @@ class FollowerNode(Node):
         self._scans.listen_to(settings.scan_topics.split())
         self._heartbeats.listen_to(settings.heartbeat_topic.split())
         self._follower.configure(settings)
+        self._follower.monitor.keep_only(settings.scan_topics.split())
         self._settings = settings
 
     def _on_path(self, data: bytes) -> None:
@@ -81,16 +97,29 @@ class FollowerNode(Node):
             self._path_fault = ""
         if frame and frame != self._path_frame:
             self._path_frame, self._pose = frame, None
+            self._follower.expect(Surroundings())
         self._follower.follow(poses)
         if len(poses) == 0:
             self._tick()
+
+    def _on_surroundings(self, message: PointCloud2) -> None:
+        try:
+            if frame_name(message.header.frame_id) == frame_name(self._path_frame):
+                self._follower.expect(surroundings_from(message))
+        except InputError as error:
+            self.get_logger().warning(f"Ignored the surroundings. {error}", throttle_duration_sec=5)
+
+    def _on_speed_limit(self, message: Any) -> None:
+        unit_m_s = self._settings.max_speed_m_s / 100 if message.percentage else 1
+        self._follower.limit_speed(message.speed_limit * unit_m_s)
 
     def _on_heartbeat(self, _topic: str, _message: DiagnosticStatus) -> None:
         self._heartbeat_s, self._lost_planner = time.monotonic(), False
 
     def _on_scan(self, topic: str, message: LaserScan) -> None:
         with contextlib.suppress(InputError):  # the planner names a bad scan, and stops the robot
-            self._follower.see(topic, self._frames.scan_on(self._poses.base_frame, message))
+            scan = self._frames.scan_on(self._poses.base_frame, message)
+            self._follower.see(topic, scan, now_s(self))
 
     def _tick(self) -> None:
         time_s = now_s(self)
@@ -101,8 +130,11 @@ class FollowerNode(Node):
         halt = self._reason_to_halt(time_s)
         if halt is None and self._pose:
             self._halts_to_send = _HALTS_SENT
-            self._output.send(self._follower.drive(self._pose.pose, time_s), self._poses.base_frame)
+            velocity = self._follower.drive(self._pose.pose, time_s, self._pose.stamp_s)
+            self._output.send(velocity, self._poses.base_frame)
         elif self._halts_to_send:
+            if halt and halt[0] != "IDLE" and self._halts_to_send == _HALTS_SENT:
+                self._follower.events.record(time_s, self._pose.pose if self._pose else None, *halt)
             self._halts_to_send -= 1
             self._follower.halt()
             self._output.send(Velocity(), self._poses.base_frame)
@@ -114,7 +146,7 @@ class FollowerNode(Node):
     def _reason_to_halt(self, time_s: float) -> tuple[str, str] | None:
         if self._path_fault:
             return "BAD_PATH", self._path_fault
-        if not (self._follower.has_path or self._lost_planner):
+        if not (self._follower.has_path or any(self._follower.velocity) or self._lost_planner):
             return "IDLE", "No path to follow."
         if self._planner_is_silent():
             topic = self._settings.heartbeat_topic
@@ -135,23 +167,22 @@ class FollowerNode(Node):
     def _progress(self) -> tuple[str, str]:
         if not self._output.is_heard:
             return "NO_LISTENER", f"Nobody listens on {self._output.topic}. Remap it to the base's."
-        if self._follower.is_stuck:
-            return "NO_PROGRESS", "The robot is not moving. Check its motors, and what it touches."
-        return "FOLLOWING", "Following the path."
+        return self._follower.status.name, self._follower.message
 
     def _report(self, name: str, message: str) -> None:
         is_news, self._reported = name != self._reported, name
+        level = _LEVELS.get(name, DiagnosticStatus.ERROR)
+        self._events.log(self._follower.events.recent)
+        if is_news and level == DiagnosticStatus.ERROR:
+            self.get_logger().warning(f"{name}: {message}")
         if not self._housekeeping.is_due(is_news):
             return
         self._output.match_listener()
-        is_well = name in ("IDLE", "FOLLOWING")
-        level = DiagnosticStatus.OK if is_well else DiagnosticStatus.ERROR
         status = status_message(self.get_fully_qualified_name(), level, message, status=name)
         self._status.publish(status)
+        status.values += self._events.values
         header = Header(stamp=self.get_clock().now().to_msg())
         self._diagnostics.publish(DiagnosticArray(header=header, status=[status]))
-        if is_news and not is_well:
-            self.get_logger().warning(f"{name}: {message}")
 
 
 def main() -> None:

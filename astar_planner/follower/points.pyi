@@ -1,0 +1,12 @@
+from collections.abc import Sequence
+
+from astar_planner.common.arrays import Floats, Mask
+from astar_planner.settings import RobotSettings
+
+class Body:
+    radius_m: float
+    def __init__(self, settings: RobotSettings) -> None: ...
+
+class Points:
+    def __init__(self, points: Floats, frame: Sequence[float] = ...) -> None: ...
+    def are_near(self, others: Floats, within_m: float) -> Mask: ...

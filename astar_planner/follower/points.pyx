@@ -1,0 +1,95 @@
+"""How near the robot's body comes to a set of points."""
+
+from libc.math cimport INFINITY, cos, sin, sqrt
+from libcpp.algorithm cimport sort
+
+import numpy as np
+
+
+cdef class Body:
+    def __init__(self, settings):
+        self.radius_m = settings.enclosing_radius_m
+        if settings.outline:
+            for x, y in settings.outline.corners.tolist():
+                self.corners.push_back(Point(x, y, 0))
+
+    cdef double gap_m(self, double ahead_m, double left_m) noexcept:
+        """To a point in the robot's frame; negative inside the body."""
+        if self.corners.empty():
+            return sqrt(ahead_m * ahead_m + left_m * left_m) - self.radius_m
+        cdef Point corner, last = self.corners.back()
+        cdef double x, y, dx, dy, share, least = INFINITY
+        cdef bint is_inside = False
+        for corner in self.corners:
+            x, y, dx, dy = ahead_m - last.x, left_m - last.y, corner.x - last.x, corner.y - last.y
+            share = min(max((x * dx + y * dy) / (dx * dx + dy * dy), 0), 1)
+            least = min(least, (x - share * dx) ** 2 + (y - share * dy) ** 2)
+            is_inside ^= (y < 0) != (y < dy) and (dx * y > dy * x) == (dy > 0)
+            last = corner
+        return -sqrt(least) if is_inside else sqrt(least)
+
+
+cdef class Points:
+    """N x 2 points, or N x 3 with a value each, given in a frame at the pose `frame`.
+
+    They are sorted by x, so a query reads only the strip that it lies in.
+    """
+
+    def __init__(self, const double[:, :] points, frame=(0, 0, 0)):
+        cdef double x = frame[0], y = frame[1], c = cos(frame[2]), s = sin(frame[2])
+        cdef Py_ssize_t i
+        if points.shape[1] < 2:
+            raise ValueError("Points need an x and a y.")
+        self.rows.resize(points.shape[0])
+        for i in range(points.shape[0]):
+            self.rows[i] = Point(
+                x + c * points[i, 0] - s * points[i, 1],
+                y + s * points[i, 0] + c * points[i, 1],
+                points[i, 2] if points.shape[1] > 2 else 0,
+            )
+        sort(self.rows.begin(), self.rows.end(), is_left_of)
+
+    def are_near(self, const double[:, :] others, double within_m):
+        """For each of N x 2 other points, whether one of these is within the distance."""
+        result = np.empty(others.shape[0], np.uint8)
+        cdef unsigned char[::1] flags = result
+        cdef Py_ssize_t i
+        for i in range(others.shape[0]):
+            flags[i] = self.least_value(others[i, 0], others[i, 1], within_m) < INFINITY
+        return result.view(bool)
+
+    cdef size_t first_from(self, double x) noexcept:
+        cdef size_t low = 0, high = self.rows.size(), middle
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if self.rows[middle].x < x else (low, middle)
+        return low
+
+    cdef double gap_m(self, Body body, double x, double y, double yaw, double up_to_m) noexcept:
+        """From the body at this pose to the nearest point, or `up_to_m` if that is less."""
+        cdef double dx, dy, c = cos(yaw), s = sin(yaw), reach_m = body.radius_m + up_to_m
+        cdef size_t i
+        for i in range(self.first_from(x - reach_m), self.rows.size()):
+            dx, dy = self.rows[i].x - x, self.rows[i].y - y
+            if dx > reach_m:
+                break
+            if dx * dx + dy * dy < reach_m * reach_m:
+                up_to_m = min(up_to_m, body.gap_m(c * dx + s * dy, c * dy - s * dx))
+                reach_m = body.radius_m + up_to_m
+        return up_to_m
+
+    cdef double least_value(self, double x, double y, double within_m) noexcept:
+        """Among the points this near; infinite if there is none."""
+        cdef double dx, dy, least = INFINITY
+        cdef size_t i
+        for i in range(self.first_from(x - within_m), self.rows.size()):
+            dx, dy = self.rows[i].x - x, self.rows[i].y - y
+            if dx > within_m:
+                break
+            if dx * dx + dy * dy <= within_m * within_m:
+                least = min(least, self.rows[i].value)
+        return least
+
+
+cdef bint is_left_of(const Point& first, const Point& second) noexcept nogil:
+    return first.x < second.x

@@ -1,0 +1,34 @@
+from collections.abc import Sequence
+
+from astar_planner.common.arrays import Floats
+from astar_planner.follower.points import Body, Points
+from astar_planner.follower.steering import Steering
+
+HORIZON_S: float
+
+class Scene:
+    risk_s: float
+    is_tight: bool
+    is_blocked: bool
+    def __init__(
+        self,
+        body: Body,
+        seen_still: Points,
+        seen_moving: Points,
+        remembered: Points,
+        slow_zones: Points,
+        movers: Floats,
+    ) -> None: ...
+    def cost_s(
+        self,
+        steering: Steering,
+        offset_m: float,
+        top_m_s: float,
+        full_m_s: float,
+        near_end_m: float,
+        bound_s: float,
+    ) -> float: ...
+    def touches_between(self, start: Sequence[float], end: Sequence[float]) -> bool: ...
+    def stop_after(
+        self, steering: Steering, offset_m: float, velocity: Sequence[float], for_s: float
+    ) -> tuple[bool, float]: ...

@@ -1,0 +1,60 @@
+"""Joining what the lidars see with what the planner knows, in the path's frame."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from astar_planner.follower.collision_monitor import CollisionMonitor
+from astar_planner.follower.motion_estimator import MotionEstimator
+from astar_planner.follower.points import Body, Points
+from astar_planner.follower.rollout import HORIZON_S, Scene
+from astar_planner.follower.settings import FollowerSettings
+from astar_planner.geometry.pose import Pose
+from astar_planner.perception.surroundings import Surroundings
+
+# A remembered point this near a return is the same surface, misplaced by pose error.
+_POSE_ERROR_M = 0.15
+_MOVER_SPREAD_M = 0.2
+_LONGEST_RESPONSE_S = 0.7
+_NOTHING = Surroundings(-math.inf)
+
+
+class SceneBuilder:
+    def __init__(self, settings: FollowerSettings) -> None:
+        self.configure(settings)
+        self.expect(_NOTHING)
+
+    def configure(self, settings: FollowerSettings) -> None:
+        self._timeout_s, self._body = settings.scan_timeout_s, Body(settings)
+        top_m_s = settings.max_speed_m_s
+        ahead_s = max(HORIZON_S, top_m_s / (2 * settings.acceleration_m_s2)) + _LONGEST_RESPONSE_S
+        self.reach_m = settings.enclosing_radius_m + top_m_s * ahead_s + 0.5
+
+    def expect(self, surroundings: Surroundings) -> None:
+        self._known, self._slow_zones = surroundings, Points(surroundings.slow_zones)
+
+    def knows_floor(self, now_s: float) -> bool:
+        """Whether the planner has lately said what lies beside the path."""
+        return abs(now_s - self._known.stamp_s) < self._timeout_s
+
+    @property
+    def sight_m(self) -> float:
+        return self._known.sight_m
+
+    def around(
+        self, robot: Pose, monitor: CollisionMonitor, estimator: MotionEstimator, now_s: float
+    ) -> Scene:
+        returns = robot.apply(estimator.odometry.inverse()).apply_to_points(monitor.points)
+        movers = self._known.movers[: None if self.knows_floor(now_s) else 0].copy()
+        is_moving = np.zeros(len(returns), bool)
+        if len(movers):
+            is_moving = Points(movers[:, :2]).are_near(
+                returns, movers[:, 4].max() + _MOVER_SPREAD_M
+            )
+            movers[:, :2] += movers[:, 2:4] * (now_s - self._known.stamp_s + estimator.response_s)
+        still, remembered = Points(returns[~is_moving]), self._known.obstacles
+        remembered = remembered[~still.are_near(remembered, _POSE_ERROR_M)]
+        moving = Points(returns[is_moving])
+        return Scene(self._body, still, moving, Points(remembered), self._slow_zones, movers)

@@ -1,0 +1,22 @@
+cdef struct State:
+    double x, y, yaw, forward_m_s, turn_rad_s, left_m_s
+    # Its place on the manoeuvre, which `locate` keeps up to date.
+    Py_ssize_t sample
+    double along_m, aside_m
+
+
+cdef class Steering:
+    cdef const double[:, ::1] samples
+    cdef double spacing_m, length_m, top_turn_rad_s, acceleration_m_s2, turn_acceleration_rad_s2
+    cdef double tightest_per_m
+    cdef bint is_spin, slides
+    cdef State start
+
+    cdef void locate(self, State* state) noexcept
+    cdef double distance_to(self, State* state, Py_ssize_t sample) noexcept
+    cdef double at(self, double along_m, int column) noexcept
+    cdef double curvature(self, double along_m, double speed_m_s) noexcept
+    cdef double bearing(self, State* state, double offset_m) noexcept
+    cdef void steer(self, State* state, double offset_m, double top_m_s, double seconds) noexcept
+    cdef double rate_to_turn_through(self, double angle) noexcept
+    cdef void move(self, State* state, double seconds) noexcept

@@ -1,0 +1,156 @@
+"""The one steering law, which both drives the robot and foretells where it will go.
+
+The path's curvature is fed forward. The robot aims at a line beside the path, some way ahead, as
+in line-of-sight guidance (Fossen, Breivik and Skjetne, 2003).
+"""
+
+from libc.math cimport INFINITY, M_PI, atan, copysign, cos, fabs, hypot, remainder, sin, sqrt
+
+cdef enum:  # the columns of a manoeuvre's samples
+    X, Y, YAW, COURSE, SPEED
+
+cdef double AIM_AHEAD_M = 0.25, AIM_AHEAD_S = 0.8
+cdef double APPROACH_PER_S = 3  # the last of a distance or an angle shrinks at this rate
+cdef double BEND_WINDOW_M = 0.02, USUAL_RADIUS_M = 1
+cdef double STRAY_M = 0.06  # how far it may run wide while it turns to its course
+cdef double STANDING_M_S = 0.05, LAST_M_S = 0.02
+cdef double BRAKING_RADIUS_M = 0.2  # so that it does not go on turning once it has stopped
+
+
+cdef class Steering:
+    """Along one manoeuvre. `place` sets the state from which rollouts start."""
+
+    def __init__(self, manoeuvre, settings):
+        self.samples, self.length_m = manoeuvre.samples, manoeuvre.length_m
+        self.spacing_m = self.length_m / (self.samples.shape[0] - 1)
+        self.is_spin = manoeuvre.is_spin
+        self.configure(settings)
+
+    def configure(self, settings):
+        self.slides = settings.motion_model == "omnidirectional"
+        self.top_turn_rad_s = settings.max_turn_rad_s
+        self.acceleration_m_s2 = settings.acceleration_m_s2
+        self.turn_acceleration_rad_s2 = settings.turn_acceleration_rad_s2
+        is_car = settings.motion_model == "car"
+        self.tightest_per_m = 1 / settings.min_turning_radius_m if is_car else INFINITY
+
+    def place(self, pose, velocity):
+        self.start.x, self.start.y, self.start.yaw = pose
+        self.start.forward_m_s, self.start.turn_rad_s, self.start.left_m_s = velocity
+        self.locate(&self.start)
+
+    @property
+    def left_m(self):
+        """What is left of the manoeuvre; for a turn on the spot, in radians."""
+        return self.length_m - self.start.along_m
+
+    def course(self, double offset_m):
+        """The direction in which the robot would set out for this offset."""
+        return self.at(self.start.along_m, COURSE) + self.bearing(&self.start, offset_m)
+
+    def command(self, double offset_m, double top_m_s, double seconds):
+        """The next velocity, within the limits on acceleration."""
+        cdef State state = self.start
+        self.steer(&state, offset_m, top_m_s, seconds)
+        return state.forward_m_s, state.turn_rad_s, state.left_m_s
+
+    cdef void locate(self, State* state) noexcept:
+        """Walk to the nearest sample, which never skips to a later pass over the same floor."""
+        cdef Py_ssize_t i = state.sample, last = self.samples.shape[0] - 1
+        while i < last and self.distance_to(state, i + 1) <= self.distance_to(state, i):
+            i += 1
+        while i > 0 and self.distance_to(state, i - 1) < self.distance_to(state, i):
+            i -= 1
+        cdef double dx = state.x - self.samples[i, X], dy = state.y - self.samples[i, Y]
+        cdef double course = self.samples[i, COURSE]
+        state.sample, state.along_m, state.aside_m = i, i * self.spacing_m, 0
+        if self.is_spin:
+            course = self.samples[last, YAW] - self.samples[0, YAW]
+            state.along_m += copysign(1, course) * wrapped(state.yaw - self.samples[i, YAW])
+        else:
+            state.along_m += dx * cos(course) + dy * sin(course)
+            state.aside_m = dy * cos(course) - dx * sin(course)
+
+    cdef double distance_to(self, State* state, Py_ssize_t sample) noexcept:
+        if self.is_spin:
+            return fabs(wrapped(state.yaw - self.samples[sample, YAW]))
+        return (state.x - self.samples[sample, X]) ** 2 + (state.y - self.samples[sample, Y]) ** 2
+
+    cdef double at(self, double along_m, int column) noexcept:
+        cdef double place = min(max(along_m, 0), self.length_m) / self.spacing_m
+        cdef Py_ssize_t i = min(<Py_ssize_t> place, self.samples.shape[0] - 2)
+        cdef double value = self.samples[i, column]
+        return value + (place - i) * (self.samples[i + 1, column] - value)
+
+    cdef double curvature(self, double along_m, double speed_m_s) noexcept:
+        """Averaged over the travel that the base needs to change its rate of turn."""
+        cdef double turn_rad_s = min(speed_m_s / USUAL_RADIUS_M, self.top_turn_rad_s / 2)
+        cdef double reach_m = BEND_WINDOW_M + speed_m_s * turn_rad_s / self.turn_acceleration_rad_s2
+        cdef double from_m = max(along_m - reach_m, 0), to_m = min(along_m + reach_m, self.length_m)
+        return (self.at(to_m, YAW) - self.at(from_m, YAW)) / max(to_m - from_m, 1e-9)
+
+    cdef double bearing(self, State* state, double offset_m) noexcept:
+        """Of the point aimed at, from the path's own direction."""
+        cdef double aim_m = AIM_AHEAD_M + AIM_AHEAD_S * hypot(state.forward_m_s, state.left_m_s)
+        return atan((offset_m - state.aside_m) / aim_m)
+
+    cdef void steer(self, State* state, double offset_m, double top_m_s, double seconds) noexcept:
+        """Change the velocity for the next `seconds`. A top speed of 0 brakes along the curve."""
+        cdef double along_m = state.along_m, left_m = max(self.length_m - along_m, 0)
+        cdef double speed_m_s = hypot(state.forward_m_s, state.left_m_s), turn_rad_s = 0
+        cdef double forward_m_s = 0, left_m_s = 0, curvature = 0, yaw, course, error
+        cdef double bearing = self.bearing(state, offset_m), stray_m
+        cdef bint is_braking = top_m_s == 0
+        if self.is_spin:
+            if speed_m_s < STANDING_M_S:
+                error = copysign(left_m, self.at(INFINITY, YAW) - self.at(0, YAW))
+                turn_rad_s = self.rate_to_turn_through(error)
+        else:
+            yaw, course = self.at(along_m, YAW), self.at(along_m, COURSE)
+            curvature = self.curvature(along_m + speed_m_s * seconds / 2, speed_m_s)
+            error = wrapped(yaw + (0 if self.slides else bearing) - state.yaw)
+            turn_rad_s = self.rate_to_turn_through(error)
+            top_m_s = min(top_m_s, self.at(along_m + speed_m_s * seconds, SPEED))
+            top_m_s = min(top_m_s, LAST_M_S + APPROACH_PER_S * left_m)
+            if fabs(error) > 1e-6 and self.tightest_per_m == INFINITY:  # it turns first
+                stray_m = max(STRAY_M, fabs(offset_m - state.aside_m) - 2 * STRAY_M)
+                top_m_s = min(top_m_s, stray_m * max(cos(error), 0) * fabs(turn_rad_s) / error**2)
+            if self.slides:
+                course += bearing - state.yaw
+                forward_m_s, left_m_s = top_m_s * cos(course), top_m_s * sin(course)
+            else:
+                forward_m_s = copysign(top_m_s, cos(course - yaw))
+
+        forward_m_s, left_m_s = forward_m_s - state.forward_m_s, left_m_s - state.left_m_s
+        cdef double change_m_s = max(hypot(forward_m_s, left_m_s), 1e-12)
+        cdef double share = min(self.acceleration_m_s2 * seconds / change_m_s, 1)
+        state.forward_m_s += share * forward_m_s
+        state.left_m_s += share * left_m_s
+        speed_m_s = hypot(state.forward_m_s, state.left_m_s)
+        turn_rad_s = clamped(turn_rad_s + speed_m_s * curvature, self.top_turn_rad_s)
+        if is_braking:
+            turn_rad_s = clamped(turn_rad_s, speed_m_s / BRAKING_RADIUS_M)
+        state.turn_rad_s += clamped(
+            turn_rad_s - state.turn_rad_s, self.turn_acceleration_rad_s2 * seconds
+        )
+        if self.tightest_per_m < INFINITY:
+            state.turn_rad_s = clamped(state.turn_rad_s, speed_m_s * self.tightest_per_m)
+
+    cdef double rate_to_turn_through(self, double angle) noexcept:
+        cdef double stoppable_rad_s = sqrt(self.turn_acceleration_rad_s2 * fabs(angle))
+        return clamped(APPROACH_PER_S * angle, min(self.top_turn_rad_s, stoppable_rad_s))
+
+    cdef void move(self, State* state, double seconds) noexcept:
+        cdef double midway = state.yaw + state.turn_rad_s * seconds / 2
+        state.x += seconds * (state.forward_m_s * cos(midway) - state.left_m_s * sin(midway))
+        state.y += seconds * (state.forward_m_s * sin(midway) + state.left_m_s * cos(midway))
+        state.yaw += seconds * state.turn_rad_s
+        self.locate(state)
+
+
+cdef inline double wrapped(double angle) noexcept:
+    return angle if fabs(angle) <= M_PI else remainder(angle, 2 * M_PI)
+
+
+cdef inline double clamped(double value, double limit) noexcept:
+    return min(max(value, -limit), limit)

@@ -1,0 +1,148 @@
+"""Trips through recorded crowds and among people who step aside, and what a scan costs there.
+
+Takes about 25 minutes of one core, and half as much again with ASTAR_PLANNER_BASELINE. Name
+sections to run only those: `python benchmarks/people.py crowds strollers still latency`.
+"""
+
+import functools
+import math
+import sys
+
+import numpy as np
+from measure import needed_data_folder, public_map, publish, reachable_pairs, table
+from trips import PurePursuit, Trip, drive, open_floor, pilots
+
+from astar_planner import Pilot, Planner, Settings
+from astar_planner.geometry.pose import Pose
+from astar_planner.maps.grid import centres_of
+from astar_planner.sim import Lidar, Localiser, RecordedCrowd, SimulatedRobot, World, strollers
+
+LIMITS = {"max_speed_m_s": 1.0, "acceleration_m_s2": 1.0}
+TRIPS = {"biwi_hotel": 200, "crowds_zara01": 200, "students001": 40}
+BUILDINGS, TRIPS_A_BUILDING = ("depot", "hospital"), 20
+TOWARDS_M_S = 0.05
+LONGEST_S = 90.0
+
+
+def robot_at(start, goal) -> SimulatedRobot:
+    yaw = math.atan2(goal[1] - start[1], goal[0] - start[0])
+    braking = LIMITS["acceleration_m_s2"]
+    return SimulatedRobot(Pose(*start, yaw), delay_s=0.1, braking_m_s2=braking)
+
+
+def lidar(seed: int, beams: int = 720) -> Lidar:
+    return Lidar(beams, noise_m=0.01, rng=np.random.default_rng(seed))
+
+
+@functools.cache
+def recording(name: str) -> RecordedCrowd:
+    return RecordedCrowd(needed_data_folder() / "people" / f"{name}.txt")
+
+
+def crossing(kind, name: str, seed: int, has_legs: bool = False, is_empty: bool = False) -> Trip:
+    """From one edge of the recorded floor to the opposite one, along and across by turns."""
+    crowd, rng = recording(name), np.random.default_rng(seed)
+    low, high = np.percentile(crowd.places, [2, 98], axis=0)
+    ends = rng.uniform(*np.percentile(crowd.places, [15, 85], axis=0), (2, 2))
+    axis = seed % 2
+    ends[:, axis] = rng.permutation([low[axis] - 1, high[axis] + 1])
+    people = crowd.people(rng.uniform(0, crowd.lasts_s - 30), LONGEST_S, has_legs)
+    start, goal = ends.tolist()
+    floor = open_floor(low - 4, high + 4)
+    world = World(floor, [robot_at(start, goal)], people=[] if is_empty else people)
+    return drive(world, kind(floor, **LIMITS), goal, lidar(seed), within_s=LONGEST_S)
+
+
+@functools.cache
+def journeys(name: str) -> tuple:
+    """A public map, and starts and goals on it that are 8 to 15 m apart by the shortest way."""
+    grid = public_map(name)
+    planner, found = Planner(grid, Settings(robot_radius_m=0.45)), []
+    for cells in reachable_pairs(planner, 100 * TRIPS_A_BUILDING):
+        start, goal = grid.to_world(centres_of(np.array(cells))).tolist()
+        is_wanted = len(found) < TRIPS_A_BUILDING and 8 < math.dist(start, goal) < 15
+        if is_wanted and planner.plan(start, goal).length_m < 15:
+            found.append((start, goal))
+    return grid, found
+
+
+def indoors(kind, name, seed, people=0, beams=720, drift_m=0.0, **parameters) -> Trip:
+    grid, ends = journeys(name)
+    (start, goal), rng = ends[seed], np.random.default_rng(seed)
+    world = World(grid, [robot_at(start, goal)])
+    world.people = strollers(world, people, rng, np.mean(ends[seed], axis=0)) if people else []
+    localiser = Localiser(world, drift_m, 0.7 * drift_m, rng=rng)
+    pilot = kind(grid, **LIMITS, **parameters)
+    return drive(world, pilot, goal, lidar(seed, beams), localiser, LONGEST_S)
+
+
+def summary(trips: list[Trip], unhindered: list[Trip]) -> list[object]:
+    time_s = sum(trip.time_s for trip in trips)
+    return [
+        len(trips),
+        sum(trip.arrived for trip in trips),
+        sum(bool(trip.contacts) for trip in trips),
+        sum(any(each.approach_m_s > TOWARDS_M_S for each in trip.contacts) for trip in trips),
+        f"{time_s / sum(trip.time_s for trip in unhindered):.2f}",
+        f"{60 * sum(trip.path_changes for trip in trips) / time_s:.0f}",
+    ]
+
+
+SUMMARY = [
+    "Trips", "Arrived", "With a contact", "Driving towards it", "Time over empty floor",
+    "Path changes a minute",
+]  # fmt: skip
+
+
+def crowds() -> str:
+    rows = []
+    for name, count in TRIPS.items():
+        for driver, kind in (pilots() | {"Pure pursuit on our Path": PurePursuit}).items():
+            empty = [crossing(kind, name, seed, is_empty=True) for seed in range(count)]
+            for has_legs in (False, True)[: 1 if kind is PurePursuit else 2]:
+                trips = [crossing(kind, name, seed, has_legs) for seed in range(count)]
+                rows.append([name, "legs" if has_legs else "discs", driver, *summary(trips, empty)])
+                print(*rows[-1], file=sys.stderr)
+    return table(["Recording", "People", "Driver", *SUMMARY], rows)
+
+
+def among_strollers() -> str:
+    rows, seeds = [], range(TRIPS_A_BUILDING)
+    for name in BUILDINGS:
+        for driver, kind in pilots().items():
+            trips, empty = ([indoors(kind, name, seed, n) for seed in seeds] for n in (15, 0))
+            rows.append([name, driver, *summary(trips, empty)])
+    return table(["Map", "Driver", *SUMMARY], rows)
+
+
+def still_scenes() -> str:
+    rows, seeds = [], range(TRIPS_A_BUILDING)
+    for name in BUILDINGS:
+        on, off = (
+            [indoors(Pilot, name, seed, drift_m=0.05, track_movers=tracks) for seed in seeds]
+            for tracks in (True, False)
+        )
+        ratio = sum(trip.time_s for trip in on) / sum(trip.time_s for trip in off)
+        rows.append([name, *summary(on, off)[:3], f"{ratio:.3f}"])
+    return table(["Map", *SUMMARY[:3], "Time over that with tracking off"], rows)
+
+
+def latency() -> str:
+    """The drivers take turns, so that a busy machine slows them alike."""
+    times_ms: dict[str, list[float]] = {driver: [] for driver in pilots()}
+    for seed in range(10):
+        for driver, kind in pilots().items():
+            trip = indoors(kind, "depot", seed, people=30, beams=1080)
+            times_ms[driver] += [1e3 * each for each in trip.scan_steps_s]
+    rows = [
+        [driver, len(each), *(f"{ms:.2f}" for ms in np.percentile(each, [50, 95]))]
+        for driver, each in times_ms.items()
+    ]
+    return table(["Driver", "Scans", "Median (ms)", "p95 (ms)"], rows)
+
+
+if __name__ == "__main__":
+    sections = {"crowds": crowds, "strollers": among_strollers, "still": still_scenes}
+    sections["latency"] = latency
+    for section in sys.argv[1:] or sections:
+        publish("benchmarks.md", f"people-{section}", sections[section]())
