@@ -15,6 +15,7 @@ from astar_planner.common.arrays import Bytes, Floats
 from astar_planner.costmap import Costmap
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import checked_coordinates, step_lengths
+from astar_planner.lattice.fallback import Fallback
 from astar_planner.maps import Grid
 from astar_planner.path.poses import inside_its_cell, lead_out_points, points_along, poses_through
 from astar_planner.plan import Plan
@@ -50,6 +51,9 @@ class Planner:
         self.stop = stop or Stop()
         self.space = SearchSpace(self.costmap.cells, settings, self.grid.resolution_m)
         self._resolver = self._new_resolver()
+        self._fallback = (
+            Fallback(self.costmap, self.space) if settings.falls_back_on_lattice else None
+        )
         self._landmarks = Landmarks(self.costmap, self.space)
         self._goal: tuple[float, ...] | None = None
         self._shorter_limit_s = math.inf
@@ -121,6 +125,8 @@ class Planner:
         """Do now what makes later searches faster. Optional."""
         self._landmarks.drop_if_undercut()
         self.search.prepare()
+        if self._fallback:
+            self._fallback.lattice.prepare()
         while not self.prepare_slice():
             pass
 
@@ -133,6 +139,8 @@ class Planner:
         self._landmarks.drop_if_undercut()
         if not self.search.prepare_slice():
             return False
+        if self._fallback and not self._fallback.lattice.prepare_slice():
+            return False
         return not (landmarks and self.search.uses_landmarks) or self._landmarks.build_slice()
 
     @contextmanager
@@ -144,13 +152,21 @@ class Planner:
         finally:
             self._shorter_limit_s = outer_s
 
-    def cost_of(self, poses: Floats) -> float:
-        """What N x 3 poses cost to drive now, in weighted metres; infinite if they are blocked."""
+    def cost_of(self, poses: Floats, has_headings: bool = True) -> float:
+        """What N x 3 poses cost to drive now, in weighted metres; infinite if they are blocked.
+
+        Unless it keeps to their headings, a robot with a footprint needs room to turn at each.
+        """
+        search = self.search
+        if self._fallback and not self._fallback.room_to_turn(poses).all():
+            if not has_headings:
+                return math.inf
+            search = self._fallback.lattice
         points = np.column_stack([self.grid.to_grid(poses), poses[:, 2] - self.grid.origin.yaw])
-        if len(poses) and not self.settings.search.checks_body:
+        if len(poses) and not search.checks_body:
             for end in (0, -1):
                 points[end, :2] = inside_its_cell(self.grid.spot_at(poses[end].tolist()))
-        return self.search.path_cost(points) * self.grid.resolution_m
+        return search.path_cost(points) * self.grid.resolution_m
 
     @cached_property
     def _side_resolver(self) -> EndpointResolver:
@@ -163,14 +179,34 @@ class Planner:
         self, resolver: EndpointResolver, start: tuple[float, ...], goal: tuple[float, ...]
     ) -> Plan:
         began = time.perf_counter()
-        first, last = self.grid.spot_at(start), self.grid.spot_at(goal)
-        for name, point, spot in (("start", start, first), ("goal", goal, last)):
-            if not self.grid.contains(spot.cell):
+        for name, point in (("start", start), ("goal", goal)):
+            if not self.grid.contains(self.grid.spot_at(point).cell):
                 return Plan(Status.OFF_MAP, reasons.off_map(name, point, self.grid))
-
         self._landmarks.drop_if_undercut()
-        limit_s = min(self._shorter_limit_s, self.settings.time_limit_s)
-        self.stop.allow(limit_s)
+
+        def attempt(
+            by: EndpointResolver, first: tuple[float, ...], last: tuple[float, ...], within_s: float
+        ) -> Plan:
+            self.stop.allow(min(within_s, self._limit_s - (time.perf_counter() - began)))
+            return self._attempt(by, first, last, began)
+
+        plan = attempt(resolver, start, goal, math.inf)
+        if self._fallback and not self._fallback.room_to_turn(plan.poses).all():
+            return self._fallback.instead_of(plan, start, goal, attempt)
+        return plan
+
+    @property
+    def _limit_s(self) -> float:
+        return min(self._shorter_limit_s, self.settings.time_limit_s)
+
+    def _attempt(
+        self,
+        resolver: EndpointResolver,
+        start: tuple[float, ...],
+        goal: tuple[float, ...],
+        began: float,
+    ) -> Plan:
+        first, last, limit_s = self.grid.spot_at(start), self.grid.spot_at(goal), self._limit_s
         resolved = resolver.join(first, last, self.stop)
         route = resolved.route
         if route.status is not Status.OK:
@@ -182,6 +218,7 @@ class Planner:
                 seconds=time.perf_counter() - began,
                 repaired=route.repaired,
                 method=route.method,
+                has_headings=resolver.search.checks_body,
             )
 
         status, end, note = Status.OK, goal, ""
@@ -194,7 +231,7 @@ class Planner:
             way_out = lead_out_points(first, resolved)
             points, lead_out = np.vstack([way_out, points]), len(way_out)
             cells = np.vstack([resolved.lead_out[:-1], cells])
-            note += " It first leads the robot out of a place where it may not be."
+            note += " " + reasons.LEADS_OUT
         if route.note:
             note += " " + route.note
         if 1 < route.bound < math.inf:

@@ -25,7 +25,8 @@ class RobotSettings(Tunable):
     footprint: str = setting(
         "",
         "The body's corners in metres, as in Nav2: [[x, y], ...], with x ahead. It replaces "
-        "robot_radius_m. Every search but lattice plans for the disc that encloses it.",
+        "robot_radius_m. astar and lattice plan for this outline, and the other searches for the "
+        "disc that encloses it.",
     )
     motion_model: str = setting(
         "differential",
@@ -71,6 +72,16 @@ class RobotSettings(Tunable):
         """The class of `algorithm`, whose traits say what it can do."""
         return search_class(self.algorithm)
 
+    @property
+    def falls_back_on_lattice(self) -> bool:
+        """Whether the lattice takes over from the grid search where the body cannot turn."""
+        return self.algorithm == "astar" and self.outline is not None
+
+    @property
+    def sweeps_body(self) -> bool:
+        """Whether paths are checked for the body itself, and not for the disc that encloses it."""
+        return self.search.checks_body or self.falls_back_on_lattice
+
     def distances_m(self, points: Floats) -> Floats:
         """How far N x 2 points in the robot's frame lie outside its body; negative inside."""
         if self.outline:
@@ -86,7 +97,7 @@ class Settings(RobotSettings):
         AUTOMATIC,
         "Added to the robot's radius, with distances measured between cell centres. 0 is Nav2's "
         "rule. -1 blocks exactly the cells in which the body could overlap an obstacle's cell, or "
-        "for lattice adds half a cell all round the body.",
+        "adds half a cell all round a body that is planned for by its outline.",
         (AUTOMATIC, 5),
     )
     inflation_radius_m: float = setting(
@@ -142,16 +153,17 @@ class Settings(RobotSettings):
     def check_for(self, resolution_m: float) -> None:
         """Raise InputError if these settings cannot work on a map with cells of this size."""
         reach_in_cells(self, resolution_m)
-        self.search.check_limits(self, resolution_m)
+        search = search_class("lattice") if self.falls_back_on_lattice else self.search
+        search.check_limits(self, resolution_m)
 
     def margin_m(self, resolution_m: float) -> float:
         """`padding_m`, worked out if it is automatic."""
         if self.padding_m != AUTOMATIC:
             return self.padding_m
         # A disc is kept clear exactly. So is a swept body, but its follower needs room for error.
-        return resolution_m / 2 if self.search.checks_body and self.enclosing_radius_m else 0.0
+        return resolution_m / 2 if self.sweeps_body and self.enclosing_radius_m else 0.0
 
     def padded_radius_m(self, resolution_m: float) -> float:
         """The distance from obstacles within which cells are blocked."""
-        radius_m = self.body_radius_m if self.search.checks_body else self.enclosing_radius_m
+        radius_m = self.body_radius_m if self.sweeps_body else self.enclosing_radius_m
         return radius_m + self.margin_m(resolution_m)

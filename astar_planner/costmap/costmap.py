@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from astar_planner.costmap.values import INSCRIBED, LETHAL, MAX_PASSABLE, NO_INF
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
-from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, centres_of, checked_patch
+from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, cells_under, centres_of, checked_patch
 from astar_planner.maps.resample import resampled
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ _COST_SETTINGS = (
     "occupied_threshold",
     "allow_unknown",
     "map_is_costmap",
+    "sweeps_body",
+    "falls_back_on_lattice",
 )
 
 
@@ -66,14 +69,14 @@ class Costmap:
 
     def rests_on(self, settings: Settings) -> bool:
         """Whether these settings would give the very same costs."""
-        return settings.search.checks_body == self.settings.search.checks_body and all(
+        return all(
             getattr(settings, name) == getattr(self.settings, name) for name in _COST_SETTINGS
         )
 
     def check_suits(self, settings: Settings) -> None:
         """Refuse to serve a robot that this costmap was not inflated for."""
-        wanted = settings.padded_radius_m(self.grid.resolution_m), settings.search.checks_body
-        if wanted != (self.inflation.radius_m, self.settings.search.checks_body):
+        wanted = settings.padded_radius_m(self.grid.resolution_m), settings.sweeps_body
+        if wanted != (self.inflation.radius_m, self.settings.sweeps_body):
             raise InputError(
                 "This costmap was inflated for another robot. Give the Planner a Grid."
             )
@@ -141,9 +144,11 @@ class Costmap:
         self._floor_changed(list(boxes_around_mask(seen)))
 
     def confined_to(self, boxes: Iterable[Box]) -> Costmap:
-        """A snapshot, not to be edited, in which everything outside the boxes is lethal."""
+        """A snapshot, not to be edited, in which no path may leave the boxes."""
         other = copy.copy(self)
         other.cells = CostGrid(self.grid.height, self.grid.width)
+        if self.settings.sweeps_body:  # the body may overhang them, so they are not walled in
+            other.cells.fill(0, 0, np.broadcast_to(np.uint8(INSCRIBED), self.costs.shape))
         for box in boxes:
             other.cells.fill(box.top, box.left, self.costs[box.slices])
         return other
@@ -166,6 +171,14 @@ class Costmap:
         """The solid cells of a box: walls and sensed obstacles, but not keepout zones."""
         walls = self.grid.occupancy[box.slices] >= self.inflation.wall_threshold
         return walls | (self.overlay[box.slices] & MARKED != 0)
+
+    def has_obstacle_near(self, poses: Floats, radius_m: float) -> bool:
+        """Whether a disc at any of some poses on the map could touch a wall or a mark."""
+        points, radius = self.grid.to_grid(poses), radius_m / self.grid.resolution_m
+        box = Box.around(cells_under(points)).grown(math.ceil(radius), self.overlay.shape)
+        solids = centres_of(np.argwhere(self.obstacles_in(box)) + box[:2])
+        gaps = np.maximum(np.abs(solids - points[:, None]) - 0.5, 0)
+        return bool((np.hypot(*gaps.T) < radius).any())
 
     def unknown_areas(self, box: Box) -> Mask:
         """The cells of a box that the body must keep off as unknown: all but specks."""
@@ -220,7 +233,7 @@ class Costmap:
         self, box: Box, blocking: int = MARKED | FORBIDDEN, unknown_is_free: bool = False
     ) -> Bytes:
         """The costs in a box, from the layers within inflation's reach of it."""
-        inflation = self.inflation
+        inflation, is_swept = self.inflation, self.settings.sweeps_body
         window = box.grown(inflation.reach, self.overlay.shape)
         inner = box.moved(-window.top, -window.left)
         sources = self.overlay[window.slices] & np.uint8(blocking) != 0
@@ -240,12 +253,17 @@ class Costmap:
             if areas.any():
                 # A cell that is too near counts as unknown itself, since it opens as the map grows.
                 near = self._inflated(np.zeros_like(occupancy), areas, inner)
-                near[near == INSCRIBED] = NO_INFORMATION
+                # But a swept body may overlap no unknown cell, so for one it is merely dear.
+                near[near == INSCRIBED] = MAX_PASSABLE if is_swept else NO_INFORMATION
                 np.maximum(costs, near, out=costs, where=costs < INSCRIBED)
         self._block_edge(costs, box)
-        if self.settings.search.checks_body and not self.settings.allow_unknown:
-            # A body's corner may overlap inscribed cells, so unknown ones must not hide among them.
-            costs[(occupancy == UNKNOWN) & (costs == INSCRIBED)] = NO_INFORMATION
+        if is_swept and self.has_unknown and not self.settings.allow_unknown:
+            # A body's corner may overlap inscribed cells. So it may pass over a speck that counts
+            # as one, and no other unknown cell must hide among them.
+            unknown = occupancy == UNKNOWN
+            costs[unknown] = NO_INFORMATION
+            if self._avoids_unknown and unknown.any():
+                costs[unknown & ~self.unknown_areas(box)] = INSCRIBED
         if self.terrain is not None:
             headroom = MAX_PASSABLE - np.minimum(costs, MAX_PASSABLE)
             costs += np.minimum(self.terrain[box.slices], headroom)

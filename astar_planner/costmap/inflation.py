@@ -23,12 +23,17 @@ if TYPE_CHECKING:
 MAX_REACH_CELLS = 500
 # A float32 resolution must not move a cell that lies exactly on a radius.
 _ROUNDING = 1e-6
+_SPARE_CELLS = 3
 _SPECK_M = 0.15  # unknown space that is narrower than this is a gap between a mapper's beams
 
 
 def reach_in_cells(settings: Settings, resolution_m: float) -> int:
     """How far inflation reaches. Raises InputError if that is over the limit."""
     reach_m = max(settings.inflation_radius_m, settings.padded_radius_m(resolution_m))
+    if settings.falls_back_on_lattice:
+        # Costs must steer the grid search to where the body can turn, with a little to spare.
+        turning_m = settings.enclosing_radius_m + settings.margin_m(resolution_m)
+        reach_m = max(reach_m, turning_m + _SPARE_CELLS * resolution_m)
     reach = math.ceil(reach_m / resolution_m * (1 - _ROUNDING))
     if reach > MAX_REACH_CELLS:
         raise InputError(
@@ -48,8 +53,8 @@ class Inflation:
     def __init__(self, settings: Settings, resolution_m: float) -> None:
         self.radius_m = settings.padded_radius_m(resolution_m)
         is_disc = self.radius_m > 0 and not settings.search.checks_body
-        self.between_squares = is_disc and settings.padding_m < 0
-        # A swept body is kept on the map and on known floor by its own search.
+        self.between_squares = is_disc and settings.padding_m < 0 and not settings.sweeps_body
+        # The lattice search by itself keeps a body on the map and on known floor.
         self.keeps_to_floor = is_disc and settings.padding_m != 0
         # A cell whose centre is farther than this from an obstacle's is never blocked by it.
         self.clear_beyond_m = self.radius_m + self.between_squares * math.sqrt(2) * resolution_m

@@ -23,6 +23,7 @@ cdef class Body:
     cdef vector[Point] before, after
 
     cdef bint step_is_clear(self, Pose a, Pose b, double margin) noexcept nogil
+    cdef bint can_turn_at(self, Pose pose) noexcept nogil
     cdef bint _row_is_clear(self, int row, double left, double right) noexcept nogil
     cdef void _cover(self, size_t piece, Pose a, Pose b, double margin) noexcept nogil
     cdef void _cover_line(self, Point a, Point b, double margin) noexcept nogil

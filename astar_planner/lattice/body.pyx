@@ -71,6 +71,17 @@ cdef class Body:
                     return False
         return True
 
+    cdef bint can_turn_at(self, Pose pose) noexcept nogil:
+        """Whether the disc that encloses the body is clear."""
+        cdef double aside, half
+        cdef int row
+        for row in range(<int>floor(pose.y - self.reach), <int>floor(pose.y + self.reach) + 1):
+            aside = max(row - pose.y, pose.y - row - 1, 0.0)
+            half = sqrt(max(self.reach * self.reach - aside * aside, 0.0))
+            if not self._row_is_clear(row, pose.x - half, pose.x + half):
+                return False
+        return True
+
     cdef bint _row_is_clear(self, int row, double left, double right) noexcept nogil:
         if not (0 <= row < self.space.grid.height and 0 <= left and right < self.space.grid.width):
             return False

@@ -18,9 +18,14 @@ _KEPT = 3  # for each heading and gear
 
 def joins(vehicle: Vehicle, end: Spot, stop: Stop, leaving: bool) -> dict[LatticeState, Leg]:
     """The legs from `end` to nearby states if `leaving`, else from them to it."""
-    if leaving and end.yaw is not None and not vehicle.fits(end):
+    found: dict[LatticeState, Leg] = {}
+    may_lead_out = leaving and end.yaw is not None
+    if not may_lead_out or vehicle.fits(end):
+        found = _joins(vehicle, end, stop, leaving)
+        found = found or _joins(vehicle, end, stop, leaving, gentle=True)
+    if may_lead_out and not found:
         return _joins(vehicle, end, stop, leaving, gentle=True, leads_out=True)
-    return _joins(vehicle, end, stop, leaving) or _joins(vehicle, end, stop, leaving, gentle=True)
+    return found
 
 
 def _joins(

@@ -29,9 +29,10 @@ def goal_blocked(goal: Spot, settings: Settings) -> str:
     )
 
 
-def near_goal(goal: Spot, offset_m: float) -> str:
+def near_goal(goal: Spot, offset_m: float, fits: bool) -> str:
+    fault = "has no room to get to" if fits else "does not fit at"
     return (
-        f"The robot's body does not fit at the goal {_facing(goal)}, so the path ends "
+        f"The robot's body {fault} the goal {_facing(goal)}, so the path ends "
         f"{offset_m:.2f} m from it."
     )
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats, Indices
+from astar_planner.common.arrays import Floats, Indices, Mask
 from astar_planner.errors import InputError
 from astar_planner.lattice import reasons
 from astar_planner.lattice.fronts import Fronts
@@ -70,6 +70,18 @@ class LatticeSearch(Search):
     def prepare(self) -> None:
         _ = self._fronts
 
+    def prepare_slice(self) -> bool:
+        return not self._make_a_primitive()
+
+    def _make_a_primitive(self) -> bool:
+        """Returns whether one was left to make."""
+        if primitive := next(self._unmade, None):
+            self._primitives.append(primitive)
+        return primitive is not None
+
+    def room_to_turn(self, points: Floats) -> Mask:
+        return self._vehicle.room_to_turn(points) if len(points) else np.empty(0, bool)
+
     def touched(self) -> Indices:
         return self._fronts.touched()
 
@@ -80,24 +92,28 @@ class LatticeSearch(Search):
         settings = self.space.settings
         if not self._fits(start, padded=False):
             return Route(Status.START_BLOCKED, _METHOD, reason=reasons.start_blocked(start))
-        if self._fits(goal):
-            return self._between(start, goal, stop)
-        for stand_in in self._stand_ins(goal):
+        refusal = Route(Status.GOAL_BLOCKED, _METHOD, reason=reasons.goal_blocked(goal, settings))
+        if fits := self._fits(goal):
+            refusal = self._between(start, goal, stop)
+            if refusal.status is not Status.NO_PATH or not settings.falls_back_on_lattice:
+                return refusal
+        for stand_in in self._stand_ins(goal, fits):
             route = self._between(start, stand_in, stop)
             if route.status is Status.OK:
                 offset_m = math.dist(goal[:2], stand_in[:2]) * self.space.resolution_m
-                return route._replace(end=stand_in, note=reasons.near_goal(goal, offset_m))
+                return route._replace(end=stand_in, note=reasons.near_goal(goal, offset_m, fits))
             if route.status is not Status.NO_PATH:
                 return route
-        return Route(Status.GOAL_BLOCKED, _METHOD, reason=reasons.goal_blocked(goal, settings))
+        return refusal
 
     def _fits(self, spot: Spot, padded: bool = True) -> bool:
         yaws = YAWS if spot.yaw is None else [spot.yaw]
         return any(self._vehicle.fits((spot.x, spot.y, yaw), padded) for yaw in yaws)
 
-    def _stand_ins(self, goal: Spot) -> list[Spot]:
-        """Where the body fits within the goal's tolerance: the nearest place, then the roomiest,
-        since a long body cannot always get right alongside a wall."""
+    def _stand_ins(self, goal: Spot, fits_at_goal: bool) -> list[Spot]:
+        """Where the body fits within the goal's tolerance: the nearest place, then the nearest
+        with room to turn or else the roomiest, since a long body cannot always get right
+        alongside a wall."""
         tolerance = self.space.settings.goal_tolerance_m / self.space.resolution_m
         # In steps of a cell, or coarser if the tolerance is wide.
         steps = np.arange(-12, 13) * max(tolerance / 12, 1.0)
@@ -111,12 +127,17 @@ class LatticeSearch(Search):
         if not spots:
             return []
         roomiest = min(spots, key=lambda spot: self.space.grid.costs[spot.cell])
-        return list(dict.fromkeys([spots[0], roomiest]))
+        if self._vehicle.pivots:
+            roomiest = next(filter(self._can_turn_at, spots), roomiest)
+        return list(dict.fromkeys([spots[0], roomiest]))[fits_at_goal:]
+
+    def _can_turn_at(self, spot: Spot) -> bool:
+        return bool(self.room_to_turn(np.array([[spot.x, spot.y, 0.0]]))[0])
 
     def _between(self, start: Spot, goal: Spot, stop: Stop) -> Route:
         vehicle, settings = self._vehicle, self.space.settings
-        while stop.status is None and (primitive := next(self._unmade, None)):
-            self._primitives.append(primitive)
+        while stop.status is None and self._make_a_primitive():
+            pass
         starts = joins(vehicle, start, stop, leaving=True)
         goals = joins(vehicle, goal, stop, leaving=False)
         if stopped := stop.status:

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from astar_planner.common.arrays import Floats
 from astar_planner.geometry.footprint import cross
@@ -18,6 +17,8 @@ def convex_pieces(settings: Settings, margin_m: float) -> list[Floats]:
     pieces = [corners] if (_bends(corners) >= 0).all() else _triangles(corners)
     if margin_m < 1e-9:
         return pieces
+    from scipy.spatial import ConvexHull  # slow to import, and a disc never needs it
+
     clouds = [(piece[:, None] + _polygon_round(margin_m, 8)).reshape(-1, 2) for piece in pieces]
     return [cloud[ConvexHull(cloud).vertices] for cloud in clouds]
 

@@ -75,7 +75,7 @@ cdef class Vehicle:
 
     def cost(self, poses):
         """Of driving through any N x 3 poses; infinite if the body would touch something."""
-        cdef vector[Pose] given = poses_from(poses), steps = vector[Pose](1, given[0])
+        cdef vector[Pose] given = poses_from(poses), steps
         cdef Pose a, b
         cdef int step, count
         cdef double cost = INFINITY
@@ -83,7 +83,7 @@ cdef class Vehicle:
             for b in given:
                 if not self._is_on_map(b):
                     break
-                a = steps.back()
+                a = b if steps.empty() else steps.back()
                 count = steps_for(
                     hypot(b.x - a.x, b.y - a.y) - 1e-5, wrapped(b.yaw - a.yaw), self.body.max_turn
                 )
@@ -107,6 +107,17 @@ cdef class Vehicle:
         if padded:
             return self._step_is_clear(pose, pose, self.planning_margin)
         return self.bare.step_is_clear(pose, pose, self.planning_margin)
+
+    def room_to_turn(self, poses):
+        """For each of N x 3 poses, whether the robot could face any way there, and all along the
+        step that leads there."""
+        cdef vector[Pose] given = poses_from(poses)
+        cdef vector[char] is_roomy
+        cdef size_t at
+        with nogil:
+            for at in range(given.size()):
+                is_roomy.push_back(self._can_turn_between(given[at - (at > 0)], given[at]))
+        return np.frombuffer(is_roomy.data()[:is_roomy.size()], bool)
 
     def curve(self, start, end, bint reverse, double radius):
         """The poses of the curve that turns least, whatever is in its way."""
@@ -218,7 +229,9 @@ cdef class Vehicle:
         cdef double allowance = self.lead_out_length if leads_out else -1
         cdef Pose a = poses[0], b
         cdef size_t at
-        for at in range(poses.size()):
+        if not self._is_on_map(a):
+            return False
+        for at in range(poses.size() > 1, poses.size()):
             b = poses[at]
             if not self._is_on_map(b):
                 return False
@@ -241,6 +254,16 @@ cdef class Vehicle:
                 if not passable(&self.space.moves, row * self.space.moves.stride + col):
                     return False
         return self.body.step_is_clear(a, b, margin)
+
+    cdef bint _can_turn_between(self, Pose a, Pose b) noexcept nogil:
+        """Tested at `b`, and about every cell on the way there."""
+        if not (self._is_on_map(a) and self._is_on_map(b)):
+            return False
+        cdef int step, count = <int>(hypot(b.x - a.x, b.y - a.y) / 1.1) + 1
+        for step in range(1, count + 1):
+            if not self.body.can_turn_at(blend(a, b, step / <double>count)):
+                return False
+        return True
 
     cdef bint _is_on_map(self, Pose pose) noexcept nogil:
         return (

@@ -68,7 +68,7 @@ class HeldPath:
             self.poses = self.plan.poses[min(self._progress, len(self.plan.poses) - 2) :]
         else:
             self.poses = self._rejoined(robot, 1 + math.ceil(4 * off_path_m / cell_m))
-        self.cost = self.planner.cost_of(self.poses)
+        self.cost = self.planner.cost_of(self.poses, has_headings)
 
     @property
     def is_squeezed(self) -> bool:

@@ -43,7 +43,7 @@ def replacement_for(old: HeldPath, cheapest: Plan, goal: Goal, traffic: Traffic)
     eased = _plan_beside(planner, old.poses)
     if (
         eased.status is not Status.OK
-        or _saves_enough(planner.cost_of(eased.poses), cost)
+        or _saves_enough(planner.cost_of(eased.poses, eased.has_headings), cost)
         or not old.is_relieved_by(eased.poses)
     ):
         return cheapest
@@ -59,7 +59,7 @@ def bent_round_traffic(held: HeldPath, traffic: Traffic) -> Plan | None:
         return None
     best, least = None, planner.cost_of(held.poses) + risk_m - _WORTHWHILE_BEND_M
     for poses in traffic.bends_of(held.poses, planner.grid.resolution_m):
-        cost = planner.cost_of(poses) + traffic.risk_m(poses)
+        cost = planner.cost_of(poses, has_headings=False) + traffic.risk_m(poses)
         if cost < least and held.would_pass_its_vias(poses):
             best, least = poses, cost
     return None if best is None else dataclasses.replace(held.plan, poses=best, lead_out=0)

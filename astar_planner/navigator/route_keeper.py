@@ -127,7 +127,7 @@ class RouteKeeper:
         self._searched_for, self.failed_leg = first, (robot, first)
         self._on_plan(plan)
         rest_s = plan.expansions * _REST_S_PER_EXPANSION  # not by the clock, so that runs repeat
-        if plan.status is Status.TIMED_OUT or not planner.search.repairs:
+        if plan.status is Status.TIMED_OUT or plan.has_headings or not planner.search.repairs:
             rest_s = max(_REST_WITHOUT_REPAIR_S, _REST_PER_SECOND_SEARCHED * plan.seconds)
         self._rest_until_s = now_s + rest_s
 
@@ -152,4 +152,4 @@ class RouteKeeper:
     def _still_serves(self, leg: Plan, start: list[float]) -> bool:
         same = 3 if leg.has_headings else 2
         begins_there = leg.poses[0, :same].tolist() == start[:same]
-        return begins_there and self.planner.cost_of(leg.poses) < math.inf
+        return begins_there and self.planner.cost_of(leg.poses, leg.has_headings) < math.inf

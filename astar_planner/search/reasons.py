@@ -18,6 +18,7 @@ from astar_planner.status import Status
 if TYPE_CHECKING:
     from astar_planner.settings import Settings
 
+LEADS_OUT = "It first leads the robot out of a place where it may not be."
 NO_PATH_CURE = "Open the way, or choose another goal."
 
 

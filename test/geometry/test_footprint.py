@@ -58,9 +58,12 @@ def test_a_bad_footprint_is_refused_with_its_cause(text, cause):
         Settings(footprint=text)
 
 
-def test_only_the_lattice_inflates_by_the_inscribed_circle():
-    assert Settings(footprint=CART).padded_radius_m(0.05) == pytest.approx(0.65)
-    assert Settings(footprint=CART, algorithm="lattice", padding_m=0).padded_radius_m(0.05) == 0.25
+@pytest.mark.parametrize(
+    ("algorithm", "radius_m"), [("astar", 0.25), ("lattice", 0.25), ("dijkstra", 0.65)]
+)
+def test_only_searches_that_sweep_the_body_inflate_by_the_inscribed_circle(algorithm, radius_m):
+    settings = Settings(footprint=CART, algorithm=algorithm, padding_m=0)
+    assert settings.padded_radius_m(0.05) == pytest.approx(radius_m)
 
 
 def test_distances_to_concave_bodies_match_shapely(rng):

@@ -39,7 +39,8 @@ def corner(width_m):
 
 def test_a_cart_passes_a_door_that_its_enclosing_disc_cannot():
     start, goal = (1, 1, 1.5), (5, 3, 3)
-    assert Planner(swept.DOOR, Settings(**CART)).plan(start, goal).status is Status.NO_PATH
+    as_a_disc = Planner(swept.DOOR, Settings(algorithm="dijkstra", **CART))
+    assert as_a_disc.plan(start, goal).status is Status.NO_PATH
     plan = checked(lattice(swept.DOOR), start, goal)
     assert plan.status is Status.OK
     assert f"at most {plan.bound:.3g} times" in plan.message

@@ -7,6 +7,7 @@ import shapely
 from scenes import room
 
 CART = "[[0.6, 0.25], [-0.6, 0.25], [-0.6, -0.25], [0.6, -0.25]]"
+JACKAL = "[[0.23, 0.21], [-0.23, 0.21], [-0.23, -0.21], [0.23, -0.21]]"
 CAR = "[[0.7, 0.2], [-0.15, 0.2], [-0.15, -0.2], [0.7, -0.2]]"  # from the rear axle
 ROBOTS = {
     "cart": {"footprint": CART},

@@ -53,10 +53,10 @@ def translate(global_costmap: Values, planner_server: Values) -> Translation:
             server.take(spec.name, server.peek(spec.name))
 
     settings = PlannerServerSettings(**result.parameters)
-    if settings.outline and not settings.search.checks_body:
+    if settings.outline and not settings.sweeps_body:
         result.warnings.append(
             f"Planning for the {settings.enclosing_radius_m:.2f} m disc that encloses the "
-            "footprint. For tighter gaps, set 'algorithm: lattice' under planner_server."
+            "footprint. For tighter gaps, set 'algorithm: astar' under planner_server."
         )
     unused = costmap.unused() + server.unused()
     result.ignored = [name for name in unused if not name.endswith(".use_sim_time")]

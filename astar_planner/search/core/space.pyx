@@ -13,10 +13,12 @@ cdef class SearchSpace:
     `is_passable[cost]` says whether a cell with that cost may be entered.
     """
 
-    def __init__(self, CostGrid grid not None, settings, double resolution_m=1.0):
+    def __init__(
+        self, CostGrid grid not None, settings, double resolution_m=1.0, int blocked_from=INSCRIBED
+    ):
         self.grid, self.settings, self.resolution_m = grid, settings, resolution_m
         self.is_passable = np.ones(256, bool)
-        self.is_passable[[INSCRIBED, LETHAL]] = False
+        self.is_passable[blocked_from:LETHAL + 1] = False
         self.is_passable[NO_INFORMATION] = settings.allow_unknown
 
         weights = (1 + settings.cost_weight * np.arange(256) / 252) * self.is_passable

@@ -86,7 +86,7 @@ def test_a_footprint_replaces_the_radius_and_grows_by_its_padding():
     result = translated(footprint=str(corners), footprint_padding=0.05)
     padded = [[0.55, 0.25], [-0.35, 0.25], [-0.35, -0.25], [0.55, -0.25]]
     assert json.loads(result.parameters["footprint"]) == padded
-    assert "global_costmap.robot_radius" in result.ignored and "lattice" in result.warnings[-1]
+    assert "global_costmap.robot_radius" in result.ignored
 
 
 def test_unknown_space_that_nav2_does_not_track_may_be_crossed():

@@ -1,0 +1,112 @@
+"""What the default search does for a footprint, where its route leaves no room to turn.
+
+The grid search plans for the disc inside the body, on costs that steer it to open floor. Its path
+stands if the disc round the body fits all along it, since any heading is then safe.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from astar_planner.common.arrays import Floats, Mask
+from astar_planner.costmap import Costmap
+from astar_planner.geometry.pose import step_lengths
+from astar_planner.lattice.search import LatticeSearch
+from astar_planner.search import SearchSpace, reasons
+from astar_planner.search.endpoints.resolver import EndpointResolver
+from astar_planner.status import Status
+
+if TYPE_CHECKING:
+    from astar_planner.plan import Plan
+
+    # Plans by a resolver, from a start to a goal, within so many seconds.
+    Attempt = Callable[[EndpointResolver, tuple[float, ...], tuple[float, ...], float], Plan]
+
+# A way round a tight place is taken if it adds no more than these together.
+_DETOUR_SHARE, _DETOUR_M = 0.1, 2.0
+# A gap that only the inner disc passes can mislead the lattice for long. If there is a way round,
+# however far, it gets no longer than this.
+_PATIENCE_S = 0.3
+_JOIN_POSES = 20  # how far past its lead-out a way round is joined
+
+
+class Fallback:
+    def __init__(self, costmap: Costmap, space: SearchSpace) -> None:
+        self.lattice = LatticeSearch(space)
+        self._costmap, self._space = costmap, space
+        self._swept = EndpointResolver(costmap, self.lattice)
+        self._misled_towards: tuple[float, ...] = ()  # the last goal to exhaust that patience
+
+    def room_to_turn(self, poses: Floats) -> Mask:
+        """For each of N x 3 poses, whether the disc round the padded body is clear."""
+        return self.lattice.room_to_turn(
+            np.column_stack([self._costmap.grid.to_grid(poses), poses[:, 2]])
+        )
+
+    def instead_of(
+        self, tight: Plan, start: tuple[float, ...], goal: tuple[float, ...], attempt: Attempt
+    ) -> Plan:
+        """A short way round on the grid, or else the lattice's way, or else a long way round."""
+        self._roomy.search.space.use_settings(self._space.settings)
+        detour = attempt(self._roomy, start, goal, math.inf)
+        has_room = self.room_to_turn(detour.poses)
+        has_detour = detour.found and has_room[detour.lead_out :].all()
+        is_short = detour.length_m <= (1 + _DETOUR_SHARE) * tight.length_m + _DETOUR_M
+        if has_detour and has_room.all() and is_short and detour.status is Status.OK:
+            return detour
+
+        if not has_detour or is_short or goal != self._misled_towards:
+            swept = attempt(self._swept, start, goal, _PATIENCE_S if has_detour else math.inf)
+            if swept.status is Status.START_BLOCKED:
+                return self._led_out(tight, goal, attempt) or swept
+            if swept.found or swept.status is Status.CANCELLED or not has_detour:
+                return swept
+            if swept.status is Status.TIMED_OUT and swept.seconds >= _PATIENCE_S:
+                self._misled_towards = goal
+        if has_room.all():
+            return detour
+        # The lattice need only take the robot out to where the way round has room.
+        rest = detour.poses[min(detour.lead_out + _JOIN_POSES, len(detour.poses) - 1) :]
+        first = attempt(self._swept, start, tuple(rest[0].tolist()), math.inf)
+        return _spliced(first.poses, rest, detour, lead_out=0) if first.found else first
+
+    @cached_property
+    def _roomy(self) -> EndpointResolver:
+        """The grid search again, kept off the cells whose cost shows them to be too tight."""
+        settings, cell_m = self._space.settings, self._space.resolution_m
+        # Inflation measures between centres, and a path may run anywhere in a cell.
+        needed_m = settings.enclosing_radius_m + settings.margin_m(cell_m) + math.sqrt(2) * cell_m
+        roomy_costs = int((self._costmap.inflation.clearance_m_by_cost >= needed_m).sum())
+        space = SearchSpace(self._costmap.cells, settings, cell_m, max(roomy_costs, 1))
+        return EndpointResolver(self._costmap, settings.search(space))
+
+    def _led_out(self, tight: Plan, goal: tuple[float, ...], attempt: Attempt) -> Plan | None:
+        """The lattice leads out of nothing that the body overlaps. Out of a keepout zone or
+        unknown space the grid's path will do, if there is nothing real to swing into."""
+        count = int(self.room_to_turn(tight.poses).argmax())
+        way_out, radius_m = tight.poses[: count + 1], self._space.settings.enclosing_radius_m
+        if count == 0 or self._costmap.has_obstacle_near(way_out, radius_m):
+            return None
+        plan = attempt(self._swept, tuple(way_out[-1].tolist()), goal, math.inf)
+        return _spliced(way_out, plan.poses, plan, lead_out=count) if plan.found else plan
+
+
+def _spliced(first: Floats, rest: Floats, plan: Plan, lead_out: int) -> Plan:
+    """`plan`, by other poses. `rest` begins where `first` ends."""
+    poses = np.vstack([first[:-1], rest])
+    length_m = float(step_lengths(poses).sum())
+    return dataclasses.replace(
+        plan,
+        message=f"Found a path of {length_m:.2f} m. {reasons.LEADS_OUT}",
+        poses=poses,
+        cost=plan.cost + length_m - plan.length_m,
+        length_m=length_m,
+        lead_out=lead_out,
+        has_headings=True,
+    )
