@@ -40,7 +40,7 @@ def alignment(View view, View earlier):
     cdef double leniency
     if <int>anchors.size() < FEWEST_ANCHORS:
         return None
-    for leniency in (8, 4, 2, 1, 1):
+    for leniency in (8, 4, 4, 2, 2, 1):
         improve(step, anchors, view, leniency)
     return Pose(view.x, view.y, -step[2]).apply(Pose(-view.x - step[0], -view.y - step[1]))
 

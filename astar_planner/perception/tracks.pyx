@@ -20,11 +20,20 @@ cdef double BODY_RADIUS_M = 0.25  # a body is wider than the legs that a lidar s
 cdef double STRIDE_M = 0.9  # from the heel of one foot to the toe of the other
 cdef double WIDEST_GATE_M = 0.7, SAME_THING_M = 0.3
 cdef double SLOWEST_M_S = 0.1, RESTING_M_S = 0.3
-cdef int PROOFS = 2  # one may come from a beam that failed, or from a step of the pose
+cdef int PROOFS = 2  # of one kind: a failed beam or a step of the pose can give one of each
 cdef double STOPPED_AFTER_S = 1.0, MAY_START_AGAIN_S = 10.0
 cdef double HIDDEN_FOR_S = 1.5, GLIMPSED_FOR_S = 0.55  # how long an unseen track is kept
 
 ctypedef pair[double, pair[int, int]] Match  # how far apart, then which track and which segment
+
+
+cdef struct Proofs:
+    int count  # each soon after the one before
+    double since_s  # by the latest of them, it has moved since this time
+
+
+cdef inline Proofs one_more(Proofs proofs, double since_s) noexcept:
+    return Proofs(proofs.count + 1 if since_s - proofs.since_s < STOPPED_AFTER_S else 1, since_s)
 
 
 cdef class Track:
@@ -34,7 +43,8 @@ cdef class Track:
     cdef double part_radius_m, parts_spread_m  # of each leg, and how far legs lie from the middle
     cdef double born_s, seen_s
     cdef double moved_s  # it has surely moved since this time
-    cdef int proofs  # of motion, each soon after the one before
+    cdef Proofs arrivals  # it stood where an earlier view saw through
+    cdef Proofs departures  # a later view saw through where it had stood
     cdef list parts  # its segments in the latest view
 
     def __init__(self, Segment segment):
@@ -42,13 +52,15 @@ cdef class Track:
         self.x, self.y, self.part_radius_m = centre.x, centre.y, centre.radius_m
         self.stamp_s = self.born_s = self.seen_s = segment.view.stamp_s
         self.position_variance, self.velocity_variance = 1e3, WALKING_M_S * WALKING_M_S
-        self.radius_m, self.moved_s, self.parts = centre.radius_m, -INFINITY, [segment]
+        self.radius_m, self.parts = centre.radius_m, [segment]
+        self.arrivals = self.departures = Proofs(0, -INFINITY)
+        self.moved_s = -INFINITY
 
-    cdef bint is_moving(self, double now_s) noexcept:
-        return self.is_mobile() and now_s - self.moved_s <= STOPPED_AFTER_S
+    cdef bint is_moving(self) noexcept:
+        return self.stamp_s - self.moved_s <= STOPPED_AFTER_S
 
     cdef bint is_mobile(self) noexcept:
-        return self.proofs >= PROOFS and self.stamp_s - self.moved_s < MAY_START_AGAIN_S
+        return self.stamp_s - self.moved_s < MAY_START_AGAIN_S
 
     cdef Role role(self) noexcept:
         if self.is_mobile():
@@ -219,17 +231,20 @@ def find_motion(dict seen, View view, dict seen_earlier, View earlier):
     """Note which tracks have moved since the earlier view: they stand where it saw through, or
     the new view sees through where they stood. A centre that only slides proves nothing."""
     cdef Track track
+    cdef Proofs proofs
+    cdef double since_s = earlier.stamp_s
     for track in seen:
-        # A box that was just put down is also where older views saw through: that is one proof.
-        if track.moved_s >= earlier.stamp_s or (track.proofs and track.born_s > earlier.stamp_s):
-            continue
         if hypot(track.vx, track.vy) < SLOWEST_M_S:
             continue
-        old_parts = seen_earlier.get(track, [])
-        if any_is_missing(track.parts, earlier) or any_is_missing(old_parts, view):
-            if earlier.stamp_s - track.moved_s > STOPPED_AFTER_S:
-                track.proofs = 0
-            track.proofs, track.moved_s = track.proofs + 1, earlier.stamp_s
+        # A box that was just put down arrives too, but only once.
+        if track.born_s <= since_s or track.arrivals.count == 0:
+            if track.arrivals.since_s < since_s and any_is_missing(track.parts, earlier):
+                track.arrivals = one_more(track.arrivals, since_s)
+        if track.departures.since_s < since_s and any_is_missing(seen_earlier.get(track, []), view):
+            track.departures = one_more(track.departures, since_s)
+        for proofs in (track.arrivals, track.departures):
+            if proofs.count >= PROOFS or track.is_moving():
+                track.moved_s = max(track.moved_s, proofs.since_s)
 
 
 cdef bint any_is_missing(list parts, View other) except -1:
@@ -248,7 +263,7 @@ def label_beams(dict seen, View view):
     cdef Segment part
     cdef int beam
     for track in seen:
-        role, is_moving = track.role(), track.is_moving(view.stamp_s)
+        role, is_moving = track.role(), track.is_moving()
         for part in track.parts:
             for beam in range(part.first, part.last + 1):
                 if view.roles[beam]:
@@ -261,7 +276,7 @@ def movers_at(list tracks, double now_s):
     cdef Track track
     cdef list moving = [
         track for track in tracks
-        if track.is_moving(track.stamp_s) and fabs(now_s - track.seen_s) < HIDDEN_FOR_S
+        if track.is_moving() and fabs(now_s - track.seen_s) < HIDDEN_FOR_S
     ]
     result = np.empty((len(moving), 6))
     cdef double[:, ::1] rows = result

@@ -19,7 +19,7 @@ cdef struct Window:
 cdef class View:
     cdef object scan, sensor
     cdef readonly double stamp_s
-    cdef double drift_rad  # grows from view to view by how far the heading may have slid
+    cdef double drift_m, drift_rad  # these grow from view to view, by how far the pose may slide
     cdef double x, y, yaw, angle_min, step
     cdef int count, beams_a_turn
     # Each has an entry for every beam.

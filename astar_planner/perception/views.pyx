@@ -11,7 +11,8 @@ cdef int MOST_FAILURES = 2  # more silent beams than this in one place mean open
 cdef double RANGE_NOISE_M = 0.03
 # How far a pose's error changes between two scans: at once, and with each second between them.
 cdef double JITTER_M = 0.04, DRIFT_M_S = 0.04, JITTER_RAD = 0.006, DRIFT_RAD_S = 0.04
-cdef double ALIGNED_SHARE = 0.15  # of the heading's drift that is left after alignment
+# What alignment may get wrong: a small shift altogether, and this share of a turn.
+cdef double ALIGNED_WITHIN_M = 0.015, ALIGNED_SHARE = 0.15
 cdef double FLAT_M = 0.07, CURVED_M = 0.2  # from beam to beam: on a body's face, and at its edge
 
 
@@ -43,12 +44,15 @@ cdef class View:
         self.move(robot)
 
     def succeed(self, View earlier, correction):
-        """Follow on from the last view, by the transform that aligns the two if there is one."""
-        cdef double slid_rad = DRIFT_RAD_S * (self.stamp_s - earlier.stamp_s)
+        """Follow on from the last view, by the transform that aligns the two, if known."""
+        cdef double seconds = self.stamp_s - earlier.stamp_s
+        cdef double slid_m = DRIFT_M_S * seconds, slid_rad = DRIFT_RAD_S * seconds
         if correction is not None:
+            given = self.sensor
             self.move(correction)
-            slid_rad *= ALIGNED_SHARE
-        self.drift_rad = earlier.drift_rad + slid_rad
+            slid_m = max(slid_m, min(given.distance_to(self.sensor), ALIGNED_WITHIN_M))
+            slid_rad = ALIGNED_SHARE * (slid_rad + fabs(correction.yaw))
+        self.drift_m, self.drift_rad = earlier.drift_m + slid_m, earlier.drift_rad + slid_rad
 
     cdef move(self, by):
         """Apply a transform to the sensor's pose, and so to every return."""
@@ -88,10 +92,10 @@ cdef class View:
         return Window(<int>floor(middle - spread), <int>ceil(middle + spread), distance_m, error_m)
 
     cdef Window window_on(self, View other, int beam) noexcept:
-        cdef double apart_s = fabs(self.stamp_s - other.stamp_s)
         return self.window(
             other.points[beam, 0], other.points[beam, 1],
-            JITTER_M + DRIFT_M_S * apart_s, JITTER_RAD + fabs(self.drift_rad - other.drift_rad),
+            JITTER_M + fabs(self.drift_m - other.drift_m),
+            JITTER_RAD + fabs(self.drift_rad - other.drift_rad),
         )
 
     cdef bint is_wider_than(self, int beam, double width_m) noexcept:
