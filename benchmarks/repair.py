@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ from astar_planner import Grid, Pilot, Planner, Settings
 from astar_planner.common.arrays import Floats
 from astar_planner.costmap.boxes import Box
 from astar_planner.costmap.costmap import MARKED, SEEN_FREE
+from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Spot
 from astar_planner.navigator import Navigator, NavigatorSettings
@@ -82,7 +84,8 @@ def drive_among_people(grid: Grid, route: Floats, seed: int, track_movers: bool)
     world = World(grid, [SimulatedRobot(Pose(*route[0].tolist()))])
     for metres in np.arange(0.5, 3) * GROUP_EVERY_M:
         if (place := ahead(route, metres)) is not None:
-            world.people += strollers(world, WALKERS_A_GROUP, rng, place.tolist(), within_m=4.0)
+            with suppress(InputError):  # some corridors leave people no room
+                world.people += strollers(world, WALKERS_A_GROUP, rng, place.tolist(), within_m=4.0)
     pilot = Pilot(grid, max_speed_m_s=1.0, padding_m=PADDING_M, track_movers=track_movers)
     loop = ClosedLoop(world, pilot, Lidar(720, noise_m=0.02, dropout=0.01, rng=rng))
     pilot.go_to(goal)
