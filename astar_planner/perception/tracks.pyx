@@ -17,6 +17,7 @@ cdef double NOISE_M = 0.02, NOISE_RAD = 0.005  # of a measured centre
 cdef double SWING_SHARE = 0.15  # of the legs' spread, by which their middle misses the body's
 cdef double ADAPTS = 0.3  # the share of each measurement that a track's shape takes on
 cdef double BODY_RADIUS_M = 0.25  # a body is wider than the legs that a lidar sees
+cdef double STICKS_OUT_M = 0.2  # a foot or a corner, past the radius
 cdef double STRIDE_M = 0.9  # from the heel of one foot to the toe of the other
 cdef double WIDEST_GATE_M = 0.7, SAME_THING_M = 0.3
 cdef double SLOWEST_M_S = 0.1, RESTING_M_S = 0.3
@@ -61,6 +62,11 @@ cdef class Track:
 
     cdef bint is_mobile(self) noexcept:
         return self.stamp_s - self.moved_s < MAY_START_AGAIN_S
+
+    cdef bint covers(self, double x, double y) noexcept:
+        """Whether it is a mover that accounts for a return here. Any other return gets marked."""
+        cdef double reach_m = max(self.radius_m, BODY_RADIUS_M) + STICKS_OUT_M
+        return self.is_moving() and (x - self.x) ** 2 + (y - self.y) ** 2 < reach_m * reach_m
 
     cdef Role role(self) noexcept:
         if self.is_mobile():
@@ -234,7 +240,7 @@ def find_motion(dict seen, View view, dict seen_earlier, View earlier):
     cdef Proofs proofs
     cdef double since_s = earlier.stamp_s
     for track in seen:
-        if hypot(track.vx, track.vy) < SLOWEST_M_S:
+        if track.moved_s >= since_s or hypot(track.vx, track.vy) < SLOWEST_M_S:
             continue
         # A box that was just put down arrives too, but only once.
         if track.born_s <= since_s or track.arrivals.count == 0:
@@ -256,18 +262,19 @@ cdef bint any_is_missing(list parts, View other) except -1:
 
 
 def label_beams(dict seen, View view):
-    """Which beams lie on movers. The view also learns which must not be taken for still."""
+    """Which beams lie on movers. The view also learns which are still and which are mobile."""
     result = np.zeros(view.count, bool)
     cdef uint8_t[::1] on_movers = result
     cdef Track track
     cdef Segment part
     cdef int beam
     for track in seen:
-        role, is_moving = track.role(), track.is_moving()
+        role = track.role()
         for part in track.parts:
             for beam in range(part.first, part.last + 1):
                 if view.roles[beam]:
-                    view.roles[beam], on_movers[beam] = role, is_moving
+                    view.roles[beam] = role
+                    on_movers[beam] = track.covers(view.points[beam, 0], view.points[beam, 1])
     return result
 
 

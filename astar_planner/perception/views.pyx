@@ -28,10 +28,14 @@ cdef class View:
         self.beams_a_turn = <int>round(2 * M_PI / fabs(self.step))
         self.ranges, self.clear_m = np.empty(self.count), np.empty(self.count)
         self.points, self.roles = np.empty((self.count, 2)), np.zeros(self.count, np.uint8)
-        cdef double sure_m = SURE_SHARE_OF_RANGE * scan.range_max
+        self.x, self.y, self.yaw = self.sensor = robot.apply(scan.mount)
+        cdef double sure_m = SURE_SHARE_OF_RANGE * scan.range_max, bearing
         cdef int beam
         for beam in range(self.count):
             self.ranges[beam] = ranges[beam] if returns[beam] else NAN
+            bearing = self.yaw + self.angles[beam]
+            self.points[beam, 0] = self.x + self.ranges[beam] * cos(bearing)
+            self.points[beam, 1] = self.y + self.ranges[beam] * sin(bearing)
             if returns[beam] and ranges[beam] < TRACKED_WITHIN_M:
                 self.roles[beam] = STILL if on_walls[beam] else UNDECIDED
             self.clear_m[beam] = sure_m if is_silent[beam] else ranges[beam]
@@ -40,8 +44,6 @@ cdef class View:
                 self.clear_m[beam] = min(self.clear_m[beam - 1], self.clear_m[beam + 1])
         if scan.seen_clear is not None:
             self.clear_m = np.fmax(scan.seen_clear[:, 1], 0, dtype=float)
-        self.sensor = scan.mount
-        self.move(robot)
 
     def succeed(self, View earlier, correction):
         """Follow on from the last view, by the transform that aligns the two, if known."""
@@ -55,18 +57,11 @@ cdef class View:
         self.drift_m, self.drift_rad = earlier.drift_m + slid_m, earlier.drift_rad + slid_rad
 
     cdef move(self, by):
-        """Apply a transform to the sensor's pose, and so to every return."""
-        self.sensor = by.apply(self.sensor)
-        self.x, self.y, self.yaw = self.sensor
-        cdef int beam
-        cdef double bearing
-        for beam in range(self.count):
-            bearing = self.yaw + self.angles[beam]
-            self.points[beam, 0] = self.x + self.ranges[beam] * cos(bearing)
-            self.points[beam, 1] = self.y + self.ranges[beam] * sin(bearing)
+        self.x, self.y, self.yaw = self.sensor = by.apply(self.sensor)
+        self.points = by.apply_to_points(np.asarray(self.points))
 
     def settle(self, View earlier):
-        """Call familiar each return where the earlier view had one on something that never moved."""
+        """Call familiar each return where the earlier view had one on something not mobile."""
         cdef int beam, at, other
         cdef Window window
         for beam in range(self.count):
