@@ -116,15 +116,18 @@ class Navigator:
 
     def on_job(self, job: Job) -> None:
         """It takes the place of any job under way."""
-        self.progress = Progress(job, self.progress.job_number + 1 if self.progress else 1)
-        self.restart_search_counts()
         try:
             job.checked_goals()
         except InputError as error:
-            self.end_goal(State.BAD_GOAL, f"{error} Send another.")
+            self.refuse_job(job, State.BAD_GOAL, f"{error} Send another.")
             return
         self._maps.carry_on()
-        self._head_for(dataclasses.replace(self.progress, waypoint=job.first))
+        self._head_for(dataclasses.replace(self._take_job(job), waypoint=job.first))
+
+    def refuse_job(self, job: Job, status: State, message: str) -> None:
+        """It is numbered like any other, so that its ending is not taken for the last one's."""
+        self._take_job(job)
+        self.end_goal(status, message)
 
     def on_controller(self, report: ControllerReport) -> None:
         if self._supervisor is None or self.goal is None:
@@ -243,6 +246,11 @@ class Navigator:
             self._enter(Phase.PLANNING, decision)
         else:
             self._enter(Phase.BLOCKED if decision.is_stop else Phase.DRIVING, decision)
+
+    def _take_job(self, job: Job) -> Progress:
+        self.progress = Progress(job, self.progress.job_number + 1 if self.progress else 1)
+        self.restart_search_counts()
+        return self.progress
 
     def _head_for(self, progress: Progress) -> None:
         job = progress.job

@@ -11,7 +11,9 @@ import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
+from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 
 from astar_planner.geometry.pose import Pose
 from astar_planner.ros.bringup.processes import node_command
@@ -84,6 +86,12 @@ class Rig:
         self.wait(future.done, f"a reply from {name}")
         self.node.destroy_client(client)
         return future.result()
+
+    def set_parameters(self, node_name, **values):
+        """The result for the first of them."""
+        each = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+        request = SetParameters.Request(parameters=each)
+        return self.call(SetParameters, f"{node_name}/set_parameters", request).results[0]
 
     def wait(self, condition, what="a condition", within_s=PATIENCE_S):
         """Spin until `condition` gives something true, and return that."""

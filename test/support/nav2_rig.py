@@ -18,10 +18,10 @@ class Action:
     def __init__(self, rig, kind, name):
         self._rig, self.kind, self.client = rig, kind, ActionClient(rig.node, kind, name)
 
-    def send(self, **fields):
+    def send(self, on_feedback=None, **fields):
         """The goal's handle, once it is accepted or rejected."""
         self._rig.wait(self.client.server_is_ready, "the action server")
-        return self._await(self.client.send_goal_async(self.kind.Goal(**fields)))
+        return self._await(self.client.send_goal_async(self.kind.Goal(**fields), on_feedback))
 
     def outcome(self, handle):
         """The status, and the result."""

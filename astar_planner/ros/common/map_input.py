@@ -26,6 +26,8 @@ from astar_planner.ros.convert.messages import grid_from, grid_message, occupanc
 
 _MASK_CHECK_EVERY_S, _MASK_MOVED_M, _MASK_TURNED_RAD = 0.5, 0.02, 0.002
 
+_Meaning = Callable[[Grid], Grid | SpeedMask]
+
 
 class MapSink(Protocol):
     """What takes the grids, all in the map's frame. A Navigator is one."""
@@ -42,7 +44,7 @@ class MapSink(Protocol):
 @dataclass
 class _MaskMessage:
     message: OccupancyGrid
-    interpret: Callable[[Grid], Grid | SpeedMask]
+    interpret: _Meaning
     placed_at: Pose | None = None  # where its frame was in the map's, when the sink last got it
 
 
@@ -68,6 +70,7 @@ class MapInput:
         self.frame, self._on_new_frame, self._defer = frame, on_new_frame, defer
         self._has_map = False
         self._masks: dict[Layer, _MaskMessage] = {}
+        self._meanings: dict[Layer, _Meaning] = {Layer.SPEED: SpeedMask}
         self._mask_check = Every(_MASK_CHECK_EVERY_S)
         self._publisher: Any = None
         for layer in layers:
@@ -89,11 +92,12 @@ class MapInput:
         self,
         layer: Layer,
         message: OccupancyGrid,
-        interpret: Callable[[Grid], Grid | SpeedMask] | None = None,
+        interpret: _Meaning | None = None,
     ) -> None:
-        """`interpret` says what its values mean, if not what they do on the layer's own topic."""
-        usual = SpeedMask if layer is Layer.SPEED else lambda grid: grid
-        mask = _MaskMessage(message, interpret or usual)
+        """`interpret` says what the values of this layer's masks mean, from this one on."""
+        if interpret:
+            self._meanings[layer] = interpret
+        mask = _MaskMessage(message, self._meanings.get(layer, lambda grid: grid))
         self._defer(partial(self._take_mask, layer, mask), layer)
 
     def poll(self) -> None:

@@ -18,8 +18,8 @@ from astar_planner.navigator.planner_service import Answer, Code
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.run import run
 from astar_planner.ros.nav2.bond import Bond
+from astar_planner.ros.nav2.costmap_filters import KeepoutFilter
 from astar_planner.ros.nav2.global_costmap import GlobalCostmap
-from astar_planner.ros.nav2.keepout import KeepoutFilter
 from astar_planner.ros.nav2.planning_action import PlanningAction
 from astar_planner.ros.nav2.request_handler import RequestHandler
 from astar_planner.ros.nav2.settings import PlannerServerSettings
@@ -49,7 +49,7 @@ class PlannerServer(LifecycleNode):
         self._actions: list[PlanningAction] = []
         self.worker = Worker(self, navigator, self._poll, self._announce, self._serve)
         self._inputs = Inputs(self, navigator, self.worker, settings)
-        keepout = KeepoutFilter(self, self.worker, self._inputs, settings.keepout_info_topic)
+        keepout = KeepoutFilter(self, self.worker, self._inputs.maps, settings.keepout_info_topic)
         self._requests = RequestHandler(self, navigator, self._inputs, keepout, settings)
         self._costmap = GlobalCostmap(self, navigator, self.worker, self._inputs)
         self._status = StatusOutput(self)

@@ -15,7 +15,7 @@ from astar_planner.ros.common.frames import UnknownFrameError
 from astar_planner.ros.common.timing import now_s
 from astar_planner.ros.convert.messages import pose_from
 from astar_planner.ros.convert.path_message import path_message
-from astar_planner.ros.nav2.keepout import KeepoutFilter
+from astar_planner.ros.nav2.costmap_filters import KeepoutFilter
 from astar_planner.ros.nav2.planning_action import PendingRequest
 from astar_planner.ros.nav2.settings import PlannerServerSettings
 from astar_planner.ros.planner.inputs import Inputs

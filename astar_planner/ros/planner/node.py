@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -16,19 +16,21 @@ from std_srvs.srv import Trigger
 from astar_planner.errors import InputError
 from astar_planner.navigator import Navigator, Snapshot, State
 from astar_planner.plan import Plan
-from astar_planner.ros.common.frames import UnknownFrameError
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.run import run
-from astar_planner.ros.common.topics import subscribe
 from astar_planner.ros.convert.path_message import path_message
 from astar_planner.ros.planner.follow_path_supervisor import FollowPathSupervisor
 from astar_planner.ros.planner.follower_link import FollowerLink
+from astar_planner.ros.planner.goal_input import GoalInput
 from astar_planner.ros.planner.inputs import Inputs
 from astar_planner.ros.planner.markers import MarkerOutput
 from astar_planner.ros.planner.outputs import CostmapOutput, PathOutput
 from astar_planner.ros.planner.settings import PlainNodeSettings
 from astar_planner.ros.planner.status_output import StatusOutput
 from astar_planner.ros.planner.worker import Worker
+
+if TYPE_CHECKING:
+    from astar_planner.ros.nav2.stand_in import Nav2StandIn
 
 
 class PlannerNode(Node):
@@ -43,9 +45,10 @@ class PlannerNode(Node):
         self._costmap = CostmapOutput(self, navigator)
         self._markers = MarkerOutput(self, navigator)
         self._follower = FollowerLink(self, navigator)
+        goals = GoalInput(self, self.worker, self._inputs)
+        self._nav2 = self._stand_in_for_nav2(goals, settings) if find_spec("nav2_msgs") else None
         self._supervisor = self._follow_path_supervisor(settings) if action else None
 
-        subscribe(self, PoseStamped, "goal_pose", self._on_goal, 10)
         # Reentrant, so that a request that awaits the worker holds up no other callback.
         waiting = ReentrantCallbackGroup()
         for kind, name, callback in (
@@ -62,8 +65,17 @@ class PlannerNode(Node):
         self._announce(self._navigator.snapshot(), is_answer=True)
         if self._supervisor:
             self._supervisor.controller.close()
+        if self._nav2:
+            self._nav2.close()
         self._path.flush()
         super().destroy_node()
+
+    def _stand_in_for_nav2(self, goals: GoalInput, settings: PlainNodeSettings) -> Nav2StandIn:
+        from astar_planner.ros.nav2.costmap_filters import SpeedFilter
+        from astar_planner.ros.nav2.stand_in import Nav2StandIn
+
+        SpeedFilter(self, self.worker, self._inputs.maps, settings.speed_info_topic)
+        return Nav2StandIn(self, self.worker, goals)
 
     def _follow_path_supervisor(self, settings: PlainNodeSettings) -> FollowPathSupervisor:
         if not find_spec("nav2_msgs"):
@@ -86,19 +98,10 @@ class PlannerNode(Node):
         self._path.announce(snapshot.decision, frame, is_answer)
         report = self._supervisor.update(snapshot) if self._supervisor else self._follower.report
         self._status.announce(snapshot, is_answer)
-        for output in (self._follower, self._costmap, self._markers):
-            output.announce(snapshot, frame)
+        for output in (self._follower, self._nav2, self._costmap, self._markers):
+            if output:
+                output.announce(snapshot, frame)
         self._navigator.on_controller(report)
-
-    def _on_goal(self, message: PoseStamped) -> None:
-        self.worker.post(partial(self._take_goal, message), interrupts=True)
-
-    def _take_goal(self, message: PoseStamped, navigator: Navigator) -> None:
-        try:
-            navigator.on_goal(self._inputs.frames.pose_in(self._inputs.map_frame, message))
-        except UnknownFrameError as error:
-            cure = f"Send it in '{self._inputs.map_frame}': in RViz, that is the Fixed Frame."
-            navigator.end_goal(State.UNKNOWN_FRAME, f"Refused the goal. {error} {cure}")
 
     async def _cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         await self.worker.ask(Navigator.cancel, interrupts=True)

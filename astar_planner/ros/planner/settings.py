@@ -36,8 +36,14 @@ class PlannerNodeSettings(CloudSettings, PoseSettings, NavigatorSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class PlainNodeSettings(PlannerNodeSettings):
-    SET_AT_START = (*PlannerNodeSettings.SET_AT_START, "follow_path_action")
+    SET_AT_START = (*PlannerNodeSettings.SET_AT_START, "follow_path_action", "speed_info_topic")
 
+    stop_on_failure: bool = setting(
+        True, "Whether a waypoint that cannot be reached ends the round. If false, it is skipped."
+    )
+    speed_info_topic: str = setting(
+        "speed_costmap_filter_info", "The CostmapFilterInfo topic that may name a speed mask."
+    )
     follow_path_action: str = setting(
         "", "A Nav2 FollowPath action to drive each path. Empty for none. Set at start only."
     )

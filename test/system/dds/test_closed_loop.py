@@ -1,6 +1,9 @@
 """Planner, follower and simulator as three processes."""
 
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +11,9 @@ pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import PointStamped, Twist
 from nav_msgs.msg import Odometry
+from nav_msgs.msg import Path as PathMessage
+
+EXAMPLE = Path(__file__).parents[3] / "examples" / "delivery_round.py"
 
 
 def test_the_robot_drives_round_an_unmapped_box_then_halts_when_the_planner_dies(rig):
@@ -39,3 +45,21 @@ def test_the_robot_drives_round_an_unmapped_box_then_halts_when_the_planner_dies
     sent = len(commands)
     rig.spin(0.5)
     assert commands[-1] == Twist() and len(commands) == sent
+
+
+def test_the_example_drives_a_delivery_round_and_with_no_map_at_all(rig):
+    """The simulator gives only odometry, whose frame begins where the robot does."""
+    rig.start(".simulator.node", odometry_only=True)
+    rig.start(".follower.node", odom_topic="odom", max_speed_m_s=0.6)
+    rig.start("", odom_topic="odom", use_map=False, max_speed_m_s=0.6)
+    paths, odometry = rig.record(PathMessage, "plan"), rig.record(Odometry, "odom", 1)
+    arguments = "0.8,0,0", "1.6,0.2,0", "--ros-args", "-r", f"__ns:={rig.namespace}"
+    example = rig.run([sys.executable, EXAMPLE, *arguments], stdout=subprocess.PIPE, text=True)
+    rig.wait(lambda: example.poll() is not None, "the round to end")
+    lines = example.communicate()[0].splitlines()
+    assert example.returncode == 0 and lines[-1].startswith("ARRIVED")
+    for stop in (1, 2):
+        assert any(line.startswith(f"Stop {stop} of 2") and "s to go" in line for line in lines)
+    position = odometry[-1].pose.pose.position
+    assert (position.x, position.y) == pytest.approx((1.6, 0.2), abs=0.12)
+    assert {path.header.frame_id for path in paths} == {"odom"}

@@ -1,8 +1,10 @@
 """The planner node as a process, fed over DDS by a robot that stands still."""
 
 import math
+import re
 import signal
 import subprocess
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -11,10 +13,10 @@ pytest.importorskip("rclpy")
 
 import reference
 from dds import Rig, poses_of, stamped
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from nav_msgs.srv import GetPlan
-from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from scenes import room
 from sensor_msgs.msg import LaserScan, PointCloud2
@@ -80,11 +82,7 @@ class Site:
         return self.expect_path((7, 2))
 
     def set(self, **values):
-        parameters = [
-            Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
-        ]
-        request = SetParameters.Request(parameters=parameters)
-        return self.rig.call(SetParameters, "astar_planner/set_parameters", request).results[0]
+        return self.rig.set_parameters("astar_planner", **values)
 
     def _sense(self):
         (robot,), stamp = self.world.robots, self.rig.node.get_clock().now().to_msg()
@@ -212,6 +210,55 @@ def test_no_path_follows_a_cancel_or_a_new_goal_even_from_a_slow_search(site):
     site.rig.spin(1.2)
     site.expect_path((3, 3))
     assert site.set(scan_topics="scan").successful
+
+
+def test_a_status_names_its_goal_so_that_the_last_arrival_is_not_taken_for_the_next(site):
+    def send(second, topic, message):
+        message.header.stamp.sec, message.header.stamp.nanosec = second, 5
+        site.rig.send(topic, message)
+        name = f"{second}.000000005"
+        site.rig.wait(lambda: site.status.values.get("goal id") == name, f"the goal {name}")
+        return site.status.values
+
+    send(1, "goal_pose", stamped(2, 2))
+    site.status.expect("ARRIVED")
+    arrived = site.status.values
+    refused = send(2, "goal_pose", stamped(2, 2, frame="moon"))
+    assert (arrived["goal result"], refused["goal result"]) == ("ARRIVED", "UNKNOWN_FRAME")
+    assert int(refused["goal number"]) == int(arrived["goal number"]) + 1
+
+    there_and_back = PoseArray(poses=[stamped(7, 2).pose, stamped(6, 2).pose])
+    assert send(3, "astar_planner/through_poses", there_and_back)["goal result"] == ""
+    site.status.expect("OK")
+    values = site.status.values
+    assert values["goal pose"] == "6.000 2.000 0.000" and values["waypoint"] == "0"
+    assert float(values["distance left (m)"]) == pytest.approx(6, abs=0.1)
+    assert float(values["time left (s)"]) == pytest.approx(6 / 0.25, abs=0.4)
+
+
+def test_a_speed_mask_adds_to_the_time_left(site):
+    def time_left_s():
+        return float(site.status.values["time left (s)"] or 0)
+
+    site.drive()
+    for percent, expected_s in ((50, 40), (0, 20)):
+        mask = TWO_ROOMS.with_occupancy(np.full_like(TWO_ROOMS.occupancy, percent))
+        site.send_map(mask, "speed_mask")
+        site.rig.wait(lambda s=expected_s: abs(time_left_s() - s) < 1, f"{expected_s} s left")
+
+
+def test_a_stop_is_in_the_diagnostics_once_with_its_time_place_and_cause(site):
+    diagnostics = site.rig.record(DiagnosticArray, "/diagnostics", 10)
+    site.drive()
+    site.scan_frame = None
+    site.expect_stop("STALE_SCAN")
+    diagnostics.clear()
+    site.rig.wait(lambda: len(diagnostics) > 1, "the diagnostics")
+    values = diagnostics[-1].status[0].values
+    newest, before, *_ = (pair.value for pair in values if pair.key.startswith("event"))
+    when = re.fullmatch(r"(.*) at \(2.00, 2.00\), STALE_SCAN: .*'scan'.*", newest)[1]
+    assert abs(datetime.now() - datetime.fromisoformat(when)).total_seconds() < 60
+    assert "STALE_SCAN" not in before
 
 
 def test_make_plan_leaves_the_active_goal_alone(site):

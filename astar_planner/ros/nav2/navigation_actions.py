@@ -1,0 +1,135 @@
+"""Nav2's navigation actions as the Navigator's jobs. One goal runs at a time, over all three."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.node import Node
+from rclpy.task import Future
+from std_msgs.msg import Header
+
+from astar_planner.navigator import Decision, Navigator, Progress, Snapshot
+from astar_planner.ros.common.timing import Every, now_s
+from astar_planner.ros.nav2.navigation_messages import (
+    feedback_message,
+    has_succeeded,
+    job_from,
+    poses_in,
+    result_message,
+)
+from astar_planner.ros.planner.goal_input import GoalInput
+from astar_planner.ros.planner.worker import Worker
+from astar_planner.status import Status
+
+_FEEDBACK_EVERY_S = 0.1
+_PREEMPTED = Decision(Status.CANCELLED, "A newer goal took this one's place.")
+
+
+@dataclass(eq=False)
+class _ActionGoal:
+    kind: Any
+    handle: Any
+    began_s: float
+    ended: Future  # gives its last Progress
+    progress: Progress | None = None  # the latest that was this goal's own
+
+
+class NavigationActions:
+    """Each goal becomes a job that is named by its UUID, and is told only that job's progress.
+
+    `announce` and the methods that take a Navigator run on the worker's thread.
+    """
+
+    def __init__(self, node: Node, worker: Worker, goals: GoalInput) -> None:
+        self._node, self._worker, self._goals = node, worker, goals
+        self._unanswered: set[_ActionGoal] = set()
+        self._running: _ActionGoal | None = None
+        self._feedback_rate = Every(_FEEDBACK_EVERY_S)
+
+    def serve(self, kind: Any, name: str) -> Callable[[], None]:
+        """Returns what ends the server."""
+        server = ActionServer(
+            self._node,
+            kind,
+            name,
+            self._await_result,
+            handle_accepted_callback=partial(self._on_accepted, kind),
+            cancel_callback=self._on_cancel,
+        )
+        return server.destroy
+
+    def owes_result(self, kind: Any = None) -> bool:
+        """For a goal of this action, or of any."""
+        return any(kind in (None, goal.kind) for goal in self._unanswered)
+
+    def cancel_all(self, kind: Any, message: str) -> None:
+        for goal in self._unanswered:
+            if goal.kind is kind:
+                self._worker.post(partial(_cancel, goal.handle, message), interrupts=True)
+
+    def announce(self, snapshot: Snapshot, frame: str) -> None:
+        self._review(snapshot.progress)
+        if (goal := self._running) and self._feedback_rate.is_due():
+            header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
+            elapsed_s = snapshot.time_s - goal.began_s
+            request = goal.handle.request
+            if feedback := feedback_message(goal.kind, request, snapshot, header, elapsed_s):
+                goal.handle.publish_feedback(feedback)
+
+    def _on_accepted(self, kind: Any, handle: Any) -> None:
+        if getattr(handle.request, "behavior_tree", ""):
+            self._node.get_logger().warning("A goal's behavior_tree has no effect here.")
+        goal = _ActionGoal(kind, handle, now_s(self._node), Future(executor=self._node.executor))
+        self._unanswered.add(goal)
+        handle.execute()
+        self._worker.post(partial(self._start, goal), interrupts=True)
+
+    def _on_cancel(self, handle: Any) -> CancelResponse:
+        self._worker.post(partial(_cancel, handle, "The goal was cancelled."), interrupts=True)
+        return CancelResponse.ACCEPT
+
+    async def _await_result(self, handle: Any) -> Any:
+        goal = next(goal for goal in self._unanswered if goal.handle is handle)
+        progress = await goal.ended
+        self._unanswered.remove(goal)
+        if has_succeeded(progress):
+            handle.succeed()
+        elif handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+        return result_message(goal.kind, handle.request, progress)
+
+    def _start(self, goal: _ActionGoal, navigator: Navigator) -> None:
+        request = goal.handle.request
+        self._review(navigator.progress)  # the last goal may have ended since it was announced
+        self._goals.start(job_from(request, _name(goal.handle)), poses_in(request), navigator)
+        self._review(navigator.progress)  # or else this one has taken its place
+        self._running, goal.progress = goal, navigator.progress
+        self._review(navigator.progress)  # it may have been refused
+
+    def _review(self, latest: Progress | None) -> None:
+        """Answer the running goal if it has ended, or if another has taken its place."""
+        goal = self._running
+        if not (goal and goal.progress and latest):
+            return
+        is_own = latest.job is goal.progress.job
+        goal.progress = latest if is_own else goal.progress.ended(_PREEMPTED)
+        if goal.progress.ending:
+            self._running = None
+            self._node.executor.create_task(goal.ended.set_result, goal.progress)
+
+
+def _cancel(handle: Any, message: str, navigator: Navigator) -> None:
+    """Unless the goal has ended already: a late cancel must not stop the next one."""
+    progress = navigator.progress
+    if progress and progress.job.name == _name(handle) and not progress.ending:
+        navigator.end_goal(Status.CANCELLED, message)
+
+
+def _name(handle: Any) -> str:
+    return bytes(handle.goal_id.uuid).hex()

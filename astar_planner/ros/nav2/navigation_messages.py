@@ -1,0 +1,131 @@
+"""The goals, feedback and results of Nav2's navigation actions, whose fields vary by release."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from nav2_msgs import msg
+from nav2_msgs.action import ComputePathToPose, FollowPath, FollowWaypoints
+from rclpy.duration import Duration
+from std_msgs.msg import Header
+
+from astar_planner.navigator import Decision, Job, Progress, Snapshot, State
+from astar_planner.ros.convert.messages import pose_message
+from astar_planner.status import Status
+
+# As under bt_navigator, a failure has the code of the planner's or the controller's action.
+_CODES: dict[Status | State, tuple[Any, str]] = {
+    Status.NO_PATH: (ComputePathToPose, "NO_VALID_PATH"),
+    Status.START_BLOCKED: (ComputePathToPose, "START_OCCUPIED"),
+    Status.GOAL_BLOCKED: (ComputePathToPose, "GOAL_OCCUPIED"),
+    Status.OFF_MAP: (ComputePathToPose, "GOAL_OUTSIDE_MAP"),
+    State.UNKNOWN_FRAME: (ComputePathToPose, "TF_ERROR"),
+    State.GAVE_UP: (FollowPath, "FAILED_TO_MAKE_PROGRESS"),
+    State.CONTROLLER_FAILED: (FollowPath, "UNKNOWN"),
+}
+
+
+def poses_in(request: Any) -> list[PoseStamped]:
+    """Kilted wraps a list of poses to pass through in a nav_msgs/Goals."""
+    if hasattr(request, "pose"):
+        return [request.pose]
+    return list(getattr(request.poses, "goals", request.poses))
+
+
+def job_from(request: Any, name: str) -> Job:
+    """Without its poses, which are not yet in the map's frame. Humble has no loops."""
+    return Job(
+        (),
+        stops_at_each=isinstance(request, FollowWaypoints.Goal),
+        first=getattr(request, "goal_index", 0),
+        loops=getattr(request, "number_of_loops", 0),
+        waits_for_map=False,
+        name=name,
+    )
+
+
+def feedback_message(
+    kind: Any, request: Any, snapshot: Snapshot, header: Header, elapsed_s: float
+) -> Any | None:
+    """None until the robot has a pose."""
+    progress, robot = snapshot.progress, snapshot.robot
+    assert progress
+    if kind is FollowWaypoints:
+        return kind.Feedback(current_waypoint=progress.waypoint)
+    if robot is None or progress.goal is None:
+        return None
+    # While it is stopped there is no path to measure, and a distance of 0 would read as arrival.
+    left_m = progress.distance_left_m or robot.distance_to(progress.goal)
+    left_s = progress.time_left_s or left_m / snapshot.settings.max_speed_m_s
+    feedback = kind.Feedback(
+        current_pose=PoseStamped(header=header, pose=pose_message(robot)),
+        navigation_time=_duration(elapsed_s),
+        estimated_time_remaining=_duration(left_s),
+        distance_remaining=float(left_m),
+    )
+    if hasattr(feedback, "number_of_poses_remaining"):
+        feedback.number_of_poses_remaining = len(progress.job.poses) - progress.waypoint
+    if hasattr(feedback, "waypoint_statuses"):
+        feedback.waypoint_statuses = _waypoint_statuses(poses_in(request), progress)
+    return feedback
+
+
+def has_succeeded(progress: Progress) -> bool:
+    """As in Nav2, a round that has skipped waypoints succeeds. One that missed all does not."""
+    status = progress.ending and progress.ending.status
+    reached_some = len(progress.missed) < len(progress.job.poses)
+    return status is State.ARRIVED or (status is State.MISSED_WAYPOINTS and reached_some)
+
+
+def result_message(kind: Any, request: Any, progress: Progress) -> Any:
+    result, ending, poses = kind.Result(), progress.ending, poses_in(request)
+    assert ending
+    if hasattr(result, "error_code") and not has_succeeded(progress):  # Humble has no codes
+        result.error_code = _code(ending)
+    if hasattr(result, "error_msg") and ending.status is not State.ARRIVED:
+        result.error_msg = _words(ending)
+    if hasattr(result, "waypoint_statuses"):
+        result.waypoint_statuses = _waypoint_statuses(poses, progress)
+    if kind is FollowWaypoints:
+        result.missed_waypoints = [
+            _missed_waypoint(number, poses[number], why) for number, why in progress.missed
+        ]
+    return result
+
+
+def _missed_waypoint(number: int, pose: PoseStamped, why: Decision) -> Any:
+    listed = FollowWaypoints.Result.get_fields_and_field_types()["missed_waypoints"]
+    if "WaypointStatus" in listed:  # Kilted
+        missed = _waypoint_status(number, pose, msg.WaypointStatus.FAILED)
+        missed.error_code, missed.error_msg = _code(why), _words(why)
+        return missed
+    if "MissedWaypoint" in listed:  # Jazzy
+        return msg.MissedWaypoint(index=number, goal=pose, error_code=_code(why))
+    return number
+
+
+def _waypoint_statuses(poses: list[PoseStamped], progress: Progress) -> list[Any]:
+    passed = len(poses) if has_succeeded(progress) else progress.waypoint
+    kind = msg.WaypointStatus
+    return [
+        _waypoint_status(number, pose, kind.COMPLETED if number < passed else kind.PENDING)
+        for number, pose in enumerate(poses)
+    ]
+
+
+def _waypoint_status(number: int, pose: PoseStamped, status: int) -> Any:
+    return msg.WaypointStatus(waypoint_status=status, waypoint_index=number, waypoint_pose=pose)
+
+
+def _code(ending: Decision) -> int:
+    action, name = _CODES.get(ending.status, (ComputePathToPose, "UNKNOWN"))
+    return getattr(action.Result, name)
+
+
+def _words(ending: Decision) -> str:
+    return f"{ending.status.name}: {ending.message}"
+
+
+def _duration(seconds: float) -> Any:
+    return Duration(nanoseconds=int(min(max(seconds, 0), 2**31 - 1) * 1e9)).to_msg()
