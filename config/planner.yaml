@@ -1,8 +1,9 @@
 # Copy this file, change what differs on your robot, and pass it as params_file:=.
 # The values shown are the defaults. docs/parameters.md lists every parameter.
 #
-# planner.launch.py hands the follower the planner's body, frames and sensors, so they are written
-# once. A section such as /robot1/astar_planner, further down, overrides these for one robot.
+# planner.launch.py hands the follower the planner's body, frames, sensors and arrival tolerances,
+# and hands the planner the follower's top speed, so each is written once. A section such as
+# /robot1/astar_planner, further down, overrides these for one robot.
 
 /**/astar_planner:
   ros__parameters:
@@ -22,6 +23,9 @@
     allow_unknown: false
     # How far a goal that is too near an obstacle may move.
     goal_tolerance_m: 0.25
+    # How near to the goal's place and heading the robot must come to a stand.
+    arrival_tolerance_m: 0.1
+    arrival_tolerance_rad: 0.1
 
 /**/path_follower:
   ros__parameters:

@@ -12,6 +12,7 @@ from astar_planner.ros.bringup.launching import (
     description,
     is_true,
     node,
+    number,
     robot_parameters,
     rviz,
     shared_with,
@@ -25,6 +26,8 @@ def generate_launch_description() -> LaunchDescription:
         argument("start", "", "The robot's 'x y yaw'. Needed with map."),
         argument("params_file", "", "As for planner.launch.py. The simulated body follows it."),
         argument("surprises", "false", "Whether each goal puts unmapped obstacles on the route."),
+        argument("walkers", "8", "How many people stroll about."),
+        argument("command_delay_s", "0.1", "How long a command takes to reach the motors."),
         argument("namespace", "", "For every node and topic, /tf included."),
         argument("rviz", "true", "Whether to open RViz."),
     ]
@@ -41,6 +44,8 @@ def nodes(arguments: Arguments) -> list[Action]:
         "starts": arguments["start"],
         "publish_tf": True,
         "surprises": is_true(arguments, "surprises"),
+        "walkers": number(arguments, "walkers", int),
+        "command_delay_s": number(arguments, "command_delay_s"),
     }
     checked(SimulatorNodeSettings, simulator)
     return [

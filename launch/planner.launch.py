@@ -9,13 +9,16 @@ from astar_planner.errors import InputError
 from astar_planner.ros.bringup.launching import (
     Arguments,
     argument,
+    checked,
     description,
     is_true,
     node,
+    number,
     robot_parameters,
     rviz,
 )
 from astar_planner.ros.bringup.parameter_files import Values
+from astar_planner.ros.planner.settings import PlainNodeSettings
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -23,6 +26,7 @@ def generate_launch_description() -> LaunchDescription:
     declared = [
         argument("params_file", "", "A parameter file, or one of ours by name: turtlebot4."),
         argument("map", "", "A map's YAML file to serve on `map`." + unset),
+        argument("use_map", "", "If false, it drives in the odometry frame, with no map." + unset),
         argument(
             "controller",
             "follower",
@@ -52,7 +56,8 @@ def nodes(arguments: Arguments) -> list[Action]:
     if controller == "follower":
         actions.append(node("follower_node", follower, namespace))
     if is_true(arguments, "rviz"):
-        actions.append(rviz(planner.get("use_sim_time", False), namespace))
+        frame = checked(PlainNodeSettings, planner).first_frame
+        actions.append(rviz(planner.get("use_sim_time", False), namespace, frame))
     return actions
 
 
@@ -61,15 +66,13 @@ def overrides(arguments: Arguments) -> Values:
     values: Values = {}
     if arguments["map"]:
         values["map_file"] = str(Path(arguments["map"]).expanduser().absolute())
-    if radius := arguments["robot_radius_m"]:
-        try:
-            values["robot_radius_m"] = float(radius)
-        except ValueError:
-            raise InputError(f"robot_radius_m must be a number, not {radius!r}.") from None
+    if arguments["robot_radius_m"]:
+        values["robot_radius_m"] = number(arguments, "robot_radius_m")
     if arguments["base_frame"]:
         values["base_frame"] = arguments["base_frame"]
     if topics := arguments["scan_topics"]:
         values["scan_topics"] = "" if topics == "none" else topics  # `scan_topics:=` is refused
-    if arguments["use_sim_time"]:
-        values["use_sim_time"] = is_true(arguments, "use_sim_time")
+    for name in ("use_map", "use_sim_time"):
+        if arguments[name]:
+            values[name] = is_true(arguments, name)
     return values

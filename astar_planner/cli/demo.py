@@ -1,4 +1,4 @@
-"""Drive a simulated robot past unmapped obstacles, with three ROS 2 processes."""
+"""Drive a simulated robot past people and unmapped obstacles, with three ROS 2 processes."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from astar_planner.sim.warehouse import GOAL, START, warehouse
 
 _PLANNER = "astar_planner"
 _SNAPSHOTS_A_LINE = 10
+_WALKERS, _COMMAND_DELAY_S = 8, 0.1
 
 
 def main() -> int:
@@ -49,13 +50,16 @@ def _run(options: argparse.Namespace) -> int:
         return 1
 
     print("Starting the planner, the follower and the simulator...", flush=True)
+    shared = {"odom_topic": "odom", "max_speed_m_s": 0.8}
     parameters: dict[str, dict[str, object]] = {
-        "": {"odom_topic": "odom", "give_up_after_s": 20},
-        ".follower.node": {"odom_topic": "odom", "max_speed_m_s": 0.8, "acceleration_m_s2": 1},
+        "": {**shared, "give_up_after_s": 20},
+        ".follower.node": {**shared, "acceleration_m_s2": 1},
         ".simulator.node": {
             "map_file": str(Path(options.map).expanduser().resolve()) if options.map else "",
             "starts": " ".join(map(str, start)),
             "surprises": True,
+            "walkers": _WALKERS,
+            "command_delay_s": _COMMAND_DELAY_S,
         },
     }
     recording = DemoRun(parameters, lambda so_far: _show_progress(so_far, goal)).drive_to(goal)
@@ -78,21 +82,19 @@ def _show_progress(recording: Recording, goal: Pose) -> None:
 
 
 def _summary(recording: Recording) -> str:
-    def count(method: str) -> str:
-        return recording.value(_PLANNER, f"searches by {method}", "0")
-
+    repairs = recording.value(_PLANNER, "repairs by D* Lite", "0")
+    guided = recording.value(_PLANNER, "searches by guided A*", "0")
     arrived = f"yes, after {recording.value('simulator', 'driven_m')} m"
     if recording.status(_PLANNER) != "ARRIVED":
-        node = "path_follower" if recording.status("path_follower") == "NO_PROGRESS" else _PLANNER
-        arrived = (
-            f"no. {recording.status(node)}: {recording.value(node, 'message', 'no status came')}"
-        )
+        reason = recording.value(_PLANNER, "message", "no status came")
+        arrived = f"no. {recording.status(_PLANNER)}: {reason}"
     return (
         f"\narrived:    {arrived}"
         f"\ncollisions: {recording.value('simulator', 'collisions')}"
         f"\nfirst plan: {recording.value(_PLANNER, 'first plan (ms)')} ms, "
         f"{recording.value(_PLANNER, 'first plan expansions')} expansions"
-        f"\nrepairs:    {count('D* Lite')} by D* Lite, {count('guided A*')} by guided A*"
+        f"\nrepairs:    {repairs} by D* Lite, for changes that lasted"
+        f"\nreplans:    {guided} by A* guided by its tree, for changes that had not yet"
     )
 
 

@@ -26,7 +26,6 @@ from astar_planner.sim.recording import Recording, SceneSnapshot
 
 _NAMESPACE = "/demo"
 _START_WITHIN_S = 120.0
-_ENDINGS = ("ARRIVED", "GAVE_UP", "INTERNAL_ERROR", "SHUT_DOWN")
 
 
 class DemoRun:
@@ -75,8 +74,7 @@ class DemoRun:
         return recording
 
     def _has_ended(self) -> bool:
-        status = self._recording.status
-        return status("astar_planner") in _ENDINGS or status("path_follower") == "NO_PROGRESS"
+        return bool(self._recording.value("astar_planner", "goal result", ""))
 
     def _spin_until(self, condition: Callable[[], bool], within_s: float) -> bool:
         deadline_s = time.monotonic() + within_s

@@ -88,6 +88,14 @@ def is_true(arguments: Arguments, name: str) -> bool:
     return text in ("true", "1")
 
 
+def number(arguments: Arguments, name: str, kind: type = float) -> Any:
+    try:
+        return kind(arguments[name])
+    except ValueError:
+        words = "a whole number" if kind is int else "a number"
+        raise InputError(f"{name} must be {words}, not {arguments[name]!r}.") from None
+
+
 def node(
     executable: str,
     values: Values,
@@ -116,8 +124,8 @@ def _end_if_refused(event: ProcessExited, _: LaunchContext) -> None:
         raise InputError(f"{event.process_name} cannot start. Its reason is above.")
 
 
-def rviz(use_sim_time: bool, namespace: str = "") -> Node:
-    view = ["-d", str(shipped("config/planner.rviz"))]
+def rviz(use_sim_time: bool, namespace: str = "", frame: str = "map") -> Node:
+    view = ["-d", str(shipped("config/planner.rviz")), "-f", frame]
     return node("rviz2", {"use_sim_time": use_sim_time}, namespace, "rviz2", arguments=view)
 
 

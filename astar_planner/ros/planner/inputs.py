@@ -35,7 +35,7 @@ class Inputs:
             self.frames,
             navigator,
             [layer for layer in Layer if settings.use_map or layer is not Layer.MAP],
-            "map" if settings.use_map else frame_name(settings.odom_frame),
+            frame_name(settings.first_frame),
             self._take_new_frame,
             lambda call, key: worker.post(lambda _: call(), replaces=key),
         )

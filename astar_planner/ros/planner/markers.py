@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import textwrap
+from collections.abc import Sequence
 
 import numpy as np
 from geometry_msgs.msg import Point
@@ -12,7 +13,7 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from astar_planner.common.arrays import Indices
+from astar_planner.common.arrays import Floats, Indices
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
 from astar_planner.navigator import Decision, Navigator, Snapshot
@@ -26,18 +27,24 @@ _MARKERS_EVERY_S, _SEARCH_EVERY_S = 0.1, 0.5
 _YELLOW = -2  # in RViz's "costmap" colour scheme, where 0 is transparent
 _ROBOT = ColorRGBA(r=0.0, g=0.25, b=0.18, a=1.0)
 _GOAL = ColorRGBA(r=0.84, g=0.37, b=0.0, a=1.0)
+_TRACK = ColorRGBA(r=0.8, g=0.2, b=0.8, a=1.0)
+_PREDICTION = ColorRGBA(r=0.8, g=0.2, b=0.8, a=0.4)
 _TEXT = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 _LINE_WIDTH_M, _ABOVE_FLOOR_M = 0.04, 0.2
+_PREDICTED_S = 2.0
+_CIRCLE = np.exp(1j * np.linspace(0, math.tau, 16, endpoint=False)).view(float).reshape(-1, 2)
 _TEXT_COLUMNS, _TEXT_LINES = 90, 4
 
 
 class MarkerOutput:
-    """`~/markers` has the robot, the goal and the status. `~/searched` has the cells that the last
-    search or repair touched: as a grid, since a marker needs a Python object for each cell."""
+    """`~/markers` has the robot, the goal and the status, and `~/tracks` has what moves.
+    `~/searched` has the cells that the last search or repair touched: as a grid, since a marker
+    needs a Python object for each cell."""
 
     def __init__(self, node: Node, navigator: Navigator) -> None:
         self._navigator, self._every = navigator, Every(_MARKERS_EVERY_S)
         self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
+        self._tracks = node.create_publisher(MarkerArray, "~/tracks", 1)
         self._searched = node.create_publisher(OccupancyGrid, "~/searched", LATCHED)
         self._noted_plan: object = object()
         self._unsent: tuple[Grid, Indices] | None = None
@@ -46,11 +53,12 @@ class MarkerOutput:
     def announce(self, snapshot: Snapshot, frame: str) -> None:
         if snapshot.map_corners and self._searched.get_subscription_count():
             self._show_search(snapshot.searches, frame)
-        if self._markers.get_subscription_count() and self._every.is_due():
-            markers = _shapes(snapshot)
-            for marker in markers:
-                marker.header.frame_id = frame
-            self._markers.publish(MarkerArray(markers=markers))
+        if not self._every.is_due():
+            return
+        if self._markers.get_subscription_count():
+            self._markers.publish(_in_frame(frame, _shapes(snapshot)))
+        if self._tracks.get_subscription_count():
+            self._tracks.publish(_in_frame(frame, _tracks(self._navigator.surroundings().movers)))
 
     def _show_search(self, searches: SearchWork, frame: str) -> None:
         plan = searches.last_plan
@@ -78,21 +86,45 @@ def _shapes(snapshot: Snapshot) -> list[Marker]:
     ]
 
 
+def _tracks(movers: Floats) -> list[Marker]:
+    """A circle round each, and a line to where it is expected. The circle there is wider by the
+    doubt in its velocity."""
+    now, later = [], []
+    for x, y, vx, vy, radius_m, doubt_m_s in movers:
+        ahead = x + _PREDICTED_S * vx, y + _PREDICTED_S * vy
+        now += _sides(radius_m * _CIRCLE + (x, y))
+        later += [(x, y), ahead, *_sides((radius_m + _PREDICTED_S * doubt_m_s) * _CIRCLE + ahead)]
+    return [_lines("tracks", now, _TRACK), _lines("predictions", later, _PREDICTION)]
+
+
 def _body(name: str, pose: Pose | None, settings: Settings, colour: ColorRGBA) -> Marker:
     """The robot's outline, and a line from its centre along its heading."""
     if pose is None:
+        return _lines(name, [], colour)
+    corners = settings.outline.corners if settings.outline else settings.robot_radius_m * _CIRCLE
+    marker = _lines(name, [*_sides(corners), (0, 0), (corners[:, 0].max(), 0)], colour)
+    marker.pose = pose_message(pose)
+    return marker
+
+
+def _sides(corners: Floats) -> list[Sequence[float]]:
+    """Both ends of each side of a polygon."""
+    return np.stack([corners, np.roll(corners, -1, axis=0)], axis=1).reshape(-1, 2).tolist()
+
+
+def _lines(name: str, ends: Sequence[Sequence[float]], colour: ColorRGBA) -> Marker:
+    if not ends:
         return Marker(ns=name, action=Marker.DELETE)
-    if settings.outline:
-        corners = settings.outline.corners
-    else:
-        angles = np.linspace(0, math.tau, 20, endpoint=False)
-        corners = settings.robot_radius_m * np.column_stack([np.cos(angles), np.sin(angles)])
-    sides = np.stack([corners, np.roll(corners, -1, axis=0)], axis=1).reshape(-1, 2)
-    ends = [*sides.tolist(), (0.0, 0.0), (float(corners[:, 0].max()), 0.0)]
-    marker = Marker(ns=name, type=Marker.LINE_LIST, pose=pose_message(pose), color=colour)
-    marker.points = [Point(x=x, y=y, z=_ABOVE_FLOOR_M) for x, y in ends]
+    marker = Marker(ns=name, type=Marker.LINE_LIST, color=colour)
+    marker.points = [Point(x=float(x), y=float(y), z=_ABOVE_FLOOR_M) for x, y in ends]
     marker.scale.x = _LINE_WIDTH_M
     return marker
+
+
+def _in_frame(frame: str, markers: list[Marker]) -> MarkerArray:
+    for marker in markers:
+        marker.header.frame_id = frame
+    return MarkerArray(markers=markers)
 
 
 def _status(decision: Decision, map_corners: tuple[Pose, ...]) -> Marker:

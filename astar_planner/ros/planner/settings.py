@@ -30,6 +30,11 @@ class PlannerNodeSettings(CloudSettings, PoseSettings, NavigatorSettings):
             raise InputError("map_file names a map, but use_map is false. Leave out one of them.")
 
     @property
+    def first_frame(self) -> str:
+        """The frame of the paths, until a map names another."""
+        return "map" if self.use_map else self.odom_frame
+
+    @property
     def sensors(self) -> list[str]:
         return list(dict.fromkeys([*super().sensors, *self.cloud_topics.split()]))
 

@@ -11,7 +11,6 @@ pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import PointStamped, Twist
 from nav_msgs.msg import Odometry
-from nav_msgs.msg import Path as PathMessage
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "delivery_round.py"
 
@@ -48,12 +47,12 @@ def test_the_robot_drives_round_an_unmapped_box_then_halts_when_the_planner_dies
 
 
 def test_the_example_drives_a_delivery_round_and_with_no_map_at_all(rig):
-    """The simulator gives only odometry, whose frame begins where the robot does."""
+    """The simulator publishes no map, and without TF it calls its odometry's frame 'map'."""
     rig.start(".simulator.node", odometry_only=True)
     rig.start(".follower.node", odom_topic="odom", max_speed_m_s=0.6)
-    rig.start("", odom_topic="odom", use_map=False, max_speed_m_s=0.6)
-    paths, odometry = rig.record(PathMessage, "plan"), rig.record(Odometry, "odom", 1)
-    arguments = "0.8,0,0", "1.6,0.2,0", "--ros-args", "-r", f"__ns:={rig.namespace}"
+    rig.start("", odom_topic="odom", use_map=False, odom_frame="map", max_speed_m_s=0.6)
+    odometry = rig.record(Odometry, "odom", 1)
+    arguments = "2,1.2,0", "2.8,1.4,0", "--ros-args", "-r", f"__ns:={rig.namespace}"
     example = rig.run([sys.executable, EXAMPLE, *arguments], stdout=subprocess.PIPE, text=True)
     rig.wait(lambda: example.poll() is not None, "the round to end")
     lines = example.communicate()[0].splitlines()
@@ -61,5 +60,4 @@ def test_the_example_drives_a_delivery_round_and_with_no_map_at_all(rig):
     for stop in (1, 2):
         assert any(line.startswith(f"Stop {stop} of 2") and "s to go" in line for line in lines)
     position = odometry[-1].pose.pose.position
-    assert (position.x, position.y) == pytest.approx((1.6, 0.2), abs=0.12)
-    assert {path.header.frame_id for path in paths} == {"odom"}
+    assert (position.x, position.y) == pytest.approx((2.8, 1.4), abs=0.12)

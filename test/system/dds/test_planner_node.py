@@ -227,13 +227,13 @@ def test_a_status_names_its_goal_so_that_the_last_arrival_is_not_taken_for_the_n
     assert (arrived["goal result"], refused["goal result"]) == ("ARRIVED", "UNKNOWN_FRAME")
     assert int(refused["goal number"]) == int(arrived["goal number"]) + 1
 
-    there_and_back = PoseArray(poses=[stamped(7, 2).pose, stamped(6, 2).pose])
-    assert send(3, "astar_planner/through_poses", there_and_back)["goal result"] == ""
+    two_poses = PoseArray(poses=[stamped(5, 2).pose, stamped(6, 2).pose])
+    assert send(3, "astar_planner/through_poses", two_poses)["goal result"] == ""
     site.status.expect("OK")
     values = site.status.values
     assert values["goal pose"] == "6.000 2.000 0.000" and values["waypoint"] == "0"
-    assert float(values["distance left (m)"]) == pytest.approx(6, abs=0.1)
-    assert float(values["time left (s)"]) == pytest.approx(6 / 0.25, abs=0.4)
+    assert float(values["distance left (m)"]) == pytest.approx(4, abs=0.1)
+    assert float(values["time left (s)"]) == pytest.approx(4 / 0.25, abs=0.4)
 
 
 def test_a_speed_mask_adds_to_the_time_left(site):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseWithCovarianceStamped
-from nav_msgs.msg import OccupancyGrid, Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rcl_interfaces.srv import GetParameters
 from visualization_msgs.msg import MarkerArray
 
@@ -24,7 +24,7 @@ astar_planner:
 """
 TWO_ROBOTS = """
 /**/astar_planner:
-  ros__parameters: {robot_radius_m: 0.3, scan_topics: scan}
+  ros__parameters: {robot_radius_m: 0.3, scan_topics: scan, arrival_tolerance_m: 0.15}
 /**/path_follower:
   ros__parameters: {max_speed_m_s: 0.6}
 /**/two/astar_planner:
@@ -38,7 +38,7 @@ def parameters(rig, node, *names):
 
 
 def test_the_demo_obeys_rvizs_three_tools_and_brings_the_robot_there_through_tf(rig, launch):
-    launch("demo.launch.py", rviz="false", namespace=rig.namespace)
+    launch("demo.launch.py", rviz="false", namespace=rig.namespace, walkers=0)
     planner, simulator = rig.statuses("astar_planner"), rig.statuses("simulator")
     follower = rig.statuses("path_follower")
     diagnostics = rig.record(DiagnosticArray, "/diagnostics", 10)
@@ -86,9 +86,48 @@ def test_the_demo_obeys_rvizs_three_tools_and_brings_the_robot_there_through_tf(
     rig.wait(lambda: not shown(truths, "obstacles"), "the box to be lifted")
 
 
+def test_the_demo_arrives_among_walkers_and_shows_their_tracks(rig, launch, tmp_path):
+    (tmp_path / "quick.yaml").write_text(TWO_ROBOTS)
+    launch("demo.launch.py", rviz="false", namespace=rig.namespace, params_file="quick.yaml")
+    planner, simulator = rig.statuses("astar_planner"), rig.statuses("simulator")
+    tracks = rig.record(MarkerArray, "astar_planner/tracks", 1)
+    truths = rig.record(MarkerArray, "simulator/markers", 1)
+    errors_m = []
+
+    def compare(view):
+        walkers = [each.pose.position for each in truths[-1].markers if each.ns == "walkers"]
+        circles = np.reshape([(at.x, at.y) for at in view.markers[0].points], (-1, 32, 2))
+        for centre in circles.mean(axis=1):
+            errors_m.append(min(math.dist(centre, (at.x, at.y)) for at in walkers))
+
+    planner.expect("IDLE")
+    rig.wait(lambda: truths)
+    rig.node.create_subscription(MarkerArray, "astar_planner/tracks", compare, 1)
+    rig.send_goal(12.5, 4.4)
+    planner.expect("ARRIVED")
+    assert simulator.values["collisions"] == "0"
+    assert len(errors_m) > 20 and np.median(errors_m) < 0.3
+    assert any(view.markers[1].ns == "predictions" and view.markers[1].points for view in tracks)
+
+
+def test_one_argument_drives_with_no_map_in_the_odometry_frame(rig, launch):
+    rig.start(".simulator.node", publish_tf=True)
+    launch("planner.launch.py", namespace=rig.namespace, use_map="false")
+    planner, simulator = rig.statuses("astar_planner"), rig.statuses("simulator")
+    odometry = rig.record(Odometry, "odom", 1)
+    planner.expect("IDLE")
+    paths = rig.record(Path, "plan")
+    rig.send_goal(2.4, 2.9, frame="odom")  # behind the corner of a rack
+    planner.expect("ARRIVED")
+    at = odometry[-1].pose.pose.position
+    assert math.dist((at.x, at.y), (2.4, 2.9)) < 0.12 and simulator.values["collisions"] == "0"
+    assert {path.header.frame_id for path in paths} == {"odom"}
+
+
 def test_the_demo_slides_a_cart_sideways_from_one_parameter_file(rig, launch, tmp_path):
     (tmp_path / "cart.yaml").write_text(CART)
-    launch("demo.launch.py", rviz="false", namespace=rig.namespace, params_file="cart.yaml")
+    arguments = {"namespace": rig.namespace, "params_file": "cart.yaml", "walkers": 0}
+    launch("demo.launch.py", rviz="false", **arguments)
     planner, simulator = rig.statuses("astar_planner"), rig.statuses("simulator")
     odometry = rig.record(Odometry, "odom", 10)
     truths = rig.record(MarkerArray, "simulator/markers", 1)
@@ -115,8 +154,9 @@ def test_two_namespaced_robots_run_from_one_file(rig, launch, share, tmp_path):
         rig.send_goal(*goal, topic=f"{name}/goal_pose")
     for name, radius_m in (("one", 0.3), ("two", 0.25)):
         planners[name].expect("ARRIVED")
-        found = parameters(rig, f"{name}/path_follower", "robot_radius_m", "max_speed_m_s")
-        assert found == [radius_m, 0.6]
+        for node in ("astar_planner", "path_follower"):
+            names = "robot_radius_m", "max_speed_m_s", "arrival_tolerance_m"
+            assert parameters(rig, f"{name}/{node}", *names) == [radius_m, 0.6, 0.15]
 
 
 def test_arguments_outrank_the_file_only_when_given_and_text_stays_text(rig, launch, ros2):
