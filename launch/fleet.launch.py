@@ -25,6 +25,7 @@ SPEED_M_S = 0.5
 def generate_launch_description() -> LaunchDescription:
     declared = [
         argument("goals", "true", "Whether the robots set off at once, or wait for your goals."),
+        argument("walkers", "0", "How many people stroll among the robots."),
         argument("namespace", "", "For every node and topic."),
         argument("rviz", "true", "Whether to open RViz."),
     ]
@@ -37,9 +38,10 @@ def nodes(arguments: Arguments) -> list[Action]:
     fleet = {"robots": robots, "odom_topic": "odom", "speed_m_s": SPEED_M_S}
     if is_true(arguments, "goals"):
         fleet["goals"] = goals
+    simulator = {"robots": robots, "starts": starts, "walkers": int(arguments["walkers"])}
     follower = {"odom_topic": "odom", "max_speed_m_s": SPEED_M_S}
     actions: list[Action] = [
-        node("simulator_node", {"robots": robots, "starts": starts}, namespace),
+        node("simulator_node", simulator, namespace),
         node("fleet_node", fleet, namespace),
         *(node("follower_node", follower, f"{namespace}/{name}") for name in PLACES),
     ]

@@ -24,6 +24,7 @@ MARK = np.dtype(
         ("point", float, 2),
         ("heights_m", float, 2),
         ("cell", np.intp),
+        ("first_seen_s", float),
         ("seen_s", float),
         ("nearest_m", float),  # the least range from which it has been seen
         ("lately_m", float),  # the mean range from which it was seen over its last ten scans or so
@@ -198,7 +199,8 @@ class ObstacleLayer:
                 sweep.points[beams[sweep.hit]],
                 scan.heights_m[beams],
             )
-            marks["seen_s"], marks["is_thin"] = scan.stamp_s, sweep.lone[beams]
+            marks["first_seen_s"] = marks["seen_s"] = scan.stamp_s
+            marks["is_thin"] = sweep.lone[beams]
             marks["nearest_m"] = marks["lately_m"] = scan.ranges[beams]
             marks["hits"] = np.where(marks["is_thin"], 1, _THIN_HITS)
         return marks

@@ -13,10 +13,13 @@ class RobotState(Enum):
     IDLE = auto()
     DRIVING = auto()
     WAITING = auto()  # for other robots to clear its way
+    YIELDING = auto()  # to something that a lidar sees in its way; it keeps its path
     ARRIVED = auto()
+    GAVE_UP = auto()
     HALTING = auto()  # it keeps its path until it is seen to stand still
     STALLED = auto()  # it has a path, but does not move
-    SILENT = auto()
+    SILENT = auto()  # its poses have stopped
+    BLIND = auto()  # a lidar that worked has failed; it keeps its path
     NOT_READY = auto()  # the map, or some robot's first pose, is missing
 
 

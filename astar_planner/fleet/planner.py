@@ -10,7 +10,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from astar_planner.common.arrays import Floats
 from astar_planner.errors import InputError
+from astar_planner.fleet.obstacles import NO_DISCS, obstacle_mask
 from astar_planner.fleet.priorities import Member, Priorities
 from astar_planner.fleet.robot import Robot, checked_robots, own_settings
 from astar_planner.fleet.robot_roadmap import RobotRoadmap
@@ -38,28 +40,37 @@ class FleetPlanner:
             raise InputError("A FleetPlanner needs a Grid (see load_map) and FleetSettings.")
         first = RobotRoadmap(grid, self.settings, self.stop)
         self.grid = first.planner.grid  # follows every update
-        self._floors = {self.settings.robot_radius_m: first}
+        self._roadmaps = {self.settings.robot_radius_m: first}
         self._keepout: Grid | None = None
+        self._obstacles = NO_DISCS
 
     def update(self, patch: ArrayLike, row: int = 0, col: int = 0) -> None:
         """Overwrite a rectangle of occupancy whose first cell is (row, col)."""
-        for floor in self._floors.values():
-            floor.planner.update(patch, row, col)
+        for roadmap in self._roadmaps.values():
+            roadmap.planner.update(patch, row, col)
 
     def set_keepout(self, mask: Grid | None) -> None:
         """Treat the occupied cells of `mask` as walls."""
-        for floor in self._floors.values():
-            floor.planner.set_keepout(mask)
+        for roadmap in self._roadmaps.values():
+            roadmap.planner.set_keepout(mask)
         self._keepout = mask
 
-    def floor_for(self, settings: FleetSettings) -> RobotRoadmap:
+    def set_obstacles(self, discs: Floats) -> None:
+        """Go round these N x 3 discs of x, y and radius: widely, wherever there is room."""
+        if not np.array_equal(discs, self._obstacles):
+            self._obstacles, mask = np.array(discs), obstacle_mask(discs, self.grid)
+            for roadmap in self._roadmaps.values():
+                roadmap.set_obstacles(mask)
+
+    def roadmap_for(self, settings: FleetSettings) -> RobotRoadmap:
         """The map as a robot with these settings of its own sees it."""
-        if settings.robot_radius_m not in self._floors:
-            floor = self._floors[settings.robot_radius_m] = RobotRoadmap(
-                self.grid, settings, self.stop
-            )
-            floor.planner.set_keepout(self._keepout)
-        return self._floors[settings.robot_radius_m]
+        if settings.robot_radius_m not in self._roadmaps:
+            roadmap = RobotRoadmap(self.grid, settings, self.stop)
+            roadmap.planner.set_keepout(self._keepout)
+            if len(self._obstacles):
+                roadmap.set_obstacles(obstacle_mask(self._obstacles, self.grid))
+            self._roadmaps[settings.robot_radius_m] = roadmap
+        return self._roadmaps[settings.robot_radius_m]
 
     def plan(self, robots: Sequence[Robot], *, tolerate_delays: bool = False) -> FleetPlan:
         """With `tolerate_delays`, a robot enters a stretch only after the one before has left all
@@ -95,10 +106,10 @@ class FleetPlanner:
             member = Member(robot.name, radius, radius, held=self._held_by(robot))
             start = goal = self.grid.spot_at(robot.start)[:2]
             if robot.goal is not None:
-                floor = self.floor_for(own)
-                ends = floor.ends_of(robot)
+                roadmap = self.roadmap_for(own)
+                ends = roadmap.ends_of(robot)
                 self.stop.allow(deadline - time.perf_counter())  # that query set its own
-                member.trip = floor.trip(ends, cell_m / own.speed_m_s / own.time_step_s)
+                member.trip = roadmap.trip(ends, cell_m / own.speed_m_s / own.time_step_s)
                 if member.trip is None:
                     raise self._failure(self.stop.status or Status.CANCELLED, robot.name)
                 start, goal = ends.approach[0], ends.goal

@@ -10,8 +10,9 @@ from astar_planner.search.core.space cimport SearchSpace
 cdef class Roadmap:
     cdef SearchSpace space
     cdef int stride, columns, rows
+    cdef double margin  # in cells, between a lane and a blocked cell
     cdef vector[Point] points  # by block; x is negative where the block has no passable cell
-    cdef Adjacency lanes  # weights are lengths
+    cdef Adjacency lanes  # weights are lengths, times what the cells on the way cost
 
     cdef vector[Arc] links(self, Point point) noexcept nogil
     cdef Point _best_in(self, int top, int left) noexcept nogil

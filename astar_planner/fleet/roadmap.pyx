@@ -3,11 +3,9 @@
 cimport cython
 from libc.math cimport INFINITY, fabs
 
-from astar_planner.search.core.line_of_sight cimport distance, is_clear
+from astar_planner.search.core.line_of_sight cimport is_clear, line_cost
 from astar_planner.search.core.moves cimport passable
 from astar_planner.search.core.stop cimport Stop
-
-cdef double TOUCHING = 1e-5
 
 
 @cython.final
@@ -15,7 +13,10 @@ cdef class Roadmap:
     """One place in each block of `stride` x `stride` cells: its cheapest, so that places line up
     along the middle of a narrow door. With a stride of 1 this is the grid and its move rules."""
 
-    def __init__(self, SearchSpace space not None, int stride):
+    def __init__(self, SearchSpace space not None, int stride, double margin):
+        if not 0 <= margin < 1:
+            raise ValueError("The margin must be under one cell.")
+        self.margin = margin
         self.space, self.stride = space, max(stride, 1)
         self.columns = (space.grid.width - 1) // self.stride + 1
         self.rows = (space.grid.height - 1) // self.stride + 1
@@ -76,5 +77,6 @@ cdef class Roadmap:
             return
         cdef int node = row * self.columns + column
         cdef Point place = self.points[node]
-        if place.x >= 0 and is_clear(&self.space.moves, point, place, TOUCHING):
-            arcs.push_back(Arc(distance(point, place), node, -1))
+        cdef int any_cost = 255
+        if place.x >= 0 and is_clear(&self.space.moves, point, place, self.margin):
+            arcs.push_back(Arc(line_cost(&self.space.moves, point, place, &any_cost), node, -1))

@@ -13,29 +13,36 @@ from astar_planner.fleet.schedule import FleetPlan
 from astar_planner.fleet.schedule_progress import ScheduleProgress
 from astar_planner.fleet.settings import CoordinatorSettings
 from astar_planner.geometry.pose import Pose, wrap_angle
+from astar_planner.navigator.progress_watchdog import ProgressWatchdog
 from astar_planner.search.reasons import place
 from astar_planner.status import Status
 
 _TURNED_RAD, _STOPPED_S = 0.5, 1.0
+_SHORTEST_PAUSE_S = 0.5  # or noise in a track would start and stop the robot at every scan
 
 
 class RobotRecord:
-    """Unless it is halting, the robot is within `tolerance_m` of the line that its course holds."""
+    """Unless it is halting, the robot is within `tolerance_m` of the line that it holds."""
 
     def __init__(self, name: Hashable, settings: CoordinatorSettings) -> None:
         self.name, self.settings = name, settings
         self.radius_m = settings.robot_radius_m + settings.clearance_m / 2
         self.tolerance_m = settings.clearance_m / 2
-        self.pose, self.course = Pose(0.0, 0.0), ScheduleProgress((0.0, 0.0))
+        self.pose, self.progress = Pose(0.0, 0.0), ScheduleProgress((0.0, 0.0))
         self.heard_s = -math.inf
         self.goal: tuple[float, ...] | None = None
         self.goal_number = 0  # the later a goal came, the higher
-        self.is_routed = False  # whether its course leads to its goal
+        self.is_routed = False  # whether its schedule leads to its goal
         self.failure: FleetPlan | None = None
         self.halt_reason = ""
         self.waits_for: list[RobotRecord] = []
+        self.remark = ""  # what the user should know, though it does not stop the robot
+        self._pause, self._paused_s = (RobotState.YIELDING, ""), -math.inf
+        self._watchdog: ProgressWatchdog | None = None  # while it pursues a goal
+        self._excused_s = -math.inf
+        self._gave_up = ""
         self._still_at = self.pose
-        self._still_since_s = self._progress_s = self._halted_s = 0.0
+        self._still_since_s = self._advanced_s = self._halted_s = 0.0
         self._sent: object = None
         self._revision = 0
 
@@ -43,25 +50,58 @@ class RobotRecord:
         """Returns whether the robot is where it may be."""
         was_silent = self.is_silent(time_s)
         if self.heard_s == -math.inf:
-            self.course = ScheduleProgress(pose)
+            self.progress = ScheduleProgress(pose)
         self.pose, self.heard_s = pose, time_s
         moved = self._still_at.distance_to(pose) > self.tolerance_m / 2
         turned = abs(wrap_angle(pose.yaw - self._still_at.yaw)) > _TURNED_RAD
         if moved or turned or was_silent:
             self._still_at, self._still_since_s = pose, time_s
-        cleared = self.course.cleared
+        cleared = self.progress.cleared
         # One that has stopped short of a point will come no nearer to it.
         has_stopped = time_s - self._still_since_s > _STOPPED_S
         reached_m = self.tolerance_m if has_stopped else self.tolerance_m / 2
-        is_on_course = self.course.track(pose[:2], self.tolerance_m, reached_m)
-        if moved or self.course.cleared > cleared:
-            self._progress_s = time_s
-        return is_on_course
+        is_on_path = self.progress.track(pose[:2], self.tolerance_m, reached_m)
+        if moved or self.progress.cleared > cleared:
+            self._advanced_s = time_s
+        return is_on_path
+
+    def set_goal(self, goal: tuple[float, ...] | None, number: int) -> None:
+        self.goal, self.goal_number = goal, number
+        self.is_routed, self.failure, self._watchdog, self._gave_up = False, None, None, ""
+
+    def give_up(self, cause: Order) -> None:
+        """Explain why the goal has been taken away."""
+        self._gave_up = (
+            f"Gave up after {self.settings.give_up_after_s:g} s without progress. Send the goal "
+            f"again to retry. It was {cause.state.name}: {cause.message}"
+        )
+
+    def watch_progress(self, now_s: float) -> None:
+        if self.goal is None or self.has_arrived:
+            self._watchdog = None
+            return
+        self._watchdog = self._watchdog or ProgressWatchdog(now_s)
+        if self.is_routed:
+            self._watchdog.update(self.pose, self.progress.left_m(self.pose[:2]), now_s)
+        for other in self.waits_for:  # a queue that moves is no reason to give up
+            self._excused_s = max(self._excused_s, now_s - other.without_progress_s(now_s))
+
+    def without_progress_s(self, now_s: float) -> float:
+        if self._watchdog is None:
+            return 0.0
+        return min(self._watchdog.stalled_for_s(now_s), now_s - self._excused_s)
+
+    def pause(self, state: RobotState, message: str, now_s: float) -> None:
+        """Stop it for a moment. Unlike a halt, this leaves its schedule as it is."""
+        self._pause, self._paused_s = (state, message), now_s
+
+    def is_paused(self, now_s: float) -> bool:
+        return now_s - self._paused_s < _SHORTEST_PAUSE_S
 
     def release_step(self, now_s: float) -> None:
-        if not self.course.is_under_way:
-            self._progress_s = now_s
-        self.course.released += 1
+        if not self.progress.is_under_way:
+            self._advanced_s = now_s
+        self.progress.released += 1
 
     def halt(self, reason: str, now_s: float) -> None:
         if not self.halt_reason:
@@ -71,7 +111,7 @@ class RobotRecord:
         """Give up all that it holds. Only for a robot that has settled."""
         if self.has_arrived:
             self.goal = None  # somebody has moved it, and does not expect it to drive back
-        self.course, self.halt_reason, self.is_routed = ScheduleProgress(self.pose), "", False
+        self.progress, self.halt_reason, self.is_routed = ScheduleProgress(self.pose), "", False
 
     def is_silent(self, now_s: float) -> bool:
         return now_s - self.heard_s > self.settings.pose_timeout_s
@@ -87,39 +127,51 @@ class RobotRecord:
             return now_s - self.heard_s > patience_s
         if self.halt_reason:
             return now_s - self._halted_s > self.settings.settle_s + patience_s
-        return self.course.is_under_way and now_s - self._progress_s > patience_s
+        return self.progress.is_under_way and now_s - self._advanced_s > patience_s
+
+    @property
+    def has_release(self) -> bool:
+        """Whether it holds steps that it is still meant to drive."""
+        return self.progress.is_under_way and not self.halt_reason
 
     @property
     def has_arrived(self) -> bool:
-        return self.is_routed and not (self.course.has_more or self.course.is_under_way)
+        return self.is_routed and not (self.progress.has_more or self.progress.is_under_way)
 
     def as_robot(self, moves: bool, is_stalled: bool) -> Robot:
         """For a plan from the end of its release. What it holds needs no place in that plan unless
         it may never be cleared."""
-        held, own = self.course.held, self.settings
+        held, own = self.progress.held, self.settings
         robot = Robot(self.name, held[-1], None, own.robot_radius_m, own.speed_m_s)
         if moves:
             return robot._replace(goal=self.goal)
         return robot._replace(holds=held[-2::-1]) if is_stalled or self.halt_reason else robot
 
-    def order(self, now_s: float) -> Order:
-        course = self.course
-        has_path = not self.halt_reason and (self.is_routed or course.is_under_way)
+    def order(self, now_s: float, not_ready: str) -> Order:
+        """`not_ready` says why the whole fleet must stand, if it must."""
+        progress = self.progress
+        is_stopped = self.halt_reason or self.is_paused(now_s)
+        has_path = not is_stopped and (self.is_routed or progress.is_under_way)
         poses, times_s = np.empty((0, 3)), np.empty(0)
         if has_path:
-            poses, times_s = course.path(now_s, self._last_yaw())
-        sent = (course, course.points[course.released], self.goal_number, course.has_more)
+            poses, times_s = progress.path(now_s, self._last_yaw())
+        sent = (progress, progress.points[progress.released], self.goal_number, progress.has_more)
         if self._sent != (sent if has_path else None):
             self._sent, self._revision = sent if has_path else None, self._revision + 1
-        return Order(*self._state(now_s), poses, times_s, self._revision)
+        state, message = self._state(now_s, not_ready)
+        return Order(state, f"{message} {self.remark}".strip(), poses, times_s, self._revision)
 
     def _last_yaw(self) -> float:
         if self.goal and len(self.goal) == 3 and self.is_routed:
             return self.goal[2]
-        steps = len(self.course.begins_s)
-        return self.course.heading(steps - 1) if steps else self.pose.yaw
+        steps = len(self.progress.begins_s)
+        return self.progress.heading(steps - 1) if steps else self.pose.yaw
 
-    def _state(self, now_s: float) -> tuple[RobotState | Status, str]:
+    def _state(self, now_s: float, not_ready: str) -> tuple[RobotState | Status, str]:
+        if self._gave_up:
+            return RobotState.GAVE_UP, self._gave_up
+        if not_ready:
+            return RobotState.NOT_READY, not_ready
         if self.is_silent(now_s):
             return RobotState.SILENT, (
                 "No recent pose, so it keeps all that it was released. Check its localisation, its "
@@ -127,17 +179,19 @@ class RobotRecord:
             )
         if self.halt_reason:
             return RobotState.HALTING, self.halt_reason
-        if self.is_stalled(now_s):
+        if self.is_paused(now_s):
+            return self._pause
+        if self.is_stalled(now_s) and now_s - self._paused_s > self.settings.patience_s:
             return RobotState.STALLED, (
                 "It has a path but does not move. Clear its way, or send it another goal."
             )
         if self.goal is None:
             return RobotState.IDLE, "Send a goal."
         if self.has_arrived:
-            return RobotState.ARRIVED, f"Arrived at {place(self.course.points[-1])}."
+            return RobotState.ARRIVED, f"Arrived at {place(self.progress.points[-1])}."
         if self.failure:
             return self.failure.status, self.failure.message
-        if self.course.is_under_way:
+        if self.progress.is_under_way:
             return RobotState.DRIVING, f"Driving to {place(self.goal)}."
         names = ", ".join(repr(other.name) for other in self.waits_for)
         return RobotState.WAITING, f"Waiting for {names or 'a schedule'}."

@@ -41,6 +41,11 @@ class ScheduleProgress:
     def is_under_way(self) -> bool:
         return self.cleared < self.released
 
+    def left_m(self, place: Point) -> float:
+        """From a place on the present step to the end of the schedule."""
+        line = [place, *self.points[self.cleared + 1 :]]
+        return sum(map(math.dist, line, line[1:]))
+
     def continue_with(self, schedule: Schedule | None, now_s: float) -> None:
         """Replace all that is not released by a schedule from the end of what is."""
         kept = slice(self.cleared, self.released)
@@ -89,7 +94,7 @@ class ScheduleProgress:
 
     def path(self, now_s: float, last_yaw: float) -> tuple[Floats, Floats]:
         """Close-set poses along the held line, and when each is expected. Each faces the way on;
-        `last_yaw` is for the end of the whole course."""
+        `last_yaw` is for the end of the whole schedule."""
         poses, times_s, due_s = [], [], now_s
         for step in range(self.cleared, self.released):
             (ax, ay), (bx, by) = self._step(step)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from astar_planner.common.tunable import Tunable, same_as, setting
+from astar_planner.navigator import NavigatorSettings
 from astar_planner.settings import Settings
 
 
@@ -11,7 +12,9 @@ class FleetSettings(Tunable):
     robot_radius_m: float = same_as(Settings, "robot_radius_m")
     speed_m_s: float = setting(0.25, "The speed that schedules assume.", (0.001, 100))
     clearance_m: float = setting(
-        0.2, "The least gap between two bodies. Each also keeps half of it from walls.", (0, 10)
+        0.2,
+        "The least gap between two bodies. Where there is room, each keeps half from walls.",
+        (0, 10),
     )
     spacing_m: float = setting(
         0.0,
@@ -26,7 +29,12 @@ class FleetSettings(Tunable):
         60, "How many orders of priority to try before naming a conflict.", (1, 100_000)
     )
     neighbours: int = same_as(Settings, "neighbours")
-    padding_m: float = setting(0.0, "As for the planner.", (-1, 5))
+    padding_m: float = setting(
+        Settings.padding_m,
+        "Added to the robot's radius against walls, as for the planner. -1 adds just enough that "
+        "the body never overlaps an occupied cell.",
+        (-1, 5),
+    )
     occupied_threshold: int = same_as(Settings, "occupied_threshold")
     allow_unknown: bool = setting(False, "Let robots cross unknown cells.")
     goal_tolerance_m: float = same_as(Settings, "goal_tolerance_m")
@@ -35,7 +43,6 @@ class FleetSettings(Tunable):
 
 @dataclass(frozen=True, kw_only=True)
 class CoordinatorSettings(FleetSettings):
-    padding_m: float = same_as(Settings, "padding_m")
     clearance_m: float = setting(
         FleetSettings.clearance_m,
         "The least gap between two bodies. A robot half of this off its path is halted.",
@@ -59,3 +66,15 @@ class CoordinatorSettings(FleetSettings):
         "above the followers' heartbeat_timeout_s.",
         (0.1, 60),
     )
+    give_up_after_s: float = setting(
+        NavigatorSettings.give_up_after_s,
+        "A goal ends after this long without progress. Waiting for a robot that makes progress "
+        "does not count.",
+        (0.1, 86400),
+    )
+    scan_timeout_s: float = setting(
+        NavigatorSettings.scan_timeout_s,
+        "A robot that has sent scans is stopped when its latest is this old.",
+        (0.05, 3600),
+    )
+    wall_tolerance_m: float = same_as(NavigatorSettings, "wall_tolerance_m")

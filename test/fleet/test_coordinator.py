@@ -4,70 +4,17 @@ from itertools import combinations
 import numpy as np
 import pytest
 import shapely
+from fleet_site import Site
 from scenes import room
 
-from astar_planner import InputError, Status
-from astar_planner.fleet import Coordinator, CoordinatorSettings, FleetSettings, RobotState
-from astar_planner.follower import Follower, FollowerSettings
-from astar_planner.geometry.pose import Pose
-from astar_planner.sim import SimulatedRobot, World
+from astar_planner import Grid, InputError, Status
+from astar_planner.costmap.layered import Layer
+from astar_planner.fleet import Coordinator, FleetSettings, RobotState
 
-TICK_S = 0.1
 CORRIDOR = room(9, 4, (3, 0, 6, 1.45), (3, 2.55, 6, 4))
 TWO_DOORS = room(8, 6, (3.9, 0, 4.1, 1), (3.9, 2.1, 4.1, 4.2), (3.9, 5.3, 4.1, 6))
 CORNERS = {"a": (1, 1), "b": (1, 3), "c": (8, 1), "d": (8, 3)}
 ACROSS = {"a": (8, 3), "b": (8, 1), "c": (1, 3), "d": (1, 1)}
-
-
-class Site:
-    """The real coordinator, followers and simulator. No robot has a lidar to save it."""
-
-    def __init__(self, grid, starts, goals, **settings):
-        self.coordinator = Coordinator(list(starts), CoordinatorSettings(speed_m_s=0.5, **settings))
-        self.robots = {name: SimulatedRobot(Pose(*start)) for name, start in starts.items()}
-        self.world = World(grid, self.robots.values())
-        self.followers = {name: Follower(FollowerSettings(max_speed_m_s=0.5)) for name in starts}
-        self.frozen, self.mute, self.deaf = set(), set(), set()
-        self.states, self._revisions = set(), {}
-        self.coordinator.on_map(grid)
-        for name, goal in goals.items():
-            self.coordinator.on_goal(name, goal)
-        self.tick()
-
-    def tick(self):
-        for name in self.robots.keys() - self.mute:
-            self.coordinator.on_pose(name, self.robots[name].pose, self.world.time_s)
-        self.orders = self.coordinator.step(self.world.time_s)
-        for name, order in self.orders.items():
-            follower, robot = self.followers[name], self.robots[name]
-            self.states.add((name, order.state))
-            if name not in self.deaf and self._revisions.get(name) != order.revision:
-                self._revisions[name] = order.revision
-                follower.follow(order.poses)
-            if name in self.frozen:
-                follower.halt()
-            robot.command(
-                follower.velocity
-                if name in self.frozen
-                else follower.drive(robot.pose, self.world.time_s)
-            )
-        self.world.step(TICK_S)
-        assert not any(robot.collisions for robot in self.robots.values())
-
-    def run(self, seconds):
-        for _ in range(round(seconds / TICK_S)):
-            self.tick()
-
-    def until(self, condition, seconds=150):
-        for _ in range(round(seconds / TICK_S)):
-            self.tick()
-            if condition():
-                return
-        pytest.fail(str({name: order[:2] for name, order in self.orders.items()}))
-
-    def until_arrived(self, goals):
-        self.until(lambda: all(self.orders[name].state is RobotState.ARRIVED for name in goals))
-        assert all(self.robots[name].pose.distance_to(goals[name]) < 0.1 for name in goals)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -180,6 +127,38 @@ def test_a_robot_that_has_arrived_steps_aside_only_if_allowed(make_way):
     site.until_arrived({"b": (5.5, 2)})
 
 
+@pytest.mark.parametrize(("trouble", "cause"), [("frozen", "STALLED"), ("mute", "SILENT")])
+def test_the_goal_of_a_robot_that_has_broken_down_ends(trouble, cause):
+    site = Site(CORRIDOR, {"a": (1, 1)}, {"a": (8, 3)}, give_up_after_s=8)
+    getattr(site, trouble).add("a")
+    assert cause in site.until_state("a", RobotState.GAVE_UP, seconds=9)
+    assert len(site.orders["a"].poses) == 0
+
+
+def test_waiting_in_a_queue_that_moves_is_no_reason_to_give_up():
+    site = Site(CORRIDOR, CORNERS, ACROSS, give_up_after_s=4)
+    waited_s = dict.fromkeys(CORNERS, 0)
+
+    def has_waited_long():
+        for name, order in site.orders.items():
+            waited_s[name] = (waited_s[name] + 0.1) * (order.state is RobotState.WAITING)
+        return max(waited_s.values()) > 5
+
+    site.until(has_waited_long, seconds=40)
+    site.until_arrived()
+
+
+def test_patches_and_keepout_zones_close_and_open_the_way():
+    site = Site(CORRIDOR, {"a": (1, 2)}, {"a": (8, 2)})
+    site.coordinator.on_patch(np.full((80, 2), 100), 0, 110)
+    site.until_state("a", Status.NO_PATH, seconds=1)
+    site.coordinator.on_mask(Layer.KEEPOUT, Grid([[100]], 1.0, (7.5, 1.5)))
+    site.coordinator.on_map(CORRIDOR)
+    assert "keepout" in site.until_state("a", Status.GOAL_BLOCKED, seconds=4)
+    site.coordinator.on_mask(Layer.KEEPOUT, None)
+    site.until_arrived()
+
+
 def test_nobody_moves_until_the_map_and_every_pose_are_known():
     coordinator = Coordinator(["a", "b"])
     coordinator.on_goal("a", (2, 3))
@@ -189,9 +168,9 @@ def test_nobody_moves_until_the_map_and_every_pose_are_known():
     assert order.state is RobotState.NOT_READY and "'b'" in order.message and not len(order.poses)
     coordinator.on_pose("b", (8, 1), 0)
     assert coordinator.step(0.1)["a"].state is RobotState.DRIVING
-    coordinator.on_map(None)
+    coordinator.on_bad_grid(Layer.MAP, "It is torn.")
     order = coordinator.step(0.2)["a"]
-    assert order.state is RobotState.NOT_READY and not len(order.poses)
+    assert order.state is RobotState.NOT_READY and "torn" in order.message and not len(order.poses)
 
 
 def test_a_clock_that_jumps_back_ends_every_goal():

@@ -3,7 +3,8 @@
 from itertools import combinations
 
 import numpy as np
-from scipy import sparse
+import shapely
+from scipy import sparse, spatial
 from scipy.sparse import csgraph
 
 
@@ -66,3 +67,36 @@ def warehouse_agents(folder, count):
     file = folder / "movingai" / "warehouse-10-20-10-2-1-even-1.scen"
     rows = [line.split()[4:8] for line in file.read_text().splitlines() if "\t" in line]
     return np.hsplit(np.array(rows[:count], int), 2)
+
+
+class ReleasedFloor:
+    """Judges true positions by the paths that were sent. A robot that is told to stop keeps the
+    rest of its last path until it is sent another, or is no longer just pausing or halting."""
+
+    def __init__(self, radius_m):
+        self._radius_m, self._lines = radius_m, {}
+        self.least_gap_m = np.inf  # between a body and the floor that another may sweep
+
+    def send(self, name, poses, state):
+        if len(poses):
+            self._lines[name] = np.array(poses)[:, :2]
+        elif state not in ("YIELDING", "BLIND", "HALTING"):
+            self._lines.pop(name, None)
+
+    def check(self, places):
+        for name, line in self._lines.items():
+            line = self._lines[name] = line[np.hypot(*(line - places[name]).T).argmin() :]
+            for other in places.keys() - {name}:
+                gap_m = np.hypot(*(line - places[other]).T).min() - 2 * self._radius_m
+                self.least_gap_m = min(self.least_gap_m, gap_m)
+                assert gap_m > 0, f"{other} is on floor that is released to {name}"
+
+
+def least_wall_distance(points, grid):
+    """From a line to the squares of a map's occupied cells. The map must not be turned."""
+    corners = np.argwhere(grid.occupancy >= 65)[:, ::-1] * grid.resolution_m + grid.origin[:2]
+    distances = spatial.KDTree(points).query(corners)[0]
+    longest_step = np.hypot(*np.diff(points, axis=0).T).max()
+    near = corners[distances < distances.min() + longest_step + 3 * grid.resolution_m]
+    walls = shapely.box(*near.T, *(near + grid.resolution_m).T)
+    return shapely.distance(shapely.linestrings(points), walls).min()

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from nav_msgs.msg import OccupancyGrid
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from std_msgs.msg import Header
 
-from astar_planner.fleet import Coordinator
+from astar_planner.costmap.layered import Layer
+from astar_planner.fleet import Coordinator, RobotState
 from astar_planner.maps import load_map
 from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.common.map_input import MapInput
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.run import run
 from astar_planner.ros.common.timing import now_s
-from astar_planner.ros.common.topics import LATCHED
-from astar_planner.ros.convert.messages import grid_message
-from astar_planner.ros.fleet.map_input import FleetMap
 from astar_planner.ros.fleet.robot import FleetRobot
 from astar_planner.ros.fleet.settings import FleetNodeSettings
 
@@ -37,16 +34,13 @@ class FleetNode(Node):
             radii_m=settings.numbers("radii_m"),
             speeds_m_s=settings.numbers("speeds_m_s"),
         )
-        for name, goal in settings.first_goals.items():
-            self._coordinator.on_goal(name, goal)
-        fleet_map, frames = FleetMap(self, self._coordinator), Frames(self)
+        self._first_goals, self._has_been_ready = settings.first_goals, False
+        frames, layers = Frames(self), [Layer.MAP, Layer.KEEPOUT]
+        self._maps = MapInput(self, frames, self._coordinator, layers, on_new_frame=self._reframe)
         if settings.map_file:
-            served = grid_message(load_map(settings.map_file), Header(frame_id=fleet_map.frame))
-            self.create_publisher(OccupancyGrid, "map", LATCHED).publish(served)
+            self._maps.serve(load_map(settings.map_file))
         self._robots = [
-            FleetRobot(
-                self, name, self._coordinator, fleet_map, frames, settings.pose_settings(name)
-            )
+            FleetRobot(self, name, self._coordinator, self._maps, frames, settings)
             for name in settings.names
         ]
         self.create_timer(_PERIOD_S, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -58,12 +52,23 @@ class FleetNode(Node):
             robot.flush()
         super().destroy_node()
 
+    def _reframe(self, _: str) -> None:
+        if self._has_been_ready:
+            self._coordinator.start_over()
+
     def _tick(self) -> None:
+        self._maps.poll()
         for robot in self._robots:
             robot.poll()
         orders = self._coordinator.step(now_s(self))
         for robot in self._robots:
             robot.announce(orders[robot.name])
+        is_ready = all(order.state is not RobotState.NOT_READY for order in orders.values())
+        if is_ready and not self._has_been_ready:  # so that a slow start ends no first goal
+            self._has_been_ready = True
+            for name, goal in self._first_goals.items():
+                if orders[name].state is RobotState.IDLE:
+                    self._coordinator.on_goal(name, goal)
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from nav_msgs.msg import Path
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.time import Time
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -17,15 +18,16 @@ from astar_planner.errors import InputError
 from astar_planner.fleet import Coordinator, Order, RobotState
 from astar_planner.geometry.pose import Pose
 from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.common.map_input import MapInput
 from astar_planner.ros.common.pose_source import PoseSource
-from astar_planner.ros.common.settings import PoseSettings
 from astar_planner.ros.common.timing import Every
-from astar_planner.ros.common.topics import LATCHED, subscribe
+from astar_planner.ros.common.topics import LATCHED, Subscriptions, subscribe
 from astar_planner.ros.convert.messages import pose_message, status_message
 from astar_planner.ros.convert.path_bytes import serialised_path
-from astar_planner.ros.fleet.map_input import FleetMap
+from astar_planner.ros.fleet.settings import FleetNodeSettings
+from astar_planner.ros.planner.follower_link import FollowerReports
 
-_ALL_IS_WELL = (RobotState.IDLE, RobotState.DRIVING, RobotState.WAITING, RobotState.ARRIVED)
+_ALL_IS_WELL = [RobotState[name] for name in ("IDLE", "DRIVING", "WAITING", "YIELDING", "ARRIVED")]
 _PATH_EVERY_S, _HEARTBEAT_EVERY_S = 1.0, 0.3
 
 
@@ -35,14 +37,18 @@ class FleetRobot:
         node: Node,
         name: str,
         coordinator: Coordinator,
-        fleet_map: FleetMap,
+        maps: MapInput,
         frames: Frames,
-        settings: PoseSettings,
+        settings: FleetNodeSettings,
     ) -> None:
         self.name, self._node, self._coordinator = name, node, coordinator
-        self._map, self._frames = fleet_map, frames
+        self._maps, self._frames = maps, frames
         self._poses = PoseSource(node, frames)
-        self._poses.configure(settings)
+        self._poses.configure(settings.pose_settings(name))
+        self._scans: dict[str, LaserScan] = {}  # by topic, the newest since the last poll
+        self._sensors = {f"{name}/{one.strip('/')}": one for one in settings.scan_topics.split()}
+        Subscriptions(node, LaserScan, self._scans.__setitem__).listen_to(self._sensors)
+        self._follower = FollowerReports(node, f"{name}/path_follower/status")
         self._plan = node.create_publisher(Path, f"{name}/plan", LATCHED)
         self._way_ahead = node.create_publisher(Path, f"{name}/way_ahead", 1)
         self._status = node.create_publisher(
@@ -53,14 +59,23 @@ class FleetRobot:
         self._path_rate, self._heartbeat = Every(_PATH_EVERY_S), Every(_HEARTBEAT_EVERY_S)
         self._last: Order | None = None
         self._pose_fault = self._goal_fault = ""
+        self._scan_faults: dict[str, str] = {}
 
     def poll(self) -> None:
         try:
-            for pose, stamp_s, received_s in self._poses.take(self._map.frame)[-1:]:
+            for pose, stamp_s, received_s in self._poses.take(self._maps.frame)[-1:]:
                 self._coordinator.on_pose(self.name, pose, min(stamp_s or received_s, received_s))
                 self._pose_fault = ""
         except InputError as error:
             self._pose_fault = str(error)
+        while self._scans:
+            topic, message = self._scans.popitem()
+            try:
+                scan = self._frames.scan_on(self._poses.base_frame, message)
+                self._coordinator.on_scan(self.name, scan, self._sensors[topic])
+                self._scan_faults.pop(topic, None)
+            except InputError as error:
+                self._scan_faults[topic] = f"Refused the scan on '{topic}'. {error}"
 
     def announce(self, order: Order) -> None:
         last, self._last = self._last, order
@@ -79,7 +94,9 @@ class FleetRobot:
         self._plan.wait_for_all_acked(Duration(seconds=0.2))
 
     def _report(self, order: Order, is_news: bool) -> None:
-        faults = [*self._map.faults.values(), self._pose_fault, self._goal_fault]
+        faults = [self._pose_fault, self._goal_fault, *self._scan_faults.values()]
+        if len(order.poses) > 1 and (trouble := self._follower.report.message):
+            faults.append(f"Its follower says: {trouble}")
         message = " ".join(filter(None, [*faults, order.message]))
         is_well = order.state in _ALL_IS_WELL and not any(faults)
         level = DiagnosticStatus.OK if is_well else DiagnosticStatus.WARN
@@ -93,7 +110,7 @@ class FleetRobot:
         if self._way_ahead.get_subscription_count():
             poses = np.pad(np.array(self._coordinator.way_ahead(self.name)), ((0, 0), (0, 1)))
             now_ns = self._node.get_clock().now().nanoseconds
-            self._way_ahead.publish(serialised_path(poses, self._map.frame, now_ns))
+            self._way_ahead.publish(serialised_path(poses, self._maps.frame, now_ns))
 
     def _path_message(self, order: Order) -> Path:
         poses = [
@@ -107,11 +124,11 @@ class FleetRobot:
 
     def _header(self, time: Time | None = None) -> Header:
         stamp = self._node.get_clock().now() if time is None else time
-        return Header(stamp=stamp.to_msg(), frame_id=self._map.frame)
+        return Header(stamp=stamp.to_msg(), frame_id=self._maps.frame)
 
     def _on_goal(self, message: PoseStamped) -> None:
         try:
-            self._coordinator.on_goal(self.name, self._frames.pose_in(self._map.frame, message))
+            self._coordinator.on_goal(self.name, self._frames.pose_in(self._maps.frame, message))
             self._goal_fault = ""
         except InputError as error:
             self._coordinator.on_goal(self.name, None)  # whoever sent it no longer wants the last

@@ -21,6 +21,10 @@ class FleetNodeSettings(CoordinatorSettings):
     speeds_m_s: str = setting("", "One speed a robot, separated by spaces. Empty if all are alike.")
     goals: str = setting("", "A first goal for each robot, 'x y yaw', separated by semicolons.")
     map_file: str = same_as(PlannerNodeSettings, "map_file")
+    scan_topics: str = setting(
+        "scan",
+        "LaserScan topics in each namespace, separated by spaces. A robot may lack any of them.",
+    )
     base_frame: str = setting(
         "base_link", "Each robot's frame in TF is its namespace, /, and this."
     )

@@ -16,18 +16,29 @@ from astar_planner.ros.convert.surroundings import surroundings_message
 _REPORT_LASTS_S = 2.0  # the last words of a follower that has died would otherwise stand for ever
 
 
-class FollowerLink:
-    def __init__(self, node: Node, navigator: Navigator) -> None:
-        self._navigator = navigator
-        self._surroundings = node.create_publisher(PointCloud2, "~/surroundings", 1)
-        self._path_id = 0
+class FollowerReports:
+    """What a follower says on its status topic."""
+
+    def __init__(self, node: Node, topic: str = "path_follower/status") -> None:
         self._heard = ControllerReport(), -math.inf
-        subscribe(node, DiagnosticStatus, "path_follower/status", self._on_status, 1)
+        subscribe(node, DiagnosticStatus, topic, self._on_status, 1)
 
     @property
     def report(self) -> ControllerReport:
         report, heard_s = self._heard
         return report if time.monotonic() - heard_s < _REPORT_LASTS_S else ControllerReport()
+
+    def _on_status(self, status: DiagnosticStatus) -> None:
+        name = next((pair.value for pair in status.values if pair.key == "status"), "IDLE")
+        self._heard = ControllerReport.of_follower(name, status.message), time.monotonic()
+
+
+class FollowerLink(FollowerReports):
+    def __init__(self, node: Node, navigator: Navigator) -> None:
+        super().__init__(node)
+        self._navigator = navigator
+        self._surroundings = node.create_publisher(PointCloud2, "~/surroundings", 1)
+        self._path_id = 0
 
     def announce(self, snapshot: Snapshot, frame: str) -> None:
         """After each scan and each change of path, or at every step if there is no sensor."""
@@ -35,7 +46,3 @@ class FollowerLink:
         is_news = snapshot.has_new_scan or self._path_id != last_id or not snapshot.settings.sensors
         if is_news and self._surroundings.get_subscription_count():
             self._surroundings.publish(surroundings_message(self._navigator.surroundings(), frame))
-
-    def _on_status(self, status: DiagnosticStatus) -> None:
-        name = next((pair.value for pair in status.values if pair.key == "status"), "IDLE")
-        self._heard = ControllerReport.of_follower(name, status.message), time.monotonic()

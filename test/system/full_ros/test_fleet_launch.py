@@ -38,6 +38,6 @@ def test_the_node_takes_poses_from_tf_and_obeys_patches_and_keepout_zones(rig):
 
     zone = Grid([[100]], 1.0, (3.0, 0.7))
     rig.send("keepout", grid_message(zone, Header(frame_id="elsewhere")))
-    robot.expect("NOT_READY", "Refused a grid on 'keepout'")
+    robot.expect("NOT_READY", "Refused the keepout")
     rig.send("keepout", grid_message(zone, Header(frame_id="map")))
     robot.expect("GOAL_BLOCKED", "keepout zone")
