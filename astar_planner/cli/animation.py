@@ -14,9 +14,10 @@ from astar_planner.geometry.pose import Pose
 from astar_planner.sim.recording import SceneSnapshot
 
 _LONGER_SIDE = 640
-_MOST_FRAMES = 110
-_FRAME_MS, _LAST_FRAME_MS = 90, 1500
-_CAPTION_HEIGHT = 20
+_MOST_FRAMES = 180
+_FRAME_MS, _LAST_FRAME_MS = 70, 1500
+_CAPTION_HEIGHT, _CAPTION_WIDTH, _LEGEND_SPACING = 20, 160, 100
+_LEGEND = (ROBOT, "robot"), (PATH, "path"), (WALKER, "person"), (OBSTACLE, "not on the map")
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
@@ -38,6 +39,12 @@ class _Canvas:
         page = Image.new("RGB", (width, height + _CAPTION_HEIGHT), "white")
         page.paste(picture.resize((width, height), Image.BOX))  # type: ignore[attr-defined]
         self._background, self._height = page.quantize(32), height
+        draw = ImageDraw.Draw(self._background)
+        for at, (colour, name) in enumerate(reversed(_LEGEND), 1):
+            left, top = width - at * _LEGEND_SPACING, height + 5
+            if left >= _CAPTION_WIDTH:
+                draw.rectangle((left, top, left + 9, top + 9), colour)
+                draw.text((left + 14, top - 1), name, (0, 0, 0))
 
     def frame(self, snapshot: SceneSnapshot, trail: Floats, goal: Pose) -> Image.Image:
         image = self._background.copy()

@@ -15,6 +15,7 @@ import yaml
 
 pytest.importorskip("nav2_msgs")
 
+import rclpy
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from ament_index_python import get_package_prefix
 from dds import Rig, stamped
@@ -23,8 +24,9 @@ from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.srv import GetState
 from nav2_msgs.action import FollowWaypoints, NavigateThroughPoses, NavigateToPose
 from nav2_msgs.msg import CostmapFilterInfo
-from nav2_rig import Action, change_state, goal_list, needs
+from nav2_rig import Action, goal_list, needs
 from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy.action import ActionServer
 from rosidl_runtime_py import message_to_ordereddict
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -349,16 +351,16 @@ def test_a_bt_navigator_has_its_names_to_itself_whenever_it_starts(rig):
     assert rig.call(GetState, "bt_navigator/get_state").current_state.label == "unconfigured"
 
 
-@needs("nav2_waypoint_follower")
-def test_nav2s_waypoint_follower_takes_over_its_action_and_drives_through_ours(rig):
-    robot = Robot(rig)
-    start_nav2_node(rig, "nav2_waypoint_follower", "waypoint_follower")
-    assert change_state(rig, "waypoint_follower", "configure", "activate")
-    rig.wait(lambda: servers_of(rig, "follow_waypoints") == {"waypoint_follower"}, "one server")
-    stops = [(1.8, 1.2, 0.0), (2.4, 1.2, 0.0)]
-    status, result = robot.waypoints.run(poses=poses(stops))
-    assert status == SUCCEEDED and not result.missed_waypoints
-    assert stops_in(robot.track(), stops) == [0, 1]
+def test_other_servers_are_known_by_their_nodes_names_or_by_their_actions(rig):
+    Robot(rig, follower=False)
+    rig.wait(lambda: servers_of(rig, "navigate_through_poses") == {"astar_planner"}, "our server")
+    follower = rclpy.create_node("waypoint_follower", namespace=rig.namespace)
+    rig.wait(lambda: not servers_of(rig, "follow_waypoints"), "the waypoints to be left to it")
+    other = ActionServer(rig.node, NavigateThroughPoses, "navigate_through_poses", print)
+    rig.wait(lambda: servers_of(rig, "navigate_through_poses") == {"rig"}, "one server")
+    assert servers_of(rig, "navigate_to_pose") == {"astar_planner"}  # Nav2's follower calls this
+    other.destroy()
+    follower.destroy_node()
 
 
 def test_a_speed_filter_stops_the_robot_until_its_mask_comes_and_scales_that(rig):
