@@ -30,6 +30,7 @@ class State(Enum):
     PLANNING = auto()
     APPROACHING = auto()
     LOOKING = auto()
+    BACKING_OUT = auto()
     YIELDING = auto()
     NO_PROGRESS = auto()
     ARRIVED = auto()

@@ -12,6 +12,7 @@ from astar_planner.common.arrays import Floats
 from astar_planner.costmap.layered import LayeredCostmap
 from astar_planner.costmap.values import NO_INFORMATION
 from astar_planner.geometry.pose import Pose, step_lengths
+from astar_planner.navigator.backing_out import BackingOut
 from astar_planner.navigator.blockage import Blockage, diagnose
 from astar_planner.navigator.decision import Decision, Phase, State
 from astar_planner.navigator.frontier import (
@@ -25,6 +26,7 @@ from astar_planner.navigator.lookout import Lookout
 from astar_planner.navigator.planners import Planners
 from astar_planner.navigator.route_keeper import RouteKeeper
 from astar_planner.navigator.traffic import Traffic
+from astar_planner.navigator.trail import Trail
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 from astar_planner.search import reasons
@@ -34,6 +36,7 @@ from astar_planner.status import Status
 _DIAGNOSE_EVERY_S, _DIAGNOSE_S_PER_CELL = 1.0, 1e-6
 _DIAGNOSING = Decision(State.PLANNING, "The way is blocked. Finding out by what.")
 _INSIDE_WINDOW_M = 1.0
+_SHUT_IN = (Status.START_BLOCKED, Status.NO_PATH, Status.GOAL_BLOCKED)  # or so it may be
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Moment:
     now_s: float
     phase: Phase
     traffic: Traffic
+    trail: Trail
 
 
 class Mission:
@@ -63,7 +67,7 @@ class Mission:
         self.goals = [*(via[:2] for via in goals[:-1]), goals[-1]]
         self._costmap, self._planners, self._on_plan = costmap, planners, on_plan
         self._keepers: dict[bool, RouteKeeper] = {}  # by whether it may cross unknown space
-        self._lookout = Lookout(now_s)
+        self._lookout, self._backing_out = Lookout(now_s), BackingOut(costmap)
         self._goal_was_unknown = False
         self._diagnose_at_s = -math.inf
         self._blockage: Blockage | None = None
@@ -125,6 +129,8 @@ class Mission:
 
     def _explore(self, goal: Goal, moment: Moment) -> Decision:
         hope = self._keep_route(self._planners.optimistic, moment, optimistic=True)
+        if hope.status is State.BACKING_OUT:
+            return hope
         grid = self._costmap.map
         is_on_map = grid.contains(grid.spot_at(goal).cell)
         where = f"The goal {reasons.place(goal)} is " + (
@@ -162,6 +168,9 @@ class Mission:
             goals = list(map(self._within_reach, self.goals)) if moves_goals else self.goals
             keeper = self._keepers[optimistic] = RouteKeeper(planner, goals, self._on_plan)
             self._diagnose_at_s = -math.inf
+        if backing := self._backing_out.decision(moment.robot):
+            keeper.search_next_time(keep_path=False)
+            return backing
         is_driving = moment.phase is Phase.DRIVING
         decision = keeper.update(moment.robot, moment.now_s, is_driving, moment.traffic)
         del self.goals[: -len(keeper.goals)]
@@ -169,6 +178,12 @@ class Mission:
             self._blockage, self._diagnose_at_s = None, -math.inf
             self._lookout.abandon()
             return decision
+        is_first_leg = keeper.failed_leg[1] is keeper.goals[0]
+        if decision.status in _SHUT_IN and is_first_leg and not is_driving:
+            goal = keeper.goals[0]
+            self._backing_out.consider(planner, moment.trail, moment.robot, goal, moment.now_s)
+            if backing := self._backing_out.decision(moment.robot):
+                return backing
         if decision.status not in (Status.NO_PATH, Status.GOAL_BLOCKED):
             return decision
         return self._lookout.decision(planner, moment.robot) or self._explain(

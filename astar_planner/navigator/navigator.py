@@ -231,8 +231,11 @@ class Navigator:
             traffic = Traffic(
                 self.world.movers(now_s), settings.max_speed_m_s, settings.enclosing_radius_m
             )
-            decision = supervisor.mission.decide(Moment(robot, now_s, self.phase, traffic))
-            problem = self.world.inputs.blindness(decision.bearing)
+            moment = Moment(robot, now_s, self.phase, traffic, self.world.trail)
+            decision = supervisor.mission.decide(moment)
+            # The trail needs no view behind, only a lidar that works.
+            is_on_trail = decision.status is State.BACKING_OUT
+            problem = self.world.inputs.blindness(0.0 if is_on_trail else decision.bearing)
         decision = supervisor.judge(problem or decision, robot, now_s)
         if self._judges_arrival:
             supervisor.judge_arrival(decision, self.world.inputs.history)

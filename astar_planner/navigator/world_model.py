@@ -13,6 +13,7 @@ from astar_planner.costmap.obstacle_layer import Marks
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator.input_monitor import InputMonitor
 from astar_planner.navigator.settings import NavigatorSettings
+from astar_planner.navigator.trail import Trail
 from astar_planner.perception.surroundings import Surroundings
 from astar_planner.perception.tracker import Tracker
 
@@ -25,6 +26,7 @@ class WorldModel:
 
     def __init__(self, settings: NavigatorSettings) -> None:
         self.costmap, self.inputs = LayeredCostmap(settings), InputMonitor(settings)
+        self.trail = Trail()
         self._tracker = Tracker()
         self._nearby = NearbyFloor(self.costmap)
         self._cloud_sensors: set[str] = set()
@@ -44,6 +46,9 @@ class WorldModel:
             self.costmap.obstacles.shift(correction, pose)
             self.costmap.master.forget_seen_free()
             self._tracker.shift(correction)
+            self.trail.shift(correction)
+        if self.robot:
+            self.trail.add(self.robot)
 
     def take_in_scans(self, now_s: float) -> bool:
         """Returns whether there were any."""
@@ -92,6 +97,7 @@ class WorldModel:
 
     def forget_sensed(self) -> None:
         self.costmap.forget_sensed()
+        self.trail = Trail()
         self._tracker.clear()
 
     def start_over(self) -> None:
