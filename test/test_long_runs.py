@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import reference
 from laser_log import LAB_GOAL, empty_lab, play_laser_log
-from missions import Missions, public_maps
+from unkind_missions import Missions, public_maps
 from scenes import room
 
 from astar_planner import Planner, load_map

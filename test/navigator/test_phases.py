@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 from bench import Bench
-from missions import public_maps
+from unkind_missions import public_maps
 from scenes import room
 
 from astar_planner import Grid, InputError, Planner, Settings, Status, load_map
