@@ -23,7 +23,8 @@ from astar_planner.status import Status
 
 T = TypeVar("T", bound=Tunable)
 
-_PATH_EVERY_S = 1.0  # as often as the node sends the rest of an unchanged path
+# As often as the node decides when no scan comes, and sends the rest of an unchanged path.
+_DECIDE_EVERY_S, _PATH_EVERY_S = 0.099, 1.0
 
 
 class Pilot:
@@ -38,7 +39,8 @@ class Pilot:
         settings = _settings(NavigatorSettings, {**parameters, "use_map": grid is not None})
         self.navigator = Navigator(settings)
         self.follower = Follower(_settings(FollowerSettings, parameters))
-        self._path_id, self._path_sent_s, self._had_scan = 0, -math.inf, False
+        self._path_id, self._had_scan = 0, False
+        self._decided_s = self._path_sent_s = -math.inf
         if grid is not None:
             settings.check_for(_checked_grid(grid).resolution_m)
             self.set_map(grid)
@@ -128,15 +130,15 @@ class Pilot:
             if each.seen_clear is None:  # as in the nodes, only the planner reads clouds
                 follower.see(sensor, each)
 
-        decision = navigator.step(time_s)
-        if navigator.phase is Phase.PLANNING:
-            decision = navigator.step(time_s)
-        is_new_path = decision.path_id != self._path_id
-        if is_new_path or abs(time_s - self._path_sent_s) >= _PATH_EVERY_S:
-            self._path_id, self._path_sent_s = decision.path_id, time_s
-            follower.follow(decision.poses)
-        if navigator.has_new_scan or is_new_path or not navigator.settings.sensors:
-            follower.expect(navigator.surroundings())
+        is_due = abs(time_s - self._decided_s) >= _DECIDE_EVERY_S
+        if (
+            scans
+            or is_due
+            or navigator.phase is Phase.PLANNING
+            or navigator.world.inputs.awaits_pose
+        ):
+            self._decide(time_s)
+        self._hand_over(time_s)
         robot = navigator.world.robot
         command = follower.drive(robot, time_s) if robot else Velocity()
         navigator.on_controller(
@@ -148,6 +150,22 @@ class Pilot:
             navigator.work_while_idle(time_s, landmarks=False)
         self._had_scan = bool(scans)
         return command
+
+    def _decide(self, time_s: float) -> None:
+        navigator, self._decided_s = self.navigator, time_s
+        navigator.step(time_s)
+        has_new_scan = navigator.has_new_scan
+        if navigator.phase is Phase.PLANNING:
+            navigator.step(time_s)
+        is_new_path = navigator.decision.path_id != self._path_id
+        if has_new_scan or is_new_path or not navigator.settings.sensors:
+            self.follower.expect(navigator.surroundings())
+
+    def _hand_over(self, time_s: float) -> None:
+        decision = self.navigator.decision
+        if decision.path_id != self._path_id or abs(time_s - self._path_sent_s) >= _PATH_EVERY_S:
+            self._path_id, self._path_sent_s = decision.path_id, time_s
+            self.follower.follow(decision.poses)
 
     def _by_sensor(self, scan: Scan | Mapping[str, Scan] | None) -> Mapping[str, Scan]:
         sensors = self.navigator.settings.sensors

@@ -49,7 +49,8 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         outcomes = [each for results in pool.map(run_on, files, seeds) for each in results]
     rows = [
-        row(fault, [each for each in outcomes if each.fault == fault]) for fault in ["none", *FAULTS]
+        row(fault, [each for each in outcomes if each.fault == fault])
+        for fault in ["none", *FAULTS]
     ]
     report("missions", table(HEADER, [*rows, row("**All**", outcomes)]))
 

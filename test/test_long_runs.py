@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import reference
 from laser_log import LAB_GOAL, empty_lab, play_laser_log
-from unkind_missions import Missions, public_maps
 from scenes import room
+from unkind_missions import Missions, public_maps
 
 from astar_planner import Planner, load_map
 from astar_planner.navigator import Navigator, NavigatorSettings

@@ -125,11 +125,15 @@ class Costmap:
 
     def free_under(self, robot: Pose) -> None:
         """Unknown cells that the robot stands on are floor."""
-        if not self.has_unknown:
-            return
         grid, body = self.grid, self.settings
         slack_m = 0.75 * grid.resolution_m  # so that the smallest robot frees its own cell
-        cells = grid.cells_within(grid.spot_at(robot), body.enclosing_radius_m + slack_m)
+        spot, reach_m = grid.spot_at(robot), body.enclosing_radius_m + slack_m
+        box = Box(*spot.cell, *spot.cell).grown(
+            int(reach_m / grid.resolution_m) + 2, self.costs.shape
+        )
+        if not self.has_unknown or grid.occupancy[box.slices].min(initial=FREE) > UNKNOWN:
+            return
+        cells = grid.cells_within(spot, reach_m)
         index = tuple(cells.T)
         unknown = cells[(grid.occupancy[index] == UNKNOWN) & (self.overlay[index] < SEEN_FREE)]
         if len(unknown):

@@ -69,7 +69,7 @@ class ObstacleLayer:
     @property
     def marks(self) -> Marks:
         """A copy of all that are in the costmap."""
-        return _shown(np.concatenate([np.empty(0, MARK), *self._marks.values()]))
+        return _shown(_joined(*self._marks.values()))
 
     def cells(self) -> Indices:
         """The N x 2 marked cells."""
@@ -207,7 +207,7 @@ class ObstacleLayer:
 
     def _merge(self, sensor: str, old: Marks, new: Marks) -> None:
         if len(old) or len(new) or len(self._marks.get(sensor, ())):
-            self._replace(sensor, self._in_cells(np.concatenate([old, new])))
+            self._replace(sensor, self._in_cells(_joined(old, new)))
 
     def _in_cells(self, marks: Marks) -> Marks:
         """One of these marks for each cell of the map: the first, but a solid before a thin."""
@@ -230,3 +230,8 @@ class ObstacleLayer:
 
 def _shown(marks: Marks) -> Marks:
     return marks[marks["hits"] >= _THIN_HITS]
+
+
+def _joined(*parts: Marks) -> Marks:
+    """As np.concatenate, which would compare the parts' types field by field at every call."""
+    return np.frombuffer(bytearray().join(part.tobytes() for part in parts), MARK)

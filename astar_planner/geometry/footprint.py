@@ -37,6 +37,8 @@ class Footprint:
 
     def distances_m(self, points: Floats) -> Floats:
         """How far N x 2 points in the robot's frame lie outside the body; negative inside."""
+        if len(points) == 0:
+            return np.empty(0)
         return np.where(_holds(self.corners, points), -1, 1) * self._to_outline(points)
 
     def overlaps(self, polygons: Floats) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -78,7 +79,7 @@ class Scan:
         """Which beams report that they met nothing."""
         return ~(self.ranges < self.range_max) | (self.ranges == 0)
 
-    @property
+    @cached_property
     def angles(self) -> Floats:
         if self.exact_angles is not None:
             return self.exact_angles
@@ -149,5 +150,6 @@ def outside_body(points: Floats, radius_m: float, outline: Footprint | None) -> 
     if outline is None:
         return distances_m > radius_m
     outside = distances_m > outline.enclosing_radius_m
-    outside[~outside] = outline.distances_m(points[~outside]) > 0
+    if not outside.all():
+        outside[~outside] = outline.distances_m(points[~outside]) > 0
     return outside

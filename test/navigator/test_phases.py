@@ -5,8 +5,8 @@ import dataclasses
 import numpy as np
 import pytest
 from bench import Bench
-from unkind_missions import public_maps
 from scenes import room
+from unkind_missions import public_maps
 
 from astar_planner import Grid, InputError, Planner, Settings, Status, load_map
 from astar_planner.costmap.layered import Layer

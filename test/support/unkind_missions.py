@@ -21,7 +21,7 @@ POSE_ERROR_M, POSE_ERROR_RAD = 0.05, math.radians(2)
 FAULTS = ["dead sector", "frozen sweep", "silent lidar", "motors off", "frozen pose", "pose jump"]
 # Half of each rectangle's length and width.
 BODIES = [0.15, 0.22, 0.22, 0.3, (0.254, 0.216), (0.2, 0.15), (0.4, 0.25)]
-ENDLESS_S = 1500
+LONGEST_M, ENDLESS_S = 15.0, 1500
 
 
 class Outcome(NamedTuple):
@@ -76,9 +76,8 @@ class Mission(ClosedLoop):
     def __init__(self, missions, seed):
         self.missions, self.seed = missions, seed
         rng = self.rng = np.random.default_rng(seed)
-        pilot = Pilot(missions.grid, **self._draw_parameters())
+        pilot, start, self.goal, route = self._draw_trip()
         settings = pilot.follower.settings
-        start, self.goal = self._draw_ends(settings.enclosing_radius_m)
         robot = SimulatedRobot.described_by(
             settings,
             start,
@@ -93,7 +92,6 @@ class Mission(ClosedLoop):
         world = World(missions.grid, [robot])
         localiser = Localiser(world, POSE_ERROR_M, POSE_ERROR_RAD, rng=rng)
         super().__init__(world, pilot, self._draw_lidar(), localiser)
-        route = pilot.navigator.query(start, self.goal)
         self._place_obstacles(route.poses, start)
         self._draw_fault(route.length_m / settings.max_speed_m_s)
         self._seen_in_time = {}  # by obstacle, from when the lidar first showed it
@@ -110,14 +108,30 @@ class Mission(ClosedLoop):
             return {**parameters, "robot_radius_m": body}
         x, y = body
         algorithm = "lattice" if rng.random() < 0.2 else "astar"
-        return {**parameters, "footprint": [[x, y], [-x, y], [-x, -y], [x, -y]], "algorithm": algorithm}
+        return {
+            **parameters,
+            "footprint": [[x, y], [-x, y], [-x, -y], [x, -y]],
+            "algorithm": algorithm,
+        }
 
-    def _draw_ends(self, radius_m):
-        grid, (regions, floor) = self.missions.grid, self.missions.floor_for(radius_m)
+    def _draw_trip(self):
+        """A robot, and ends between which it has room. A large one may have none on this map."""
+        grid = self.missions.grid
         while True:
-            self.cells = start, goal = [tuple(cell) for cell in self.rng.choice(floor, 2)]
-            if regions[start] == regions[goal] and 2 < math.dist(start, goal) * grid.resolution_m < 15:
-                return [Pose(*centre(grid, cell), self.rng.uniform(-3, 3)) for cell in self.cells]
+            pilot = Pilot(grid, **self._draw_parameters())
+            regions, floor = self.missions.floor_for(pilot.follower.settings.enclosing_radius_m)
+            for ends in self.rng.choice(floor, (500, 2)).tolist():
+                self.cells = first, last = [tuple(cell) for cell in ends]
+                if (
+                    regions[first] == regions[last]
+                    and 2 < math.dist(*ends) * grid.resolution_m < LONGEST_M
+                ):
+                    start, goal = (
+                        Pose(*centre(grid, cell), self.rng.uniform(-3, 3)) for cell in ends
+                    )
+                    route = pilot.navigator.query(start, goal)
+                    if route.length_m < LONGEST_M:
+                        return pilot, start, goal, route
 
     def _draw_lidar(self):
         rng = self.rng
@@ -167,7 +181,9 @@ class Mission(ClosedLoop):
             self.localise.frozen_during = during
         elif self.fault == "pose jump":
             self.jump_m, way = rng.uniform(0.25, 0.6), rng.uniform(0, math.tau)
-            jump = Pose(self.jump_m * math.cos(way), self.jump_m * math.sin(way), rng.normal(0, 0.05))
+            jump = Pose(
+                self.jump_m * math.cos(way), self.jump_m * math.sin(way), rng.normal(0, 0.05)
+            )
             self.localise.jumps = [(during[0], jump), (during[1], Pose(0, 0))]
         self.during = during if self.fault != "none" else NEVER
 
@@ -198,7 +214,10 @@ class Mission(ClosedLoop):
         settings = self.pilot.navigator.settings
         error_m = POSE_ERROR_M + self.jump_m * is_during(self.during, self.world.time_s - 0.1)
         allowed_m = settings.arrival_tolerance_m + settings.goal_tolerance_m + error_m
-        return self.robot.pose.distance_to(self.goal) < allowed_m and self.robot.velocity.speed_m_s < 0.1
+        return (
+            self.robot.pose.distance_to(self.goal) < allowed_m
+            and self.robot.velocity.speed_m_s < 0.1
+        )
 
     def _watch_afterwards(self):
         """How far the robot moves once it has had time to brake, with its motors working again."""
