@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, ceil, fabs, hypot, sqrt
 from libcpp.vector cimport vector
 
 from astar_planner.geometry.pose import Pose
-from astar_planner.perception.views cimport STILL, View, Window
+from astar_planner.perception.views cimport STILL, SURE, View, Window
 
 cdef double LARGEST_STEP_M = 0.12, LARGEST_STEP_RAD = 0.08  # that it searches for
 cdef double USUAL_STEP_M = 0.03, USUAL_STEP_RAD = 0.02
@@ -50,7 +50,7 @@ def contradicts(View view, View earlier):
     cdef vector[int] beams = still_beams(earlier)
     cdef int beam, lost = 0
     for beam in beams:
-        lost += view.passes(earlier, beam)
+        lost += view.passes(earlier, beam) == SURE
     return lost > LOST_SHARE * max(<int>beams.size(), FEWEST_ANCHORS)
 
 

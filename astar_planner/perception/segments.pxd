@@ -1,4 +1,4 @@
-from astar_planner.perception.views cimport View
+from astar_planner.perception.views cimport Emptiness, View
 
 
 cdef struct Centre:
@@ -14,4 +14,6 @@ cdef class Segment:
 
     cdef Centre centre(self, double radius_m) noexcept
     cdef double reach_from(self, double x, double y) noexcept
-    cdef bint is_missing_from(self, View other) except -1
+
+
+cdef Emptiness emptiness_of(list segments, View other) except *

@@ -2,7 +2,9 @@
 
 from libc.math cimport copysign, cos, fabs, fmax, hypot, sin, sqrt
 
-from astar_planner.perception.views cimport FAMILIAR, NOTHING, Role, STILL, UNDECIDED
+from astar_planner.perception.views cimport (
+    FAMILIAR, NOT_SHOWN, NOTHING, STILL, SURE, UNDECIDED, Role,
+)
 
 cdef double GAP_M = 0.1, NOTCH_M = 0.06
 cdef double WIDEST_PERSON_M = 0.8, LONGEST_MOVER_M = 3.0
@@ -144,11 +146,16 @@ cdef class Segment:
             hypot(self.view.points[self.last, 0] - x, self.view.points[self.last, 1] - y),
         )
 
-    cdef bint is_missing_from(self, View other) except -1:
-        """Whether another view sees through any part of it."""
-        cdef int sample, beam, span = self.last - self.first, steps = min(span, SAMPLES - 1)
+
+cdef Emptiness emptiness_of(list segments, View other) except *:
+    """The best evidence that another view sees through some part of these."""
+    cdef Emptiness best = NOT_SHOWN
+    cdef Segment segment
+    cdef int sample, steps, beam
+    for segment in segments:
+        steps = min(segment.last - segment.first, SAMPLES - 1)
         for sample in range(steps + 1):
-            beam = self.first + span * sample // max(steps, 1)
-            if self.view.roles[beam] and other.sees_through(self.view, beam):
-                return True
-        return False
+            beam = segment.first + (segment.last - segment.first) * sample // max(steps, 1)
+            if best != SURE and segment.view.roles[beam]:
+                best = max(best, other.sees_through(segment.view, beam))
+    return best

@@ -8,8 +8,8 @@ from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-from astar_planner.perception.segments cimport Centre, Segment
-from astar_planner.perception.views cimport MOBILE, STILL, UNDECIDED, Role, View
+from astar_planner.perception.segments cimport Centre, Segment, emptiness_of
+from astar_planner.perception.views cimport MOBILE, STILL, SURE, UNDECIDED, Role, View
 
 cdef double WALKING_M_S = 1.0  # the standard deviation of a new track's velocity
 cdef double WANDER_M2_S3 = 0.1  # the variance that a velocity gains in a second
@@ -22,6 +22,7 @@ cdef double STRIDE_M = 0.9  # from the heel of one foot to the toe of the other
 cdef double WIDEST_GATE_M = 0.7, SAME_THING_M = 0.3
 cdef double SLOWEST_M_S = 0.1, RESTING_M_S = 0.3
 cdef int PROOFS = 2  # of one kind: a failed beam or a step of the pose can give one of each
+cdef double COMPACT_S = 0.35, COMPACT_RAD = 0.2
 cdef double STOPPED_AFTER_S = 1.0, MAY_START_AGAIN_S = 10.0
 cdef double HIDDEN_FOR_S = 1.5, GLIMPSED_FOR_S = 0.55  # how long an unseen track is kept
 
@@ -33,8 +34,10 @@ cdef struct Proofs:
     double since_s  # by the latest of them, it has moved since this time
 
 
-cdef inline Proofs one_more(Proofs proofs, double since_s) noexcept:
-    return Proofs(proofs.count + 1 if since_s - proofs.since_s < STOPPED_AFTER_S else 1, since_s)
+cdef void add_proof(Proofs* proofs, double since_s) noexcept:
+    if since_s > proofs.since_s:
+        proofs.count = proofs.count + 1 if since_s - proofs.since_s < STOPPED_AFTER_S else 1
+        proofs.since_s = since_s
 
 
 cdef class Track:
@@ -238,27 +241,30 @@ def find_motion(dict seen, View view, dict seen_earlier, View earlier):
     the new view sees through where they stood. A centre that only slides proves nothing."""
     cdef Track track
     cdef Proofs proofs
+    cdef int arrived, departed
     cdef double since_s = earlier.stamp_s
     for track in seen:
         if track.moved_s >= since_s or hypot(track.vx, track.vy) < SLOWEST_M_S:
             continue
+        arrived = emptiness_of(track.parts, earlier)
+        departed = emptiness_of(seen_earlier.get(track, []), view)
+        if not (track.is_moving() or (arrived and departed and is_compact(track, view, earlier))):
+            arrived, departed = arrived == SURE, departed == SURE
         # A box that was just put down arrives too, but only once.
-        if track.born_s <= since_s or track.arrivals.count == 0:
-            if track.arrivals.since_s < since_s and any_is_missing(track.parts, earlier):
-                track.arrivals = one_more(track.arrivals, since_s)
-        if track.departures.since_s < since_s and any_is_missing(seen_earlier.get(track, []), view):
-            track.departures = one_more(track.departures, since_s)
+        if arrived and (track.born_s <= since_s or track.arrivals.count == 0):
+            add_proof(&track.arrivals, since_s)
+        if departed:
+            add_proof(&track.departures, since_s)
         for proofs in (track.arrivals, track.departures):
             if proofs.count >= PROOFS or track.is_moving():
                 track.moved_s = max(track.moved_s, proofs.since_s)
 
 
-cdef bint any_is_missing(list parts, View other) except -1:
-    cdef Segment part
-    for part in parts:
-        if part.is_missing_from(other):
-            return True
-    return False
+cdef bint is_compact(Track track, View view, View earlier) noexcept:
+    """Whether change at both edges must be motion. What slips out of a blind sector, or into one,
+    changes at one edge only, unless it fills the view or has had the time to cross it."""
+    cdef double range_m = hypot(track.x - view.x, track.y - view.y)
+    return view.stamp_s - earlier.stamp_s < COMPACT_S and track.radius_m < COMPACT_RAD * range_m
 
 
 def label_beams(dict seen, View view):

@@ -10,6 +10,12 @@ cdef enum Role:
     MOBILE  # it lies on something that has been seen to move
 
 
+cdef enum Emptiness:
+    NOT_SHOWN
+    DOUBTFUL  # the beam found nothing there, but it may be masked or dead
+    SURE
+
+
 cdef struct Window:
     int first, last  # beams, before they are wrapped
     double distance_m, depth_error_m
@@ -26,6 +32,7 @@ cdef class View:
     cdef const double[:] angles
     cdef double[::1] ranges, clear_m  # a range is NaN without a return
     cdef double[:, ::1] points
+    cdef const uint8_t[:] is_silent
     cdef uint8_t[::1] roles
 
     cdef move(self, by)
@@ -33,8 +40,8 @@ cdef class View:
     cdef Window window_on(self, View other, int beam) noexcept
     cdef bint is_wider_than(self, int beam, double width_m) noexcept
     cdef double depth_between_m(self, int beam, int other) noexcept
-    cdef bint passes(self, View other, int beam) noexcept
-    cdef bint sees_through(self, View other, int beam) except -1
+    cdef Emptiness passes(self, View other, int beam) noexcept
+    cdef Emptiness sees_through(self, View other, int beam) except *
 
     cdef inline int wrapped(self, int beam) noexcept:
         """The beam that points this way, which is safe as an index, or -1 if there is none."""

@@ -3,11 +3,10 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport M_PI, NAN, atan2, ceil, cos, fabs, floor, isnan, round, sin, sqrt
+from libc.math cimport M_PI, NAN, atan2, ceil, cos, fabs, floor, round, sin, sqrt
 
 cdef double TRACKED_WITHIN_M = 10.0
 cdef double SURE_SHARE_OF_RANGE = 0.8  # near its limit, a lidar misses dark things
-cdef int MOST_FAILURES = 2  # more silent beams than this in one place mean open space
 cdef double RANGE_NOISE_M = 0.03
 # How far a pose's error changes between two scans: at once, and with each second between them.
 cdef double JITTER_M = 0.04, DRIFT_M_S = 0.04, JITTER_RAD = 0.006, DRIFT_RAD_S = 0.04
@@ -20,12 +19,12 @@ cdef double FLAT_M = 0.07, CURVED_M = 0.2  # from beam to beam: on a body's face
 cdef class View:
     def __init__(self, scan, robot, const uint8_t[:] returns, const uint8_t[:] on_walls):
         cdef const double[:] ranges = scan.ranges
-        cdef const uint8_t[:] is_silent = scan.is_silent
         self.scan, self.stamp_s, self.count = scan, scan.stamp_s, ranges.shape[0]
         self.angles, self.angle_min, self.step = scan.angles, scan.angle_min, scan.angle_increment
         if not self.count == self.angles.shape[0] == returns.shape[0] == on_walls.shape[0]:
             raise ValueError("Each mask needs an entry for every beam.")
         self.beams_a_turn = <int>round(2 * M_PI / fabs(self.step))
+        self.is_silent = scan.is_silent
         self.ranges, self.clear_m = np.empty(self.count), np.empty(self.count)
         self.points, self.roles = np.empty((self.count, 2)), np.zeros(self.count, np.uint8)
         self.x, self.y, self.yaw = self.sensor = robot.apply(scan.mount)
@@ -38,12 +37,13 @@ cdef class View:
             self.points[beam, 1] = self.y + self.ranges[beam] * sin(bearing)
             if returns[beam] and ranges[beam] < TRACKED_WITHIN_M:
                 self.roles[beam] = STILL if on_walls[beam] else UNDECIDED
-            self.clear_m[beam] = sure_m if is_silent[beam] else ranges[beam]
+            self.clear_m[beam] = sure_m if self.is_silent[beam] else ranges[beam]
         for beam in range(1, self.count - 1):  # deskewing leaves single beams that say nothing
             if ranges[beam] < 0:
                 self.clear_m[beam] = min(self.clear_m[beam - 1], self.clear_m[beam + 1])
         if scan.seen_clear is not None:
             self.clear_m = np.fmax(scan.seen_clear[:, 1], 0, dtype=float)
+            self.is_silent = np.zeros(self.count, bool)
 
     def succeed(self, View earlier, correction):
         """Follow on from the last view, by the transform that aligns the two, if known."""
@@ -112,25 +112,30 @@ cdef class View:
         beam, other = self.wrapped(beam), self.wrapped(other)
         return self.ranges[beam] - self.ranges[other] if beam >= 0 and other >= 0 else NAN
 
-    cdef bint passes(self, View other, int beam) noexcept:
+    cdef Emptiness passes(self, View other, int beam) noexcept:
         """Whether, from above, every beam that may point at another view's return goes past it."""
         cdef Window window = self.window_on(other, beam)
-        cdef int at, own, silent = 0
+        cdef int at, own
         for at in range(window.first, window.last + 1):
             own = self.wrapped(at)
             if own < 0 or self.clear_m[own] <= window.distance_m + window.depth_error_m:
-                return False
-            silent += isnan(self.ranges[own])
-        # A chair's leg can hide between two beams, and a post behind one that failed.
-        cdef int gaps = 1 + silent if silent <= MOST_FAILURES else 1
-        cdef double hidden_m = gaps * window.distance_m * fabs(self.step)
-        return other.is_wider_than(beam, hidden_m)
+                return NOT_SHOWN
+        # A chair's leg can hide between two beams.
+        if not other.is_wider_than(beam, window.distance_m * fabs(self.step)):
+            return NOT_SHOWN
+        # A beam that has a return in either view is alive. Only those likeliest to hit need be.
+        cdef int margin = (window.last - window.first + 1) // 3
+        for at in range(window.first + margin, window.last - margin + 1):
+            own = self.wrapped(at)
+            if self.is_silent[own] and other.is_silent[min(own, other.count - 1)]:
+                return DOUBTFUL
+        return SURE
 
-    cdef bint sees_through(self, View other, int beam) except -1:
-        """Whether this view shows the place of another's return to be empty."""
-        if not self.passes(other, beam):
-            return False
-        if self.scan.seen_clear is None:
-            return True
-        point = self.sensor.inverse().apply_to_points(np.asarray(other.points[beam:beam + 1]))
-        return self.scan.looks_through(point, other.scan.heights_m[beam:beam + 1])[0]
+    cdef Emptiness sees_through(self, View other, int beam) except *:
+        """The same, and at the height of that return if this view is a cloud's."""
+        cdef Emptiness emptiness = self.passes(other, beam)
+        if emptiness and self.scan.seen_clear is not None:
+            point = self.sensor.inverse().apply_to_points(np.asarray(other.points[beam:beam + 1]))
+            if not self.scan.looks_through(point, other.scan.heights_m[beam:beam + 1])[0]:
+                return NOT_SHOWN
+        return emptiness

@@ -247,3 +247,25 @@ def test_any_valid_scan_gives_finite_movers(rng):
         )
         assert not (on_movers & (on_walls | ~returns)).any()
         assert np.isfinite(tracker.movers(scan.stamp_s)).all()
+
+
+@pytest.mark.parametrize("sector", [(0.75, 5.5), (2.6, 3.7), (-0.3, 0.3)])
+@pytest.mark.parametrize(("speed_m_s", "turn_rad_s"), [(2.0, 0.0), (0.7, 0.5), (1.0, 2.0)])
+def test_what_slips_out_of_a_blind_sector_is_no_mover(sector, speed_m_s, turn_rad_s, rng):
+    world = cluttered(rng)
+    lidar = Lidar(720, noise_m=0.01, dead_sector=sector, no_return=math.nan, rng=rng)
+    poses = along([(5, 10), (16, 10)], speed_m_s, turn_rad_s)
+    assert sum(len(movers) for movers, _ in watch(world, lidar, poses, drifting(world, rng))) == 0
+
+
+@pytest.mark.parametrize("turn_rad_s", [0.0, 1.0])
+@pytest.mark.parametrize("heading", AROUND)
+def test_legs_on_a_collision_course_are_known_with_nothing_behind_them(heading, turn_rad_s, rng):
+    vx, vy = 1.3 * math.cos(heading), 1.3 * math.sin(heading)
+    world = hall(Person(12 - 2 * vx, 10 - 2 * vy, vx_m_s=vx, vy_m_s=vy, has_legs=True))
+    lidar, poses = (
+        Lidar(720, range_max_m=8.0, noise_m=0.01),
+        along([(10, 10), (10.55, 10)], 1.0, turn_rad_s),
+    )
+    *_, (movers, _) = watch(world, lidar, poses, drifting(world, rng))
+    assert len(movers) == 1
