@@ -69,7 +69,7 @@ class NearbyFloor:
 
     def _points(self, corners: Mask, box: Box) -> Floats:
         """For a mask of a box's corners of cells."""
-        rows, cols = np.nonzero(corners)
+        rows, cols = np.divmod(np.flatnonzero(corners), corners.shape[1])
         return self._costmap.master.grid.to_world(
             np.column_stack([cols + box.left, rows + box.top])
         )

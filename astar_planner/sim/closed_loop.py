@@ -12,7 +12,6 @@ from astar_planner.sim.lidar import Lidar
 from astar_planner.sim.world import World
 
 SCAN_PERIOD_S = 0.1
-_COMMANDS_A_SCAN = 2
 
 
 class ClosedLoop:
@@ -28,6 +27,7 @@ class ClosedLoop:
         self.world, self.robot = world, world.robots[0]
         self.pilot = pilot or Pilot(world.map)
         self.lidar, self.localise = lidar or Lidar(), localise
+        self.commands_a_scan = 2
 
     def read_sensors(self) -> dict[str, Scan]:
         scan = self.lidar.read(self.world, self.robot)
@@ -36,10 +36,10 @@ class ClosedLoop:
     def tick(self, scan_arrives: bool = True) -> Decision:
         """One scan period."""
         scans = self.read_sensors() if scan_arrives else None
-        for _ in range(_COMMANDS_A_SCAN):
+        for _ in range(self.commands_a_scan):
             pose = self.localise(self.robot.pose)
             self.robot.command(self.pilot.step(self.world.time_s, pose, scans))
-            self.world.step(SCAN_PERIOD_S / _COMMANDS_A_SCAN)
+            self.world.step(SCAN_PERIOD_S / self.commands_a_scan)
             scans = None
         return self.pilot.navigator.decision
 

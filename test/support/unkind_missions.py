@@ -92,6 +92,7 @@ class Mission(ClosedLoop):
         world = World(missions.grid, [robot])
         localiser = Localiser(world, POSE_ERROR_M, POSE_ERROR_RAD, rng=rng)
         super().__init__(world, pilot, self._draw_lidar(), localiser)
+        self.commands_a_scan = int(rng.integers(1, 3))
         self._place_obstacles(route.poses, start)
         self._draw_fault(route.length_m / settings.max_speed_m_s)
         self._seen_in_time = {}  # by obstacle, from when the lidar first showed it
@@ -164,7 +165,7 @@ class Mission(ClosedLoop):
     def _draw_fault(self, trip_s):
         rng, lidar = self.rng, self.lidar
         self.fault = FAULTS[rng.integers(len(FAULTS))] if rng.random() < 0.6 else "none"
-        self.fault_lasts = self.fault != "none" and rng.random() < 0.2
+        self.fault_lasts = self.fault != "none" and rng.random() < 0.12
         from_s = rng.uniform(0.5, 0.5 + trip_s)
         during = from_s, math.inf if self.fault_lasts else from_s + rng.uniform(0.3, 8)
         self.jump_m = 0.0
