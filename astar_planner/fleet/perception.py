@@ -53,6 +53,8 @@ class RobotSensors:
                     scan_timeout_s=own.scan_timeout_s,
                 )
             )
+            if pose := self.history.latest:
+                self.monitors[sensor].add_pose(pose, self.record.heard_s, self.record.heard_s)
         self.arrived[sensor] = scan
 
     def faults(self, now_s: float) -> dict[str, str]:
