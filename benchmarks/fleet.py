@@ -1,4 +1,7 @@
-"""Fleets on Moving AI's warehouse grid and on real maps. Every plan is checked independently."""
+"""Fleets planned on public maps, and driven among people. It takes about two minutes.
+
+Every plan, and every tick of driving, is checked independently.
+"""
 
 import sys
 from pathlib import Path
@@ -13,8 +16,10 @@ from astar_planner.maps.grid import centres_of
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "test" / "support"))
 import fleet_checks as checks
+from fleet_site import Site, aisle_site
 
 UNIT_GRID = FleetSettings(speed_m_s=1, time_step_s=1, neighbours=4, time_limit_s=60)
+SEEDS = range(10)
 HEADER = ["Map", "Robots", "Time, ms", "Orders tried", "Sum of costs over solo"]
 
 
@@ -58,7 +63,49 @@ def map_row(name: str, count: int) -> list[object]:
     return [label, count, f"{seconds * 1e3:,.0f}", plan.attempts, f"{excess:+.1%}"]
 
 
+def driven(site: Site) -> list[float]:
+    """Runs it to the end, and gives the processor time of each of the coordinator's steps."""
+    step, seconds = site.coordinator.step, []
+
+    def timed_step(now_s: float) -> object:
+        orders, took_s = timed(step, now_s)
+        seconds.append(took_s)
+        return orders
+
+    site.coordinator.step = timed_step
+    site.until_arrived(within_m=0.15)
+    return seconds
+
+
+def people_table() -> str:
+    """A contact, a robot on another's floor or an unfinished trip fails the benchmark."""
+    empty, rows = aisle_site(0), []
+    empty.world.people = []
+    driven(empty)
+    for poses, drifts in (("Exact", False), ("Drift by 3 cm and 0.02 rad", True)):
+        sites = [aisle_site(seed, drifts) for seed in SEEDS]
+        steps_ms = np.concatenate([driven(site) for site in sites]) * 1e3
+        gaps_m = [[site.least_gaps_m[one] for one in site.world.people] for site in sites]
+        ratios = [site.world.time_s / empty.world.time_s for site in sites]
+        rows.append(
+            [
+                poses,
+                len(sites),
+                *(f"{gap_m:.2f}" for gap_m in np.min(gaps_m, axis=0)),
+                f"{min(site.floor.least_gap_m for site in sites):.2f}",
+                f"{np.mean(ratios):.2f} / {max(ratios):.2f}",
+                f"{steps_ms.mean():.1f} / {steps_ms.max():.0f}",
+            ]
+        )
+    gaps = [
+        f"Least gap to {what}, m" for what in ("standing feet", "walking feet", "released floor")
+    ]
+    header = ["Poses", "Runs", *gaps, "Time over no people, mean / worst", "Step, ms, mean / worst"]
+    return table(header, rows)
+
+
 if __name__ == "__main__":
+    publish("benchmarks.md", "fleet-people", f"{people_table()}\n\nOn {machine()}.")
     rows = [grid_row(count) for count in (10, 100, 300)]
     rows += [map_row(name, n) for name in ("depot", "hospital", "warehouse") for n in (10, 50)]
-    publish("fleets.md", "fleets", f"{table(HEADER, rows)}\n\nOn {machine()}.")
+    publish("benchmarks.md", "fleet-plans", f"{table(HEADER, rows)}\n\nOn {machine()}.")

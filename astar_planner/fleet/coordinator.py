@@ -161,12 +161,7 @@ class Coordinator:
             self.start_over()  # a simulation was restarted
         self._now_s = now_s
         self._follow_the_map()
-        problems = [problem.message for problem in self._maps.problems()]
-        if unseen := [
-            repr(name) for name, one in self._records.items() if one.heard_s == -math.inf
-        ]:
-            problems.append(f"Nobody may move without a first pose from {', '.join(unseen)}.")
-        not_ready = " ".join(problems)
+        not_ready = self._missing_inputs()
         if self._scheduler and not not_ready:
             self._dispatch(self._scheduler, now_s)
         for name, record in self._records.items():
@@ -182,15 +177,19 @@ class Coordinator:
         progress = self._record(name).progress
         return progress.points[progress.cleared :]
 
+    def _missing_inputs(self) -> str:
+        problems = [problem.message for problem in self._maps.problems()]
+        unseen = [repr(name) for name, one in self._records.items() if one.heard_s == -math.inf]
+        if unseen:
+            problems.append(f"Nobody may move without a first pose from {', '.join(unseen)}.")
+        return " ".join(problems)
+
     def _dispatch(self, scheduler: Scheduler, now_s: float) -> None:
         """Look, plan if need be, and release what is safe."""
         records, appeared = self._records.values(), self._seen.update(now_s)
         for record in records:
             halt_for_obstacles(record, self._seen, scheduler.planned_round, now_s)
-            if not record.halt_reason:
-                scheduler.must_plan |= is_schedule_blocked(
-                    record, appeared, scheduler.planned_round
-                )
+            scheduler.must_plan |= is_schedule_blocked(record, appeared, scheduler.planned_round)
         scheduler.plan_if_due(now_s)
         for record in records:
             self._release(record, now_s)

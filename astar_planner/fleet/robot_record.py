@@ -83,8 +83,9 @@ class RobotRecord:
         self._watchdog = self._watchdog or ProgressWatchdog(now_s)
         if self.is_routed:
             self._watchdog.update(self.pose, self.progress.left_m(self.pose[:2]), now_s)
-        for other in self.waits_for:  # a queue that moves is no reason to give up
-            self._excused_s = max(self._excused_s, now_s - other.without_progress_s(now_s))
+        for other in self.waits_for:
+            if other._watchdog:  # a queue that moves is no reason to give up
+                self._excused_s = max(self._excused_s, now_s - other.without_progress_s(now_s))
 
     def without_progress_s(self, now_s: float) -> float:
         if self._watchdog is None:

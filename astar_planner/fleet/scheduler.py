@@ -132,7 +132,7 @@ class Scheduler:
             return failure
         message = (
             f"Something that a lidar has seen standing at {place(blamed[0])} blocks the way to "
-            f"{place(robots[0].goal or ())}. The robot goes on when that clears."
+            f"{place(robots[0].goal or ())}. Clear the way, or choose another goal."
         )
         return replace(failure, message=message)
 

@@ -10,7 +10,9 @@ from astar_planner.settings import Settings
 @dataclass(frozen=True, kw_only=True)
 class FleetSettings(Tunable):
     robot_radius_m: float = same_as(Settings, "robot_radius_m")
-    speed_m_s: float = setting(0.25, "The speed that schedules assume.", (0.001, 100))
+    speed_m_s: float = setting(
+        0.25, "The speed that schedules assume. Set it to the followers' top speed.", (0.001, 100)
+    )
     clearance_m: float = setting(
         0.2,
         "The least gap between two bodies. Where there is room, each keeps half from walls.",
@@ -18,8 +20,8 @@ class FleetSettings(Tunable):
     )
     spacing_m: float = setting(
         0.0,
-        "Between the places where a robot may turn or wait; 0 for its radius. Lower it to pass "
-        "in tight corridors; planning slows.",
+        "The distance between places where a robot may turn or wait, or 0 for its radius. Lower "
+        "it to let robots pass each other in tight corridors, at the cost of slower planning.",
         (0, 10),
     )
     time_step_s: float = setting(
@@ -45,7 +47,8 @@ class FleetSettings(Tunable):
 class CoordinatorSettings(FleetSettings):
     clearance_m: float = setting(
         FleetSettings.clearance_m,
-        "The least gap between two bodies. A robot half of this off its path is halted.",
+        "The least gap between two bodies. A robot that strays half of this from its path is "
+        "halted.",
         (0.02, 10),
     )
     release_m: float = setting(

@@ -55,7 +55,7 @@ def yield_to_movers(
 def is_schedule_blocked(record: RobotRecord, discs: Floats, planned_round: Floats) -> bool:
     """Whether any of these discs stands on the part of its way that is yet to be released."""
     progress = record.progress
-    if len(discs) == 0 or not progress.has_more:
+    if len(discs) == 0 or record.halt_reason or not progress.has_more:
         return False
     line = line_through(progress.points[progress.released :])
     return first_in_the_way(line, record.settings.robot_radius_m, discs, planned_round) is not None

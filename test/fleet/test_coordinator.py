@@ -135,6 +135,16 @@ def test_the_goal_of_a_robot_that_has_broken_down_ends(trouble, cause):
     assert len(site.orders["a"].poses) == 0
 
 
+def test_the_goal_of_a_robot_that_waits_for_one_that_is_lost_ends_too():
+    site = Site(CORRIDOR, {"a": (2.5, 2), "c": (7, 1)}, {"a": (8, 3)}, give_up_after_s=8)
+    site.run(1)
+    site.coordinator.on_goal("c", (1, 3))
+    site.run(1)
+    site.mute.add("a")
+    site.coordinator.on_goal("a", None)
+    assert "WAITING: Waiting for 'a'" in site.until_state("c", RobotState.GAVE_UP, seconds=20)
+
+
 def test_waiting_in_a_queue_that_moves_is_no_reason_to_give_up():
     site = Site(CORRIDOR, CORNERS, ACROSS, give_up_after_s=4)
     waited_s = dict.fromkeys(CORNERS, 0)

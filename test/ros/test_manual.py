@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from astar_planner import Status
+from astar_planner.fleet import RobotState
 from astar_planner.follower.status import FollowerStatus
 from astar_planner.navigator import State
 
@@ -31,6 +32,10 @@ def test_troubleshooting_has_every_status_of_the_follower():
     source = (ROOT / "astar_planner" / "ros" / "follower" / "node.py").read_text()
     of_the_node = re.findall(r'"([A-Z][A-Z_]+)"', source)
     assert statuses_under("The follower") == {*FollowerStatus.__members__, *of_the_node}
+
+
+def test_troubleshooting_has_every_state_of_a_fleet_robot():
+    assert statuses_under("The fleet") == set(RobotState.__members__)
 
 
 def test_package_xml_names_every_ros_package_that_is_imported():
