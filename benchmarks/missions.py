@@ -4,7 +4,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from measure import DOCS, needed_data_folder, report, table
+from measure import DOCS, needed_data_folder, publish, table
 
 from astar_planner import load_map
 
@@ -52,7 +52,7 @@ def main() -> None:
         row(fault, [each for each in outcomes if each.fault == fault])
         for fault in ["none", *FAULTS]
     ]
-    report("missions", table(HEADER, [*rows, row("**All**", outcomes)]))
+    publish("testing.md", "missions", table(HEADER, [*rows, row("**All**", outcomes)]))
 
 
 if __name__ == "__main__":

@@ -41,21 +41,17 @@ def test_replaying_a_real_laser_log_every_replan_equals_a_fresh_search(data):
     assert follower.search.repair_count > 30
 
 
-def assert_went_well(outcome):
-    assert outcome.arrived or outcome.excused or not outcome.had_room, outcome
-    assert outcome.excused or not outcome.collided, outcome
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_missions_on_our_own_map(seed):
-    assert_went_well(Missions(warehouse()).run(seed))
+    outcome = Missions(warehouse()).run(seed)
+    assert outcome.went_well, outcome
 
 
 @pytest.mark.parametrize("number", range(12))
 def test_a_slice_of_the_missions_on_the_public_maps(data, number):
     missions = Missions(load_map(public_maps(data)[number]))
-    for seed in (number, number + 12):
-        assert_went_well(missions.run(seed))
+    for outcome in map(missions.run, (number, number + 12)):
+        assert outcome.went_well, outcome
 
 
 def resident_mb():
