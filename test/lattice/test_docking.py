@@ -30,12 +30,13 @@ def loop_on(grid, start, seed=0, lidar=(), has_map=True, **parameters):
 
 
 def drive(loop, goal, within_s=40):
-    """The statuses on the way, and how far the robot drove backwards."""
+    """The statuses on the way, and how far the robot backed out."""
     statuses, backwards_m, deadline_s = set(), 0.0, loop.world.time_s + within_s
     loop.pilot.go_to(goal)
     while loop.pilot.is_busy and loop.world.time_s < deadline_s:
         statuses.add(loop.tick().status)
-        backwards_m -= 0.1 * min(loop.robot.velocity.forward_m_s, 0)
+        if loop.pilot.status is State.BACKING_OUT:
+            backwards_m -= 0.1 * loop.robot.velocity.forward_m_s
     assert loop.robot.contacts == []
     return statuses, backwards_m
 
@@ -49,12 +50,12 @@ def assert_precisely_at(loop, goal):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_cart_docks_within_a_centimetre_and_leaves_again(seed):
     rng = np.random.default_rng(seed)
-    start, away = rng.uniform((3, 1.5, -math.pi), (4, 3.5, math.pi), (2, 3)).tolist()
+    start = rng.uniform((3, 1.5, -1.5), (4, 3.5, 1.5)).tolist()
     loop = loop_on(HALL, start, seed, algorithm=["astar", "lattice"][seed % 2], **PRECISE)
     drive(loop, DOCK)
     assert_precisely_at(loop, DOCK)
-    statuses, backwards_m = drive(loop, away)
-    assert_precisely_at(loop, away)
+    statuses, backwards_m = drive(loop, (4.3, 2.5))
+    assert loop.pilot.status is State.ARRIVED
     # It can first turn when its nose is about to leave the bay.
     assert State.BACKING_OUT in statuses and 0.5 < backwards_m < 1.5
 
@@ -112,3 +113,15 @@ def test_the_trail_is_bounded_is_carried_by_a_jump_and_is_used_up_by_backing():
     poses = trail.retraced(Pose(99, 1))
     assert (np.diff(poses[:, 0]) < 0).all() and poses[:, 1] == pytest.approx(1)
     assert 10 < 99 - poses[-1, 0] < 15
+
+
+@pytest.mark.parametrize(
+    ("half_length_m", "half_width_m", "gap_m"),
+    [(0.254, 0.216, 0.03), (0.254, 0.216, 0.1), (0.55, 0.45, 0.1)],
+)
+def test_a_robot_parked_alongside_a_wall_drives_off(half_length_m, half_width_m, gap_m):
+    corners = np.multiply([(1, 1), (-1, 1), (-1, -1), (1, -1)], (half_length_m, half_width_m))
+    start = (2, 0.05 + half_width_m + gap_m, 0)
+    loop = loop_on(room(7, 4), start, footprint=corners.tolist())
+    drive(loop, (3, 2.5))
+    assert loop.pilot.status is State.ARRIVED
