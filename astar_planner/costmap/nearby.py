@@ -16,7 +16,7 @@ from astar_planner.maps.grid import centres_of
 
 _LEAST_REACH_M, _REACH_S = 2.0, 3.0
 _REDRAW_AFTER_M = 0.5
-_ZONE_SPACING_M = 0.15
+_ZONE_SPACING_M, _FACE_SPACING_M = 0.15, 0.03
 
 
 class NearbyFloor:
@@ -61,6 +61,8 @@ class NearbyFloor:
         forbidden = (master.overlay[box.slices] & FORBIDDEN != 0) | master.unknown_areas(box)
         at_walls = _cells_at_each_corner(np.pad(walls, 1))
         self._walls = self._points(at_walls % 4 != 0, box)
+        if master.settings.outline:
+            self._walls = np.vstack([self._walls, self._between_corners(walls, box)])
         # Beyond the box lies the map's edge, or else floor that is too far off to matter.
         beyond = master.inflation.keeps_to_floor
         at_forbidden = _cells_at_each_corner(np.pad(forbidden, 1, constant_values=beyond))
@@ -73,6 +75,17 @@ class NearbyFloor:
         return self._costmap.master.grid.to_world(
             np.column_stack([cols + box.left, rows + box.top])
         )
+
+    def _between_corners(self, walls: Mask, box: Box) -> Floats:
+        """More points along the walls' faces, or a body's corner could poke in between two."""
+        grid, framed = self._costmap.master.grid, np.pad(walls, 1)
+        shares = np.linspace(0, 1, 1 + math.ceil(grid.resolution_m / _FACE_SPACING_M - 1e-6))[1:-1]
+        faces = (framed[1:] != framed[:-1])[:, 1:-1], (framed[:, 1:] != framed[:, :-1])[1:-1]
+        points = [
+            (np.argwhere(face)[:, None, ::-1] + np.outer(shares, along)).reshape(-1, 2)
+            for face, along in zip(faces, np.eye(2), strict=True)
+        ]
+        return grid.to_world(np.vstack(points) + np.array([box.left, box.top]))
 
     def _slow_points(self, box: Box) -> Floats:
         """Every cell on a zone's edge, and a sample of those inside."""

@@ -21,7 +21,7 @@ from astar_planner.planner import Planner
 from astar_planner.status import Status
 
 _MESSAGE = "There is no room to drive on or to turn. Backing out the way that the robot came."
-_CONSIDER_EVERY_S = 2.0
+_CONSIDER_EVERY_S = _HELD_UP_S = 2.0
 _SPARE_POSES = 2  # the robot may stop a little short of the last
 _RANGE_NOISE_M = 0.02
 # Some planners leave every yaw at 0, so a controller takes such a path to have no headings.
@@ -32,7 +32,7 @@ class BackingOut:
     def __init__(self, costmap: LayeredCostmap) -> None:
         self._costmap = costmap
         self._path: HeldPath | None = None
-        self._consider_at_s = -math.inf
+        self._consider_at_s = self._advanced_s = -math.inf
 
     def consider(
         self, planner: Planner, trail: Trail, robot: Pose, goal: Goal, now_s: float
@@ -59,15 +59,20 @@ class BackingOut:
         poses[poses[:, 2] == 0, 2] = _NOT_QUITE_0_RAD
         # As a lead-out, since the padding need not be kept where the robot has been already.
         plan = Plan(Status.OK, _MESSAGE, poses, lead_out=len(poses), has_headings=True)
-        self._path = HeldPath(plan, planner)
+        self._path, self._advanced_s = HeldPath(plan, planner), now_s
 
-    def decision(self, robot: Pose) -> Decision | None:
+    def decision(self, robot: Pose, now_s: float) -> Decision | None:
         """The way back. None once the robot is out, or if something has come into that way."""
         path = self._path
         if path is None:
             return None
+        left_before = len(path.poses)
         path.review(robot)
-        if path.is_left or len(path.poses) == 1 or self._is_contradicted(path.poses).any():
+        if len(path.poses) < left_before:
+            self._advanced_s = now_s
+        # A robot that is held up has probably strayed, so the trail is retraced from where it is.
+        is_astray = path.is_left or now_s - self._advanced_s > _HELD_UP_S
+        if is_astray or len(path.poses) == 1 or self._is_contradicted(path.poses).any():
             self._path, self._consider_at_s = None, -math.inf
             return None
         return Decision(State.BACKING_OUT, _MESSAGE, path.poses, path.id, ends_at_goal=False)

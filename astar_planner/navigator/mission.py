@@ -168,7 +168,7 @@ class Mission:
             goals = list(map(self._within_reach, self.goals)) if moves_goals else self.goals
             keeper = self._keepers[optimistic] = RouteKeeper(planner, goals, self._on_plan)
             self._diagnose_at_s = -math.inf
-        if backing := self._backing_out.decision(moment.robot):
+        if backing := self._backing_out.decision(moment.robot, moment.now_s):
             keeper.search_next_time(keep_path=False)
             return backing
         is_driving = moment.phase is Phase.DRIVING
@@ -182,7 +182,7 @@ class Mission:
         if decision.status in _SHUT_IN and is_first_leg and not is_driving:
             goal = keeper.goals[0]
             self._backing_out.consider(planner, moment.trail, moment.robot, goal, moment.now_s)
-            if backing := self._backing_out.decision(moment.robot):
+            if backing := self._backing_out.decision(moment.robot, moment.now_s):
                 return backing
         if decision.status not in (Status.NO_PATH, Status.GOAL_BLOCKED):
             return decision

@@ -10,11 +10,13 @@ import numpy as np
 from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import Pose, wrap_angle
 
-STEP_M = 0.05
-_STEP_RAD = 0.1
+_STEP_M, _STEP_RAD = 0.05, 0.1
 _MOST_POSES = 250  # a little over 12 m of straight driving
 _NOISE_M = 0.02  # a shorter move may be only the pose's jitter
-_MOST_SKID = 0.15  # sideways, for each metre driven
+# Two poses are the same place if a point this far ahead of the robot hardly differs between them.
+_ARM_M, _SAME_PLACE_M = 0.5, 0.035
+# Sideways, for each metre driven. Wheels make up for it by turning, which swings a long nose.
+_MOST_SKID = 0.04
 
 
 class Trail:
@@ -22,13 +24,10 @@ class Trail:
         self._poses: deque[Pose] = deque(maxlen=_MOST_POSES)
 
     def add(self, robot: Pose) -> None:
-        """Backing up uses the trail up, so it only ever holds driving forwards and turning."""
         poses = self._poses
-        while poses and robot.inverse().apply(poses[-1]).x > _NOISE_M:
-            poses.pop()
         if (
             not poses
-            or robot.distance_to(poses[-1]) >= STEP_M
+            or robot.distance_to(poses[-1]) >= _STEP_M
             or abs(wrap_angle(robot.yaw - poses[-1].yaw)) >= _STEP_RAD
         ):
             poses.append(robot)
@@ -38,18 +37,31 @@ class Trail:
         self._poses = deque(map(correction.apply, self._poses), _MOST_POSES)
 
     def retraced(self, robot: Pose) -> Floats:
-        """N x 3 poses from the robot backwards, with no skid that the wheels could not make."""
-        path = [robot]
-        for pose in reversed(self._poses):
-            here, turn = path[-1], wrap_angle(pose.yaw - path[-1].yaw)
-            midway = here._replace(yaw=here.yaw + turn / 2)
-            ahead_m, left_m, _ = midway.inverse().apply(pose)
-            if ahead_m < -_NOISE_M:
-                left_m = math.copysign(min(abs(left_m), -_MOST_SKID * ahead_m), left_m)
-                pieces = math.ceil(-ahead_m / (2 * STEP_M))  # if poses came seldom
-                for share in np.arange(1, pieces + 1) / pieces:
-                    x, y, _ = midway.apply(Pose(share * ahead_m, share * left_m))
-                    path.append(Pose(x, y, wrap_angle(here.yaw + share * turn)))
-            elif abs(turn) >= _STEP_RAD / 2:
-                path.append(here._replace(yaw=pose.yaw))
+        """N x 3 poses from the robot that undo its moves, leaving out any that came to nothing."""
+        path, earlier = [robot], np.array(self._poses).reshape(-1, 3)
+        while len(earlier := _before_first_visit(earlier, path[-1])):
+            path += _steps_towards(path[-1], Pose(*earlier[-1].tolist()))
+            earlier = earlier[:-1]
         return np.array(path)
+
+
+def _before_first_visit(poses: Floats, place: Pose) -> Floats:
+    ahead_m, left_m = place.inverse().apply_to_points(poses[:, :2]).T
+    turns = np.abs((poses[:, 2] - place.yaw + math.pi) % math.tau - math.pi)
+    is_there = (np.abs(ahead_m) <= _STEP_M) & (np.abs(left_m) + _ARM_M * turns < _SAME_PLACE_M)
+    return poses[: np.append(is_there, True).argmax()]
+
+
+def _steps_towards(here: Pose, there: Pose) -> list[Pose]:
+    """With hardly more skid than wheels can make, whatever the poses' noise."""
+    turn = wrap_angle(there.yaw - here.yaw)
+    midway = here._replace(yaw=here.yaw + turn / 2)
+    ahead_m, left_m, _ = midway.inverse().apply(there)
+    if abs(ahead_m) <= _NOISE_M:
+        return [here._replace(yaw=there.yaw)] if abs(turn) >= _STEP_RAD / 2 else []
+    left_m = math.copysign(min(abs(left_m), _MOST_SKID * abs(ahead_m)), left_m)
+    shares = np.linspace(0, 1, 1 + math.ceil(abs(ahead_m) / (2 * _STEP_M)))[1:].tolist()
+    return [
+        midway.apply(Pose(share * ahead_m, share * left_m, (share - 0.5) * turn))
+        for share in shares
+    ]

@@ -103,7 +103,7 @@ def test_it_backs_out_with_a_noisy_pose_that_has_jumped():
     assert loop.pilot.status is State.ARRIVED and State.BACKING_OUT in statuses
 
 
-def test_the_trail_is_bounded_is_carried_by_a_jump_and_is_used_up_by_backing():
+def test_the_trail_is_bounded_is_carried_by_a_jump_and_leaves_out_a_move_there_and_back():
     trail = Trail()
     for x in np.arange(0, 100.01, 0.02):
         trail.add(Pose(x, 0))
