@@ -9,8 +9,8 @@ from astar_planner.geometry.pose import Pose
 from astar_planner.perception.alignment import alignment, contradicts
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.segments import Segment, segments_of
+from astar_planner.perception.track import Track
 from astar_planner.perception.tracks import (
-    Track,
     find_motion,
     follow,
     label_beams,

@@ -1,8 +1,7 @@
 from astar_planner.common.arrays import Floats, Mask
 from astar_planner.perception.segments import Segment
+from astar_planner.perception.track import Track
 from astar_planner.perception.views import View
-
-class Track: ...
 
 def follow(tracks: list[Track], segments: list[Segment], stamp_s: float) -> list[Track]: ...
 def sightings(tracks: list[Track]) -> dict[Track, list[Segment]]: ...
