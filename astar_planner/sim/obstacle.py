@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(eq=False)
 class Obstacle:
-    """A square, aligned with the map's cells. It never appears on a robot or moves into one."""
+    """A square, aligned with the map's cells. It never lands on a robot or a person."""
 
     x: float
     y: float

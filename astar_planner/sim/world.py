@@ -155,7 +155,10 @@ class World:
         for obstacle in self.obstacles:
             if not obstacle.is_present:
                 gap_m = self._gap_to_robots(obstacle, obstacle.x, obstacle.y)
-                obstacle.is_present = _COURTESY_M < gap_m <= obstacle.appears_within_m
+                is_due = _COURTESY_M < gap_m <= obstacle.appears_within_m
+                obstacle.is_present = is_due and self._is_off_people(
+                    obstacle, obstacle.x, obstacle.y
+                )
             elif obstacle.paces_to:
                 self._pace(obstacle, obstacle.paces_to, seconds)
         boxes = [
@@ -182,10 +185,18 @@ class World:
         is_crowding = gap_m < min(
             3 * _COURTESY_M, self._gap_to_robots(obstacle, obstacle.x, obstacle.y)
         )
-        if not is_crowding:
+        if not is_crowding and self._is_off_people(obstacle, x, y):
             obstacle.x, obstacle.y = x, y
         if is_crowding or left_m <= step_m:
             obstacle.paces_to, self._homes[obstacle] = home, target
+
+    def _is_off_people(self, obstacle: Obstacle, x: float, y: float) -> bool:
+        reach_m = (obstacle.size_m + self.map.resolution_m) / math.sqrt(2)
+        return all(
+            math.dist((x, y), (one.x, one.y)) > reach_m + one.radius_m
+            for one in self.people
+            if one.is_present
+        )
 
     def _gap_to_robots(self, obstacle: Obstacle, x: float, y: float) -> float:
         reach_m = (obstacle.size_m + self.map.resolution_m) / math.sqrt(2)

@@ -8,7 +8,7 @@ from astar_planner import InputError
 from astar_planner.follower import Velocity
 from astar_planner.geometry.footprint import parse_footprint
 from astar_planner.geometry.pose import Pose
-from astar_planner.sim import Person, RecordedCrowd, SimulatedRobot, World, strollers
+from astar_planner.sim import Obstacle, Person, RecordedCrowd, SimulatedRobot, World, strollers
 
 
 def run(world, seconds, velocity=Velocity()):  # noqa: B008
@@ -79,6 +79,15 @@ def test_a_stroller_steps_round_a_robot_that_comes_head_on(rng):
     assert world.robots[0].collisions == 0
     assert walker.x < world.robots[0].pose.x - 1
     assert min(speeds[20:]) > 0.5
+
+
+def test_a_box_waits_for_a_walker_to_leave_its_place():
+    walker, box = Person(4, 2, vx_m_s=1.0), Obstacle(4, 2)
+    world = World(room(9, 4), [SimulatedRobot(Pose(1, 1))], [box], [walker])
+    assert all(
+        world.wall_within(walker.x, walker.y, walker.radius_m) is None for _ in run(world, 1)
+    )
+    assert box.is_present
 
 
 def test_strollers_need_floor(rng):
