@@ -134,6 +134,7 @@ class PlannerService:
         navigator, keeper = self._navigator, self._keeper
         if keeper is None or keeper.planner is not planner or keeper.goals != [goal]:
             navigator.restart_search_counts()
+            navigator.world.forget_stale_marks(now_s)
             keeper = self._keeper = RouteKeeper(planner, [goal], navigator.record)
         keeper.search_next_time(keep_path=is_robot)
         decision = keeper.update(start, now_s, is_driving=False)
