@@ -44,7 +44,10 @@ _THIN_HITS, _THIN_WITHIN_S = 3, 1.0
 @dataclass(frozen=True, kw_only=True)
 class SensingSettings(Tunable):
     mark_range_m: float = setting(
-        3.0, "Returns farther than this do not mark: heading error would misplace them.", (0, 100)
+        3.0,
+        "Returns farther than this do not mark: heading error would misplace them. With no map, "
+        "it is at least three seconds at top speed, up to clear_range_m.",
+        (0, 100),
     )
     clear_range_m: float = setting(
         8.0, "How far a returning beam clears marks and unknown cells.", (0, 100)
@@ -55,6 +58,10 @@ class SensingSettings(Tunable):
     misses_to_clear: int = setting(
         5, "Scans in a row with no return (+inf, 0 or NaN) that clear a mark.", (1, 1000)
     )
+
+    @property
+    def marks_within_m(self) -> float:
+        return self.mark_range_m
 
 
 class ObstacleLayer:
@@ -122,7 +129,7 @@ class ObstacleLayer:
         for sensor, marks in list(self._marks.items()):
             moved = marks.copy()
             moved["point"] = correction.apply_to_points(marks["point"])
-            is_near = np.hypot(*(moved["point"] - robot[:2]).T) <= self.settings.mark_range_m
+            is_near = np.hypot(*(moved["point"] - robot[:2]).T) <= self.settings.marks_within_m
             self._replace(sensor, self._in_cells(moved[is_near]))
 
     def _beams(self, sweep: Sweep) -> Floats:
@@ -134,7 +141,7 @@ class ObstacleLayer:
             # A return proves its whole beam clear, the part under range_min included.
             beams[:, 1] = sweep.blind_within_m * ~hit
             beams[:, 2] = np.where(hit, scan.ranges, 0)
-            beams[:, 3] = min(scan.range_max, self.settings.mark_range_m) * sweep.silent
+            beams[:, 3] = min(scan.range_max, self.settings.marks_within_m) * sweep.silent
         else:
             beams[:, 1:3] = np.nan_to_num(scan.seen_clear)
         beams[:, 2] = np.minimum(beams[:, 2], self.settings.clear_range_m)
@@ -183,7 +190,7 @@ class ObstacleLayer:
     def _verdicts(self, marks: Marks, sweep: Sweep, beams: Floats, leniency: float) -> Bytes:
         grid, scan = self._costmap.grid, sweep.scan
         x, y, yaw = grid.spot_at(sweep.sensor)
-        reach = max(self.settings.clear_range_m, self.settings.mark_range_m) / grid.resolution_m
+        reach = max(self.settings.clear_range_m, self.settings.marks_within_m) / grid.resolution_m
         slack = max(POSITION_ERROR_M / grid.resolution_m, 1.0)
         return judge_marks(
             grid.to_grid(marks["point"]), x, y, scan.angle_min + (yaw or 0), scan.angle_increment,
@@ -192,7 +199,9 @@ class ObstacleLayer:
 
     def _new_marks(self, sweep: Sweep, moving: Mask) -> Marks:
         scan = sweep.scan
-        beams = sweep.hit & ~sweep.on_walls & ~moving & (scan.ranges <= self.settings.mark_range_m)
+        beams = (
+            sweep.hit & ~sweep.on_walls & ~moving & (scan.ranges <= self.settings.marks_within_m)
+        )
         marks = np.zeros(np.count_nonzero(beams), MARK)
         if len(marks):
             marks["point"], marks["heights_m"] = (

@@ -10,6 +10,8 @@ from astar_planner.costmap.obstacle_layer import SensingSettings
 from astar_planner.errors import InputError
 from astar_planner.settings import Settings
 
+_LOOK_AHEAD_S = 3.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class NavigatorSettings(SensingSettings, Settings):
@@ -48,6 +50,14 @@ class NavigatorSettings(SensingSettings, Settings):
                 raise InputError(f"{name} is set at start only. Restart the node.")
         if resolution_m:
             new.check_for(resolution_m)
+
+    @property
+    def marks_within_m(self) -> float:
+        """With no map for far returns to disagree with, a fast robot needs them to choose a way."""
+        driven_m = (
+            0.0 if self.use_map else min(_LOOK_AHEAD_S * self.max_speed_m_s, self.clear_range_m)
+        )
+        return max(self.mark_range_m, driven_m)
 
     @property
     def sensors(self) -> list[str]:
