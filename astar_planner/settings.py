@@ -122,7 +122,9 @@ class Settings(RobotSettings):
     goal_tolerance_m: float = setting(
         0.25, "How far a blocked goal may move to a reachable cell. 0 refuses it.", (0, 10)
     )
-    smooth: bool = setting(True, "Straighten the route wherever that costs no more.")
+    smooth: bool = setting(
+        True, "Straighten the route and round its corners, at no loss of clearance."
+    )
     neighbours: int = setting(8, "Moves from a cell: 4 forbids diagonal steps.", choices=(4, 8))
     heuristic: str = setting(
         "octile",

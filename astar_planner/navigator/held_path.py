@@ -54,7 +54,9 @@ class HeldPath:
         """The robot has left the path if it is over `leeway_m` from it."""
         cell_m, has_headings = self.planner.grid.resolution_m, self.plan.has_headings
         off_path_m = self._advance(robot, _METRES_PER_RADIAN * has_headings)
-        self.is_left = off_path_m > max(_OFF_SWEPT_PATH_M if has_headings else leeway_m, cell_m)
+        if has_headings and off_path_m > _OFF_SWEPT_PATH_M and not self._has_room_to_rejoin(robot):
+            leeway_m = _OFF_SWEPT_PATH_M
+        self.is_left = off_path_m > max(leeway_m, cell_m)
         if self.is_left:
             self.cost = math.inf
             return
@@ -81,6 +83,12 @@ class HeldPath:
         nearest = np.hypot(*(poses[:, :2] - self.plan.poses[worst, :2]).T).argmin()
         cell = cells_under(self.planner.grid.to_grid(poses[[nearest]]))
         return bool(self.planner.costmap.clearance_m(cell)[0] >= self._least_clearance_m[worst])
+
+    def _has_room_to_rejoin(self, robot: Pose) -> bool:
+        """Whether it is on open floor, where the default search would not have needed headings."""
+        link = np.array([robot, self.plan.poses[self._progress]])
+        is_default = self.planner.settings.falls_back_on_lattice
+        return is_default and self.planner.cost_of(link, has_headings=False) < math.inf
 
     def _shortfall_m(self) -> Floats:
         ahead = slice(self._progress, None)

@@ -10,6 +10,8 @@ from scenes import cluttered, room
 from swept import CART, JACKAL, contacts, solid_squares
 
 from astar_planner import Grid, Planner, Settings, Status
+from astar_planner.geometry.pose import Pose
+from astar_planner.navigator.held_path import HeldPath
 
 
 def checked(planner, start, goal):
@@ -105,3 +107,11 @@ def test_in_clutter_it_finds_a_way_wherever_the_lattice_does(rng, footprint):
         assert plan.found or not lattice.plan(start, goal).found
         kinds.add(plan.found and plan.has_headings)
     assert kinds == {True, False}
+
+
+@pytest.mark.parametrize(("at_x", "aside_m", "is_kept"), [(2, 0.2, True), (6, 0.12, False)])
+def test_a_robot_may_stray_from_a_path_with_headings_only_on_open_floor(at_x, aside_m, is_kept):
+    planner = Planner(room(9, 4, (5, 0, 7, 1.55), (5, 2.45, 7, 4)), Settings(footprint=CART))
+    held = HeldPath(planner.plan((at_x - 0.5, 2, 0), (8, 2, 0)), planner)
+    held.review(Pose(at_x, 2 + aside_m, 0))
+    assert held.plan.has_headings and held.is_void != is_kept
