@@ -10,73 +10,60 @@ from astar_planner.geometry.pose import Pose
 
 _SPARE_S = 0.05  # for error in the estimate of the delay
 _HALVINGS = 4
+_ONLY_TURNING_M_S = 1e-30  # as good as standing, but 0 would stop the turn too
 
 
 class SafeStop:
     """Keeps the curve along which the last command could be braked."""
 
     def __init__(self) -> None:
-        self.steering: Steering | None = None
-        self._offset_m = 0.0
+        self._curve: tuple[Steering, float] | None = None  # with the offset from it
 
     def next_velocity(
         self,
         scene: Scene,
         steering: Steering | None,
         choice: Choice,
-        pose: Pose,
-        coming: Pose,
+        predicted: Pose,
         velocity: Velocity,
         period_s: float,
     ) -> Velocity | None:
         """As much of the choice as is safe. None if no ordinary stop avoids contact."""
-        predicted = pose.apply(coming)
-        if any(velocity) and scene.touches_between(
-            pose, predicted._replace(yaw=pose.yaw + coming.yaw)
-        ):
-            return None
-        stops = []
+        curves = []
         if steering and choice.top_m_s:
-            wanted, braking = (
-                Velocity(*steering.command(choice.offset_m, top_m_s, period_s))
-                for top_m_s in (choice.top_m_s, 0.0)
-            )
-            safe = _most_of(wanted, braking, scene, steering, choice.offset_m, period_s)
-            if safe is not None:
-                self.steering, self._offset_m = steering, choice.offset_m
+            if (safe := _most_of(choice, scene, steering, period_s)) is not None:
+                self._curve = steering, choice.offset_m
                 return safe
-            stops.append((steering, choice.offset_m))
-        if self.steering:
-            self.steering.place(predicted, velocity)
-            stops.append((self.steering, self._offset_m))
+            curves.append((steering, choice.offset_m))
+        if self._curve:
+            self._curve[0].place(predicted, velocity)
+            curves.append(self._curve)
 
         best, widest_m = None, 0.0
-        for curve, offset_m in stops:
-            braking = Velocity(*curve.command(offset_m, 0.0, period_s))
+        for curve, offset_m in curves:
+            braking = Velocity(*curve.command(Choice(offset_m), period_s))
             gap_m = scene.stop_after(curve, offset_m, braking, 0.0)[1]
             if gap_m >= widest_m:
-                best, widest_m, self.steering, self._offset_m = braking, gap_m, curve, offset_m
+                best, widest_m, self._curve = braking, gap_m, (curve, offset_m)
         return best
 
 
-def _most_of(
-    wanted: Velocity,
-    braking: Velocity,
-    scene: Scene,
-    steering: Steering,
-    offset_m: float,
-    period_s: float,
-) -> Velocity | None:
-    """The safe velocity between these two that is nearest to `wanted`, if there is one."""
+def _most_of(choice: Choice, scene: Scene, steering: Steering, period_s: float) -> Velocity | None:
+    """The safe velocity that is nearest to the choice. Speed is given up before turn."""
 
     def is_safe(velocity: Velocity) -> bool:
-        return scene.stop_after(steering, offset_m, velocity, period_s + _SPARE_S)[0]
+        return scene.stop_after(steering, choice.offset_m, velocity, period_s + _SPARE_S)[0]
 
-    if is_safe(wanted):
-        return wanted
-    if not is_safe(braking):
-        return None
-    for _ in range(_HALVINGS):
-        middle = Velocity(*((a + b) / 2 for a, b in zip(wanted, braking, strict=True)))
-        wanted, braking = (wanted, middle) if is_safe(middle) else (middle, braking)
-    return braking
+    def command(top_m_s: float) -> Velocity:
+        return Velocity(*steering.command(choice._replace(top_m_s=top_m_s), period_s))
+
+    unsafe = command(choice.top_m_s)
+    if is_safe(unsafe):
+        return unsafe
+    for safe in map(command, (_ONLY_TURNING_M_S, 0.0)):
+        if is_safe(safe):
+            for _ in range(_HALVINGS):
+                middle = Velocity(*((a + b) / 2 for a, b in zip(safe, unsafe, strict=True)))
+                safe, unsafe = (middle, unsafe) if is_safe(middle) else (safe, middle)
+            return safe
+    return None

@@ -8,13 +8,15 @@ from astar_planner.common.arrays import Floats
 from astar_planner.common.event_log import EventLog
 from astar_planner.follower.braking import SafeStop
 from astar_planner.follower.collision_monitor import CollisionMonitor
-from astar_planner.follower.look_ahead import Choice, choose
+from astar_planner.follower.look_ahead import Choice, LookAhead
 from astar_planner.follower.motion_estimator import MotionEstimator
 from astar_planner.follower.path_progress import PathProgress
+from astar_planner.follower.rollout import Scene
 from astar_planner.follower.scene import SceneBuilder
 from astar_planner.follower.settings import FollowerSettings
 from astar_planner.follower.stall_detector import StallDetector
 from astar_planner.follower.status import FollowerStatus, StatusKeeper
+from astar_planner.follower.steering import Steering
 from astar_planner.follower.velocity import Velocity
 from astar_planner.geometry.pose import Pose
 from astar_planner.perception.scan import Scan
@@ -24,6 +26,7 @@ _FIRST_PERIOD_S, _LONGEST_PERIOD_S = 0.05, 0.5
 _CHOOSE_EVERY_S = 0.09
 _SCAN_PERIOD_S = 0.15
 _SPARE_M = 0.1
+_CRAWL_M_S = 0.05
 
 
 class Follower:
@@ -40,7 +43,8 @@ class Follower:
         self._scenes = SceneBuilder(self.settings)
         self._stall, self._stop = StallDetector(), SafeStop()
         self._status = StatusKeeper(self.events)
-        self._choice, self._chosen_s = Choice(), -math.inf
+        self._look_ahead, self._chosen_s = LookAhead(), -math.inf
+        self._steering: Steering | None = None
         self._limit_m_s = math.inf
         self._now_s: float | None = None
 
@@ -67,8 +71,7 @@ class Follower:
 
     def follow(self, path: Floats) -> None:
         """N x 3 poses. An empty path brakes the robot, so go on calling `drive`."""
-        if self._progress.follow(path):
-            self._chosen_s = -math.inf
+        self._progress.follow(path)
 
     def halt(self) -> None:
         """Note that the base has been told to stop at once."""
@@ -92,16 +95,15 @@ class Follower:
             return self.velocity
         if elapsed_s < 0:  # a simulator or a bag has started over
             self.monitor, self.estimator = CollisionMonitor(), MotionEstimator()
-            self._stall, self._chosen_s = StallDetector(), -math.inf
+            self._stall = StallDetector()
         self._now_s = now_s
         if not 0 < elapsed_s <= _LONGEST_PERIOD_S:  # the base has stopped for want of commands
             self.velocity = self._rolling = Velocity()
             elapsed_s = _FIRST_PERIOD_S
         self._estimate(robot, min(pose_stamp_s or now_s, now_s), elapsed_s, now_s)
-        if not (self.has_path or any(self.velocity)):
-            self._status.rest()
-        else:
+        if self.has_path or any(self.velocity):
             self._command(elapsed_s, now_s)
+        self._report(robot, now_s)
         return self.velocity
 
     def _estimate(self, robot: Pose, stamp_s: float, elapsed_s: float, now_s: float) -> None:
@@ -116,42 +118,50 @@ class Follower:
         self._stall.watch(robot, stamp_s, self.estimator, is_obeyed)
         self.monitor.update(settings, self.estimator, self._scenes.reach_m, now_s)
 
-    def _command(self, elapsed_s: float, now_s: float) -> None:
+    def _command(self, period_s: float, now_s: float) -> None:
         pose, coming = self.estimator.pose, self.estimator.coming
         predicted = pose.apply(coming)
         scene = self._scenes.around(pose, self.monitor, self.estimator, now_s)
-        silent_s, sensor = self.monitor.stalest(now_s)
-        top_m_s = self._top_speed(silent_s)
-        is_held_up = self.status is FollowerStatus.BLOCKED
-        steering = self._progress.steering(predicted, self.velocity, is_held_up)
-        if steering is None or top_m_s <= 0:
-            self._choice = Choice()
-        elif now_s - self._chosen_s >= _CHOOSE_EVERY_S or steering is not self._stop.steering:
-            may_swerve = self._scenes.knows_floor(now_s)
-            self._choice = choose(scene, steering, top_m_s, may_swerve, self._choice, self.settings)
-            self._chosen_s = now_s
+        steering = self._progress.steering(predicted, self.velocity, self._status.is_held_up)
+        choice = self._choose(scene, steering, now_s)
 
         velocity = None
-        if self._rolling == self.velocity:
+        is_too_late = any(self.velocity) and scene.touches_between(pose, coming)
+        if self._rolling == self.velocity and not is_too_late:  # a sudden stop runs its course
             velocity = self._stop.next_velocity(
-                scene, steering, self._choice, pose, coming, self.velocity, elapsed_s
+                scene, steering, choice, predicted, self.velocity, period_s
             )
-            if velocity is None and any(self.velocity):
-                cause = "Something is nearer than the robot can stop at its usual rate."
-                self.events.record(now_s, pose, "HARD_BRAKING", cause)
+        if velocity is None and self.velocity.speed_m_s > _CRAWL_M_S:
+            cause = "Something is nearer than the robot can stop at its usual rate."
+            self.events.record(now_s, pose, "HARD_BRAKING", cause)
         self.velocity = self._stall.allowed(velocity or Velocity())
         if self._stall.is_stalled:
             self._rolling = self.velocity
 
-        timeout_s = self.settings.progress_timeout_s
-        if self._stall.is_stalled:
-            self._status.stalled(pose, now_s)
-        elif silent_s >= self.settings.scan_timeout_s:
-            self._status.blind(sensor, pose, now_s)
-        elif steering is None:
-            self._status.rest()
+    def _choose(self, scene: Scene, steering: Steering | None, now_s: float) -> Choice:
+        top_m_s = self._top_speed(self.monitor.stalest(now_s)[0])
+        is_due = abs(now_s - self._chosen_s) >= _CHOOSE_EVERY_S or steering is not self._steering
+        self._steering = steering
+        if steering is None or top_m_s <= 0:
+            return Choice()
+        if is_due:
+            may_swerve = self._scenes.knows_floor(now_s)
+            tolerance_m = self.settings.arrival_tolerance_m
+            self._look_ahead.choose(scene, steering, top_m_s, may_swerve, tolerance_m)
+            self._chosen_s = now_s
+        return self._look_ahead.choice
+
+    def _report(self, robot: Pose, now_s: float) -> None:
+        settings, (silent_s, sensor) = self.settings, self.monitor.stalest(now_s)
+        if self.has_path and self._stall.is_stalled:
+            self._status.stalled(robot, now_s)
+        elif self.has_path and silent_s >= settings.scan_timeout_s:
+            self._status.blind(sensor, robot, now_s)
+        elif self.has_path and self._steering:
+            is_yielding, timeout_s = self._look_ahead.is_yielding, settings.progress_timeout_s
+            self._status.driving(self.velocity, is_yielding, timeout_s, robot, now_s)
         else:
-            self._status.driving(self.velocity, self._choice.is_yielding, timeout_s, pose, now_s)
+            self._status.rest()
 
     def _top_speed(self, silent_s: float) -> float:
         """Slow enough to stop within what the sensors see, and slower while they are silent."""

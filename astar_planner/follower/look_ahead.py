@@ -6,62 +6,84 @@ import math
 from typing import NamedTuple
 
 from astar_planner.follower.rollout import Scene
-from astar_planner.follower.settings import FollowerSettings
 from astar_planner.follower.steering import Steering
+from astar_planner.geometry.pose import wrap_angle
 
 # Pose error can put the path a few centimetres into something that the lidar sees.
 _NUDGES_M = 0.0, -0.03, 0.03, -0.06, 0.06
 _SWERVES_M = tuple(side * m for m in (0.12, 0.25, 0.45, 0.7, 1.0, 1.4) for side in (-1, 1))
 _SHARES_OF_SPEED = 1.0, 0.7, 0.4
 _CREEP_M_S = 0.1
-_NEGLIGIBLE_S = 0.02
+_STRAY_M, _STRAY_AMONG_MOVERS_M = 0.06, 0.4
+_NEGLIGIBLE_S = 0.05
 # What a choice costs by itself. Changing it costs too, or noise would flip it from side to side.
 _S_PER_M_ASIDE, _S_PER_RAD_CHANGED, _S_PER_SHARE_CHANGED = 0.1, 0.3, 0.1
-_LAST_STRETCH_M = 1.0
+_LAST_STRETCH_M, _S_PER_TOLERANCE_ASIDE = 1.0, 0.2
 
 
 class Choice(NamedTuple):
+    """The default is to brake."""
+
     offset_m: float = 0.0  # to the left of the path
     top_m_s: float = 0.0
-    course: float | None = None
-    is_yielding: bool = False
+    stray_m: float = 0.0  # how far it may run wide while it turns to its course
 
 
-def choose(
-    scene: Scene,
-    steering: Steering,
-    top_m_s: float,
-    may_swerve: bool,
-    last: Choice,
-    settings: FollowerSettings,
-) -> Choice:
-    """The offset from the path and the speed that lose the least time."""
-    near_end_m = settings.arrival_tolerance_m
-    scene.cost_s(steering, 0.0, top_m_s, top_m_s, near_end_m, math.inf)
-    is_risky = scene.risk_s > _NEGLIGIBLE_S
-    if not (is_risky or scene.is_tight):
-        return Choice(0.0, top_m_s)
-    offsets_m = _NUDGES_M + _SWERVES_M[: None if is_risky or scene.is_blocked else 2] * may_swerve
-    speeds_m_s = [top_m_s]
-    if is_risky or scene.is_blocked:
-        speeds_m_s = [share * top_m_s for share in _SHARES_OF_SPEED]
-        speeds_m_s.append(min(_CREEP_M_S, 0.2 * top_m_s))
-    last_course = steering.course(0.0) if last.course is None else last.course
-    s_per_m_aside = _S_PER_M_ASIDE + (steering.left_m < _LAST_STRETCH_M) * 0.2 / near_end_m
+class LookAhead:
+    """Holds the choice that loses the least time."""
 
-    best, best_s = (0.0, 0.0), math.inf
-    options = [(offset_m, speed) for offset_m in offsets_m for speed in speeds_m_s]
-    waiting = min(offsets_m, key=lambda offset_m: abs(offset_m - last.offset_m))
-    for offset_m, speed in sorted([*options, (waiting, 0.0)], key=last[:2].__ne__):
-        turn = math.remainder(steering.course(offset_m) - last_course, math.tau)
-        cost_s = (
-            s_per_m_aside * abs(offset_m)
-            + _S_PER_RAD_CHANGED * abs(turn)
-            + _S_PER_SHARE_CHANGED * abs(speed - last.top_m_s) / top_m_s
-        )
-        cost_s += scene.cost_s(steering, offset_m, speed, top_m_s, near_end_m, best_s - cost_s)
-        if cost_s < best_s:
-            best, best_s = (offset_m, speed), cost_s
-    offset_m, speed = best
-    gives_way = speed < top_m_s or offset_m not in _NUDGES_M
-    return Choice(offset_m, speed, steering.course(offset_m), is_risky and gives_way)
+    def __init__(self) -> None:
+        self.choice, self.is_yielding = Choice(), False
+        self._course: float | None = None  # on the map, so that it outlasts a change of path
+
+    def choose(
+        self, scene: Scene, steering: Steering, top_m_s: float, may_swerve: bool, tolerance_m: float
+    ) -> None:
+        stray_m = _STRAY_AMONG_MOVERS_M + abs(steering.aside_m) if scene.has_movers else _STRAY_M
+        plain = Choice(0.0, top_m_s, stray_m)
+        scene.cost_s(steering, plain, top_m_s, tolerance_m, math.inf)
+        is_risky = scene.risk_s > _NEGLIGIBLE_S
+        if not (is_risky or scene.is_tight):
+            self.choice, self.is_yielding, self._course = plain, False, None
+            return
+
+        choices = self._choices(plain, is_risky, scene.is_blocked, may_swerve)
+        last, best_s = self.choice, math.inf
+        course = steering.course(0.0) if self._course is None else self._course
+        s_per_m_aside = _S_PER_M_ASIDE
+        if steering.left_m < _LAST_STRETCH_M:
+            s_per_m_aside += _S_PER_TOLERANCE_ASIDE / tolerance_m
+        # The last choice goes first: it is likely the best, and then cuts the others short.
+        for choice in sorted(choices, key=lambda each: each[:2] != last[:2]):
+            cost_s = (
+                s_per_m_aside * abs(choice.offset_m)
+                + _S_PER_RAD_CHANGED * abs(wrap_angle(steering.course(choice.offset_m) - course))
+                + _S_PER_SHARE_CHANGED * abs(choice.top_m_s - last.top_m_s) / top_m_s
+            )
+            cost_s += scene.cost_s(steering, choice, top_m_s, tolerance_m, best_s - cost_s)
+            if cost_s < best_s:
+                self.choice, best_s = choice, cost_s
+        offset_m, speed_m_s, _ = self.choice
+        self.is_yielding = is_risky and (speed_m_s < top_m_s or offset_m not in _NUDGES_M)
+        self._course = steering.course(offset_m)
+
+    def _choices(
+        self, plain: Choice, is_risky: bool, is_blocked: bool, may_swerve: bool
+    ) -> list[Choice]:
+        """Where the way is only tight, it merely looks for the middle."""
+        is_hindered, top_m_s = is_risky or is_blocked, plain.top_m_s
+        offsets_m = _NUDGES_M + _SWERVES_M[: None if is_hindered else 2] * may_swerve
+        choices = [
+            Choice(offset_m, share * top_m_s, plain.stray_m + abs(offset_m))
+            for offset_m in offsets_m
+            for share in _SHARES_OF_SPEED[: None if is_hindered else 1]
+        ]
+        creep_m_s = min(_CREEP_M_S, top_m_s / 2)
+        if is_blocked:  # with no straying, it turns before it drives
+            choices += [Choice(offset_m, top_m_s) for offset_m in offsets_m]
+        if is_hindered:
+            choices += [
+                Choice(offset_m, creep_m_s) for offset_m in offsets_m[: None if is_risky else 1]
+            ]
+            choices.append(Choice(self.choice.offset_m))
+        return choices

@@ -33,18 +33,17 @@ class PathProgress:
         if self._steering:
             self._steering.configure(settings)
 
-    def follow(self, path: Floats) -> bool:
-        """Returns whether the path is new. The rest of the same path is not: near a cusp, the
-        planner's idea of what is left can be a manoeuvre out."""
+    def follow(self, path: Floats) -> None:
+        """The rest of the same path changes nothing: near a cusp, the planner's idea of what is
+        left can be a manoeuvre out."""
         if self._is_rest_of_path(path):
-            return False
+            return
         self.path, self._steering = path, None
         # A few centimetres are not worth turning to face, but a turn on the spot has its side.
         is_short = step_lengths(path).sum() < _PUT_UP_WITH * self.settings.arrival_tolerance_m
         self._stretches = stretches_of(path, self.settings) if len(path) > 1 else []
         if is_short:
             self._stretches = [each for each in self._stretches if is_spin(each)]
-        return True
 
     def steering(self, robot: Pose, velocity: Velocity, is_held_up: bool) -> Steering | None:
         """Along the present manoeuvre, placed at the robot; None once there is nothing to do."""

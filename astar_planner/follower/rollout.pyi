@@ -19,16 +19,17 @@ class Scene:
         slow_zones: Points,
         movers: Floats,
     ) -> None: ...
+    @property
+    def has_movers(self) -> bool: ...
     def cost_s(
         self,
         steering: Steering,
-        offset_m: float,
-        top_m_s: float,
+        choice: Sequence[float],
         full_m_s: float,
         near_end_m: float,
         bound_s: float,
     ) -> float: ...
-    def touches_between(self, start: Sequence[float], end: Sequence[float]) -> bool: ...
+    def touches_between(self, start: Sequence[float], motion: Sequence[float]) -> bool: ...
     def stop_after(
         self, steering: Steering, offset_m: float, velocity: Sequence[float], for_s: float
     ) -> tuple[bool, float]: ...

@@ -35,6 +35,7 @@ class StatusKeeper:
     def rest(self) -> None:
         self.status, self.message = _FOLLOWING
         self._moved_s, self._yielded_s = math.inf, -math.inf
+        self.is_held_up = False  # by something that stands still
 
     def stalled(self, robot: Pose, now_s: float) -> None:
         message = (
@@ -61,6 +62,7 @@ class StatusKeeper:
             message = "The robot is not moving: its body would touch something. Clear the way."
         elif now_s - self._moved_s > _SETTLES_S:
             status, message = FollowerStatus.BLOCKED, "Something stands in the way of the body."
+        self.is_held_up = status is FollowerStatus.BLOCKED
         self._become(status, message, robot, now_s)
 
     def _become(self, status: FollowerStatus, message: str, robot: Pose, now_s: float) -> None:

@@ -1,8 +1,15 @@
+from libc.math cimport sqrt
+
+
 cdef struct State:
     double x, y, yaw, forward_m_s, turn_rad_s, left_m_s
     # Its place on the manoeuvre, which `locate` keeps up to date.
     Py_ssize_t sample
     double along_m, aside_m
+
+
+cdef struct Aim:  # as in look_ahead.Choice
+    double offset_m, top_m_s, stray_m
 
 
 cdef class Steering:
@@ -17,6 +24,11 @@ cdef class Steering:
     cdef double at(self, double along_m, int column) noexcept
     cdef double curvature(self, double along_m, double speed_m_s) noexcept
     cdef double bearing(self, State* state, double offset_m) noexcept
-    cdef void steer(self, State* state, double offset_m, double top_m_s, double seconds) noexcept
+    cdef void steer(self, State* state, Aim aim, double seconds) noexcept
+    cdef (double, double, double) wanted(self, State* state, Aim aim, double seconds) noexcept
     cdef double rate_to_turn_through(self, double angle) noexcept
     cdef void move(self, State* state, double seconds) noexcept
+
+
+cdef inline double speed_of(State* state) noexcept:
+    return sqrt(state.forward_m_s * state.forward_m_s + state.left_m_s * state.left_m_s)

@@ -9,11 +9,11 @@ from libc.math cimport INFINITY, M_PI, atan, copysign, cos, fabs, hypot, remaind
 cdef enum:  # the columns of a manoeuvre's samples
     X, Y, YAW, COURSE, SPEED
 
-cdef double AIM_AHEAD_M = 0.25, AIM_AHEAD_S = 0.8
+# How far ahead it aims. A far aim is steady, and a near one swerves in time.
+cdef double AHEAD_M = 0.25, AHEAD_S = 0.8, SWERVING_AHEAD_S = 0.4, SWERVE_M = 0.1
 cdef double APPROACH_PER_S = 3  # the last of a distance or an angle shrinks at this rate
 cdef double BEND_WINDOW_M = 0.02, USUAL_RADIUS_M = 1
-cdef double STRAY_M = 0.06  # how far it may run wide while it turns to its course
-cdef double STANDING_M_S = 0.05, LAST_M_S = 0.02
+cdef double STANDING_M_S = 0.05, LAST_M_S = 0.02, ON_COURSE_RAD = 0.03
 cdef double BRAKING_RADIUS_M = 0.2  # so that it does not go on turning once it has stopped
 
 
@@ -44,14 +44,18 @@ cdef class Steering:
         """What is left of the manoeuvre; for a turn on the spot, in radians."""
         return self.length_m - self.start.along_m
 
+    @property
+    def aside_m(self):
+        return self.start.aside_m
+
     def course(self, double offset_m):
         """The direction in which the robot would set out for this offset."""
         return self.at(self.start.along_m, COURSE) + self.bearing(&self.start, offset_m)
 
-    def command(self, double offset_m, double top_m_s, double seconds):
+    def command(self, choice, double seconds):
         """The next velocity, within the limits on acceleration."""
         cdef State state = self.start
-        self.steer(&state, offset_m, top_m_s, seconds)
+        self.steer(&state, Aim(choice[0], choice[1], choice[2]), seconds)
         return state.forward_m_s, state.turn_rad_s, state.left_m_s
 
     cdef void locate(self, State* state) noexcept:
@@ -91,50 +95,57 @@ cdef class Steering:
 
     cdef double bearing(self, State* state, double offset_m) noexcept:
         """Of the point aimed at, from the path's own direction."""
-        cdef double aim_m = AIM_AHEAD_M + AIM_AHEAD_S * hypot(state.forward_m_s, state.left_m_s)
-        return atan((offset_m - state.aside_m) / aim_m)
+        cdef double ahead_s = SWERVING_AHEAD_S if fabs(offset_m) > SWERVE_M else AHEAD_S
+        return atan((offset_m - state.aside_m) / (AHEAD_M + ahead_s * speed_of(state)))
 
-    cdef void steer(self, State* state, double offset_m, double top_m_s, double seconds) noexcept:
+    cdef void steer(self, State* state, Aim aim, double seconds) noexcept:
         """Change the velocity for the next `seconds`. A top speed of 0 brakes along the curve."""
-        cdef double along_m = state.along_m, left_m = max(self.length_m - along_m, 0)
-        cdef double speed_m_s = hypot(state.forward_m_s, state.left_m_s), turn_rad_s = 0
-        cdef double forward_m_s = 0, left_m_s = 0, curvature = 0, yaw, course, error
-        cdef double bearing = self.bearing(state, offset_m), stray_m
-        cdef bint is_braking = top_m_s == 0
-        if self.is_spin:
-            if speed_m_s < STANDING_M_S:
-                error = copysign(left_m, self.at(INFINITY, YAW) - self.at(0, YAW))
-                turn_rad_s = self.rate_to_turn_through(error)
-        else:
-            yaw, course = self.at(along_m, YAW), self.at(along_m, COURSE)
-            curvature = self.curvature(along_m + speed_m_s * seconds / 2, speed_m_s)
-            error = wrapped(yaw + (0 if self.slides else bearing) - state.yaw)
-            turn_rad_s = self.rate_to_turn_through(error)
-            top_m_s = min(top_m_s, self.at(along_m + speed_m_s * seconds, SPEED))
-            top_m_s = min(top_m_s, LAST_M_S + APPROACH_PER_S * left_m)
-            if fabs(error) > 1e-6 and self.tightest_per_m == INFINITY:  # it turns first
-                stray_m = max(STRAY_M, fabs(offset_m - state.aside_m) - 2 * STRAY_M)
-                top_m_s = min(top_m_s, stray_m * max(cos(error), 0) * fabs(turn_rad_s) / error**2)
-            if self.slides:
-                course += bearing - state.yaw
-                forward_m_s, left_m_s = top_m_s * cos(course), top_m_s * sin(course)
-            else:
-                forward_m_s = copysign(top_m_s, cos(course - yaw))
+        cdef double forward_m_s, turn_rad_s, left_m_s, curvature = 0, speed_m_s = speed_of(state)
+        forward_m_s, turn_rad_s, left_m_s = self.wanted(state, aim, seconds)
+        if not self.is_spin:
+            curvature = self.curvature(state.along_m + speed_m_s * seconds / 2, speed_m_s)
 
         forward_m_s, left_m_s = forward_m_s - state.forward_m_s, left_m_s - state.left_m_s
         cdef double change_m_s = max(hypot(forward_m_s, left_m_s), 1e-12)
         cdef double share = min(self.acceleration_m_s2 * seconds / change_m_s, 1)
         state.forward_m_s += share * forward_m_s
         state.left_m_s += share * left_m_s
-        speed_m_s = hypot(state.forward_m_s, state.left_m_s)
+
+        # The turn suits the speed that is reached, or the curve would change with it.
+        speed_m_s = speed_of(state)
         turn_rad_s = clamped(turn_rad_s + speed_m_s * curvature, self.top_turn_rad_s)
-        if is_braking:
+        if aim.top_m_s == 0:
             turn_rad_s = clamped(turn_rad_s, speed_m_s / BRAKING_RADIUS_M)
         state.turn_rad_s += clamped(
             turn_rad_s - state.turn_rad_s, self.turn_acceleration_rad_s2 * seconds
         )
         if self.tightest_per_m < INFINITY:
             state.turn_rad_s = clamped(state.turn_rad_s, speed_m_s * self.tightest_per_m)
+
+    cdef (double, double, double) wanted(self, State* state, Aim aim, double seconds) noexcept:
+        """The velocity that it would take at once if it could, but for the path's own bend."""
+        cdef double left_m = max(self.length_m - state.along_m, 0), error, wide_s
+        if self.is_spin:
+            error = copysign(left_m, self.at(INFINITY, YAW) - self.at(0, YAW))
+            return 0, self.rate_to_turn_through(error) * (speed_of(state) < STANDING_M_S), 0
+
+        cdef double yaw = self.at(state.along_m, YAW), course = self.at(state.along_m, COURSE)
+        cdef double bearing = self.bearing(state, aim.offset_m)
+        error = wrapped(yaw + (0 if self.slides else bearing) - state.yaw)
+        cdef double turn_rad_s = self.rate_to_turn_through(error)
+        cdef double speed_m_s = min(
+            aim.top_m_s,
+            self.at(state.along_m + speed_of(state) * seconds, SPEED),
+            LAST_M_S + APPROACH_PER_S * left_m,
+        )
+        if fabs(error) > ON_COURSE_RAD and self.tightest_per_m == INFINITY:
+            # It runs wide by about speed * error, for the error / turn seconds that it turns.
+            wide_s = error * error / fabs(turn_rad_s)
+            speed_m_s = min(speed_m_s, aim.stray_m * max(cos(error), 0) / wide_s)
+        if not self.slides:
+            return copysign(speed_m_s, cos(course - yaw)), turn_rad_s, 0
+        course += bearing - state.yaw
+        return speed_m_s * cos(course), turn_rad_s, speed_m_s * sin(course)
 
     cdef double rate_to_turn_through(self, double angle) noexcept:
         cdef double stoppable_rad_s = sqrt(self.turn_acceleration_rad_s2 * fabs(angle))

@@ -108,6 +108,8 @@ class GoalSupervisor:
     def _with_trouble(self, decision: Decision, now_s: float) -> Decision:
         status, message, _ = self.controller
         stalled_s = self._watchdog.stalled_for_s(now_s)
+        if decision.status is State.YIELDING and status is not State.NO_PROGRESS:
+            return decision
         if status is Status.OK and stalled_s >= _NO_PROGRESS_AFTER_S:
             status, message = (
                 State.NO_PROGRESS,

@@ -20,7 +20,7 @@ from astar_planner.search import reasons
 _DOUBT_AFTER_S = 3.0  # with no scan to confirm a mark
 # The far side of a load that stands on the goal is never in view, and is not worth a second lap.
 _ROUND_THE_GOAL_M = 2.0
-_VIEW_FROM_M = 1.0
+_VIEW_FROM_M = 1.0  # and nearer at each look, since a far view may not clear a mark made close by
 _FACING_RAD, _THERE_M = 0.3, 0.3
 _MAX_LOOKS = 4  # or a robot would shuttle between two closed doors for ever
 
@@ -49,7 +49,7 @@ class Lookout:
             return
         blocked_at, viewpoint = (
             [robot, *clear_part(hope.poses, planner, short_by_m)][-1]
-            for short_by_m in (0, _VIEW_FROM_M)
+            for short_by_m in (0, _VIEW_FROM_M / (1 + 2 * self._looks))
         )
         points = marks["point"][is_doubtful]
         x, y = self._marks_at = points[np.hypot(*(points - blocked_at[:2]).T).argmin()].tolist()

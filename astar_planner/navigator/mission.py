@@ -21,6 +21,7 @@ from astar_planner.navigator.frontier import (
     is_at_edge,
     nearest_on_map,
 )
+from astar_planner.navigator.giving_way import GivingWay
 from astar_planner.navigator.job import Goal
 from astar_planner.navigator.lookout import Lookout
 from astar_planner.navigator.planners import Planners
@@ -68,6 +69,7 @@ class Mission:
         self._costmap, self._planners, self._on_plan = costmap, planners, on_plan
         self._keepers: dict[bool, RouteKeeper] = {}  # by whether it may cross unknown space
         self._lookout, self._backing_out = Lookout(now_s), BackingOut(costmap)
+        self._giving_way = GivingWay()
         self._goal_was_unknown = False
         self._diagnose_at_s = -math.inf
         self._blockage: Blockage | None = None
@@ -171,12 +173,16 @@ class Mission:
         if backing := self._backing_out.decision(moment.robot, moment.now_s):
             keeper.search_next_time(keep_path=False)
             return backing
+        robot, now_s = moment.robot, moment.now_s
+        if aside := self._giving_way.decision(planner, robot, moment.traffic.movers, now_s):
+            return aside
         is_driving = moment.phase is Phase.DRIVING
-        decision = keeper.update(moment.robot, moment.now_s, is_driving, moment.traffic)
+        decision = keeper.update(robot, now_s, is_driving, moment.traffic)
         del self.goals[: -len(keeper.goals)]
         if not decision.is_stop:
             self._blockage, self._diagnose_at_s = None, -math.inf
             self._lookout.abandon()
+            self._giving_way.on_clear_way()
             return decision
         is_first_leg = keeper.failed_leg[1] is keeper.goals[0]
         if decision.status in _SHUT_IN and is_first_leg and not is_driving:
@@ -201,6 +207,7 @@ class Mission:
             self._diagnose_at_s = moment.now_s + wait_s * (5 if self._blockage.is_lasting else 1)
             if self._blockage is Blockage.SCAN and keeper.failed_leg[1] is keeper.goals[0]:
                 obstacles, goal = self._costmap.obstacles, keeper.goals[0]
+                self._giving_way.consider(planner, robot, obstacles.marks["point"], moment.now_s)
                 self._lookout.consider(planner, obstacles, robot, goal, moment.now_s)
                 if looking := self._lookout.decision(planner, robot):
                     return looking

@@ -40,7 +40,7 @@ def test_at_2_m_s_with_weak_late_brakes_it_stops_short_of_a_shut_door(range_m):
     hall = room(30, 2.2, (20, 0, 20.2, 2.2))
     drive = Drive(line((8, 1.1), (28, 1.1)), hall, motors=LATE, max_speed_m_s=2)
     drive.lidar = Lidar(noise_m=0.01, range_max_m=range_m, sweep_s=0.1)
-    drive.finish().run(1)
+    drive.finish().run(3)
     assert 19 < drive.robot.pose.x < 19.6 and drive.event_kinds == ["BLOCKED"]
     assert (np.max(drive.velocities) == 2) == (range_m == 12)
 
