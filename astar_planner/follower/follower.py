@@ -122,7 +122,9 @@ class Follower:
         pose, coming = self.estimator.pose, self.estimator.coming
         predicted = pose.apply(coming)
         scene = self._scenes.around(pose, self.monitor, self.estimator, now_s)
-        steering = self._progress.steering(predicted, self.velocity, self._status.is_held_up)
+        steering = self._progress.steering(
+            predicted, self.velocity, self._status.is_held_up, scene.has_room_to_turn(predicted)
+        )
         choice = self._choose(scene, steering, now_s)
 
         velocity = None

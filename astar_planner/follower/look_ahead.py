@@ -14,6 +14,7 @@ _NUDGES_M = 0.0, -0.03, 0.03, -0.06, 0.06
 _SWERVES_M = tuple(side * m for m in (0.12, 0.25, 0.45, 0.7, 1.0, 1.4) for side in (-1, 1))
 _SHARES_OF_SPEED = 1.0, 0.7, 0.4
 _CREEP_M_S = 0.1
+_STAND_OFF_M = 0.3
 _STRAY_M, _STRAY_AMONG_MOVERS_M = 0.06, 0.4
 _NEGLIGIBLE_S = 0.05
 # What a choice costs by itself. Changing it costs too, or noise would flip it from side to side.
@@ -27,6 +28,7 @@ class Choice(NamedTuple):
     offset_m: float = 0.0  # to the left of the path
     top_m_s: float = 0.0
     stray_m: float = 0.0  # how far it may run wide while it turns to its course
+    stop_at_m: float = math.inf  # along the manoeuvre
 
 
 class LookAhead:
@@ -47,7 +49,7 @@ class LookAhead:
             self.choice, self.is_yielding, self._course = plain, False, None
             return
 
-        choices = self._choices(plain, is_risky, scene.is_blocked, may_swerve)
+        choices = self._choices(plain, is_risky, scene.blocked_at_m, may_swerve)
         last, best_s = self.choice, math.inf
         course = steering.course(0.0) if self._course is None else self._course
         s_per_m_aside = _S_PER_M_ASIDE
@@ -63,14 +65,15 @@ class LookAhead:
             cost_s += scene.cost_s(steering, choice, top_m_s, tolerance_m, best_s - cost_s)
             if cost_s < best_s:
                 self.choice, best_s = choice, cost_s
-        offset_m, speed_m_s, _ = self.choice
+        offset_m, speed_m_s = self.choice[:2]
         self.is_yielding = is_risky and (speed_m_s < top_m_s or offset_m not in _NUDGES_M)
         self._course = steering.course(offset_m)
 
     def _choices(
-        self, plain: Choice, is_risky: bool, is_blocked: bool, may_swerve: bool
+        self, plain: Choice, is_risky: bool, blocked_at_m: float, may_swerve: bool
     ) -> list[Choice]:
         """Where the way is only tight, it merely looks for the middle."""
+        is_blocked = blocked_at_m < math.inf
         is_hindered, top_m_s = is_risky or is_blocked, plain.top_m_s
         offsets_m = _NUDGES_M + _SWERVES_M[: None if is_hindered else 2] * may_swerve
         choices = [
@@ -81,9 +84,9 @@ class LookAhead:
         creep_m_s = min(_CREEP_M_S, top_m_s / 2)
         if is_blocked:  # with no straying, it turns before it drives
             choices += [Choice(offset_m, top_m_s) for offset_m in offsets_m]
+            choices.append(plain._replace(stop_at_m=blocked_at_m - _STAND_OFF_M))
         if is_hindered:
-            choices += [
-                Choice(offset_m, creep_m_s) for offset_m in offsets_m[: None if is_risky else 1]
-            ]
+            creeping = offsets_m if is_risky else offsets_m[:1]
+            choices += [Choice(offset_m, creep_m_s) for offset_m in creeping]
             choices.append(Choice(self.choice.offset_m))
         return choices

@@ -45,10 +45,12 @@ class PathProgress:
         if is_short:
             self._stretches = [each for each in self._stretches if is_spin(each)]
 
-    def steering(self, robot: Pose, velocity: Velocity, is_held_up: bool) -> Steering | None:
+    def steering(
+        self, robot: Pose, velocity: Velocity, is_held_up: bool, can_turn: bool
+    ) -> Steering | None:
         """Along the present manoeuvre, placed at the robot; None once there is nothing to do."""
         for _ in range(len(self._stretches) + 2):
-            if self._steering is None and not self._begin_next(robot, velocity):
+            if self._steering is None and not self._begin_next(robot, velocity, can_turn):
                 return None
             assert self._steering
             near_enough = _PUT_UP_WITH * self.settings.arrival_tolerance_m * is_held_up
@@ -58,10 +60,10 @@ class PathProgress:
             self._steering, is_held_up = None, False
         return self._steering
 
-    def _begin_next(self, robot: Pose, velocity: Velocity) -> bool:
+    def _begin_next(self, robot: Pose, velocity: Velocity, can_turn: bool) -> bool:
         settings = self.settings
         if not self._stretches and len(self.path):
-            self._stretches = self._corrections(robot, velocity)
+            self._stretches = self._corrections(robot, velocity, can_turn)
         if not self._stretches:
             return False
         manoeuvre = manoeuvre_along(self._stretches.pop(0), settings)
@@ -72,7 +74,7 @@ class PathProgress:
             self._done_within = min(_AIMED_AT * settings.arrival_tolerance_m, _END_M)
         return True
 
-    def _corrections(self, robot: Pose, velocity: Velocity) -> list[Floats]:
+    def _corrections(self, robot: Pose, velocity: Velocity, can_turn: bool) -> list[Floats]:
         """What takes the robot from where the path has left it to within the tolerances."""
         settings, end = self.settings, Pose(*self.path[-1].tolist())
         turn, off_m = wrap_angle(end.yaw - robot.yaw), robot.distance_to(end)
@@ -86,8 +88,8 @@ class PathProgress:
             return []
         if settings.motion_model == "omnidirectional":
             return [np.array([robot, (end.x, end.y, robot.yaw)])]
-        if is_car or (settings.outline and off_m < _SHUNTS_WITHIN_M):
-            # There may be no room to turn, so it backs off and comes in again.
+        if is_car or (settings.outline and not can_turn and off_m < _SHUNTS_WITHIN_M):
+            # It cannot turn here, so it backs off and comes in again.
             end = end if is_car else end._replace(yaw=robot.yaw)
             behind = end.apply(Pose(-_SHUNT_M - is_car * settings.min_turning_radius_m, 0.0))
             return [np.array([end, behind]), np.array([behind, end])]

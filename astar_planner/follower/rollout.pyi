@@ -9,7 +9,7 @@ HORIZON_S: float
 class Scene:
     risk_s: float
     is_tight: bool
-    is_blocked: bool
+    blocked_at_m: float
     def __init__(
         self,
         body: Body,
@@ -21,6 +21,7 @@ class Scene:
     ) -> None: ...
     @property
     def has_movers(self) -> bool: ...
+    def has_room_to_turn(self, pose: Sequence[float]) -> bool: ...
     def cost_s(
         self,
         steering: Steering,

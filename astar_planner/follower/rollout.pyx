@@ -1,6 +1,6 @@
 """Driving the steering law forward in imagination, past walls and among things that move."""
 
-from libc.math cimport cos, exp, fabs, hypot, sin, sqrt
+from libc.math cimport INFINITY, cos, exp, fabs, hypot, sin, sqrt
 
 from astar_planner.follower.points cimport Body, Points
 from astar_planner.follower.steering cimport Aim, State, Steering, speed_of
@@ -32,9 +32,9 @@ cdef class Scene:
     cdef Body body
     cdef Points seen_still, seen_moving, remembered, slow_zones
     cdef const double[:, :] movers
-    # What the last `cost_s` met: the cost of movers, a gap that slows it, and one that stops it.
-    cdef readonly double risk_s
-    cdef readonly bint is_tight, is_blocked
+    # What the last `cost_s` met: the cost of movers, where it is stopped, and a gap that slows it.
+    cdef readonly double risk_s, blocked_at_m
+    cdef readonly bint is_tight
 
     def __init__(
         self,
@@ -54,6 +54,12 @@ cdef class Scene:
     def has_movers(self):
         return self.movers.shape[0] > 0
 
+    def has_room_to_turn(self, pose):
+        cdef double x = pose[0], y = pose[1], reach_m = self.body.radius_m + 2 * MARGIN_M
+        return INFINITY == min(
+            self.seen_still.least_value(x, y, reach_m), self.remembered.least_value(x, y, reach_m)
+        )
+
     def cost_s(
         self, Steering steering not None, choice, double full_m_s, double near_end_m, double bound_s
     ):
@@ -61,13 +67,13 @@ cdef class Scene:
 
         It gives up once past `bound_s`. A block within `near_end_m` of the end is an arrival.
         """
-        cdef Aim aim = Aim(choice[0], choice[1], choice[2])
+        cdef Aim aim = Aim(choice[0], choice[1], choice[2], choice[3])
         cdef State state = steering.start, before
         cdef double lost_s = 0, time_s = 0, gained_s, tightness, gap_m = self.still_gap_m(&state)
         # From afar, noise may take up the margin. From within it, the robot will go no nearer.
         cdef double least_m = gap_m - 1e-9 if gap_m < MARGIN_M + 0.005 else 0
         cdef bint is_held = False
-        self.risk_s, self.is_tight, self.is_blocked = 0, False, False
+        self.risk_s, self.is_tight, self.blocked_at_m = 0, False, INFINITY
         while time_s < AHEAD_S - 1e-9 and lost_s + self.risk_s < bound_s:
             time_s, before, gained_s = time_s + STEP_S, state, 0
             if not is_held:
@@ -79,8 +85,8 @@ cdef class Scene:
                 if gap_m < min(least_m, MARGIN_M):
                     is_held, state = True, before
                     state.forward_m_s = state.left_m_s = 0
-                    self.is_blocked = steering.length_m - state.along_m > near_end_m
-                    lost_s += AHEAD_S * self.is_blocked
+                    if steering.length_m - state.along_m > near_end_m:
+                        self.blocked_at_m, lost_s = state.along_m, lost_s + AHEAD_S
                 else:
                     # On the path a tight place is slow, but better than standing before it.
                     gained_s = min((state.along_m - before.along_m) / full_m_s, STEP_S)
@@ -141,7 +147,7 @@ cdef class Scene:
                 and speed_of(&state) <= self.slow_zones.least_value(state.x, state.y, ZONE_REACH_M)
             )
             if time_s >= for_s:
-                steering.steer(&state, Aim(offset_m, 0, 0), BRAKING_STEP_S)
+                steering.steer(&state, Aim(offset_m, 0, 0, 0), BRAKING_STEP_S)
         return is_safe, least_m
 
     cdef double room_m(self, State* at) noexcept:

@@ -9,7 +9,7 @@ cdef struct State:
 
 
 cdef struct Aim:  # as in look_ahead.Choice
-    double offset_m, top_m_s, stray_m
+    double offset_m, top_m_s, stray_m, stop_at_m
 
 
 cdef class Steering:

@@ -55,7 +55,7 @@ cdef class Steering:
     def command(self, choice, double seconds):
         """The next velocity, within the limits on acceleration."""
         cdef State state = self.start
-        self.steer(&state, Aim(choice[0], choice[1], choice[2]), seconds)
+        self.steer(&state, Aim(choice[0], choice[1], choice[2], choice[3]), seconds)
         return state.forward_m_s, state.turn_rad_s, state.left_m_s
 
     cdef void locate(self, State* state) noexcept:
@@ -137,6 +137,7 @@ cdef class Steering:
             aim.top_m_s,
             self.at(state.along_m + speed_of(state) * seconds, SPEED),
             LAST_M_S + APPROACH_PER_S * left_m,
+            sqrt(self.acceleration_m_s2 * max(aim.stop_at_m - state.along_m, 0)),
         )
         if fabs(error) > ON_COURSE_RAD and self.tightest_per_m == INFINITY:
             # It runs wide by about speed * error, for the error / turn seconds that it turns.
