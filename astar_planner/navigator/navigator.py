@@ -137,7 +137,8 @@ class Navigator:
         elif report.status is Status.CANCELLED:
             self.end_goal(report.status, report.message)
         elif report.status is State.ARRIVED and self.world.robot:
-            self._finish_goal(arrival(self.world.robot, self.goal))
+            message = f"{arrival(self.world.robot, self.goal).message} {report.message}"
+            self._finish_goal(Decision(State.ARRIVED, message.rstrip()))
         else:
             self._finish_goal(Decision(report.status, report.message))
 

@@ -11,6 +11,8 @@ from rclpy.node import Node
 from astar_planner.common.event_log import Event
 from astar_planner.search import reasons
 
+_ORDINARY = ("ARRIVED", "CANCELLED", "PLANNING", "YIELDING")
+
 
 class EventOutput:
     """Give `log` the recent events of one EventLog at every step."""
@@ -33,6 +35,14 @@ class EventOutput:
             when = f"{datetime.now().astimezone():%Y-%m-%d %H:%M:%S}"
             where = reasons.place(event.place) if event.place else "an unknown place"
             self._lines[event.number] = f"{when} at {where}, {event.kind}: {event.cause}"
-            self._node.get_logger().info(self._lines[event.number])
+            log_line(self._node, self._lines[event.number], event.kind not in _ORDINARY)
         self._lines = {event.number: self._lines[event.number] for event in events}
         return new
+
+
+def log_line(node: Node, line: str, is_trouble: bool) -> None:
+    """rclpy raises if one line of code logs at two severities."""
+    if is_trouble:
+        node.get_logger().warning(line)
+    else:
+        node.get_logger().info(line)

@@ -98,7 +98,9 @@ class FollowPathSupervisor:
         if not driven.ends_at_goal:
             attempt.finished_id = driven.path_id
         elif (driven.poses[-1, :2] == decision.poses[-1, :2]).all() and not has_poses_to_pass:
-            return ControllerReport(State.ARRIVED, ends_goal=True)
+            return ControllerReport(
+                State.ARRIVED, "So says the controller's goal checker.", ends_goal=True
+            )
         return None
 
     def _fail(self, cause: str, now_s: float) -> ControllerReport | None:

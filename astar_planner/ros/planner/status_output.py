@@ -9,7 +9,7 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from astar_planner.navigator import Decision, Progress, Snapshot, State
-from astar_planner.ros.common.events import EventOutput
+from astar_planner.ros.common.events import EventOutput, log_line
 from astar_planner.ros.common.timing import Every
 from astar_planner.ros.common.topics import LATCHED
 from astar_planner.ros.convert.messages import status_message
@@ -45,13 +45,8 @@ class StatusOutput:
             header = Header(stamp=self._node.get_clock().now().to_msg())
             self._diagnostics.publish(DiagnosticArray(header=header, status=[with_events]))
         if is_news and decision.status.name not in logged:
-            self._log(level, f"{decision.status.name}: {decision.message}")
-
-    def _log(self, level: bytes, line: str) -> None:
-        if level == DiagnosticStatus.OK:
-            self._node.get_logger().info(line)
-        else:
-            self._node.get_logger().warning(line)
+            line = f"{decision.status.name}: {decision.message}"
+            log_line(self._node, line, level != DiagnosticStatus.OK)
 
 
 def _gist(snapshot: Snapshot) -> object:
