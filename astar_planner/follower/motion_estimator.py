@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from astar_planner.common.arrays import Floats
 from astar_planner.follower.commands import CommandHistory
 from astar_planner.follower.velocity import Velocity
 from astar_planner.geometry.pose import Pose, wrap_angle
@@ -20,6 +21,7 @@ _FIRST_GUESS_S = 0.3, 0.1
 # The evidence against a model is in square metres times seconds. Its cap lets a model recover.
 _WEIGHT_OF_GUESS, _MOST_EVIDENCE = 1e-5, 2e-3
 _ERROR_FADES_S, _NOISE_FADES_S, _SMOOTHING_S = 0.5, 1.0, 0.8
+_GRIP_BOUNDS, _WEIGHT_OF_FULL_GRIP, _MOST_WEIGHT_OF_GRIP = (0.7, 1.15), 0.01, 5.0
 _METRES_PER_RADIAN = 0.5
 _JUMP_M, _JUMP_M_S = 0.05, 0.5
 _OLDEST_STAMP_S = 2.0
@@ -35,7 +37,9 @@ class MotionEstimator:
         self.odometry = Pose(0.0, 0.0)
         self._history = CommandHistory()
         self._evidence = _WEIGHT_OF_GUESS * np.abs(_MODELS - _FIRST_GUESS_S).sum(axis=1)
-        self._errors = np.zeros((len(_MODELS), 3))
+        # The recent motion by each model, and as observed. Then the sums that fit one to the other.
+        self._modelled, self._observed = np.zeros((len(_MODELS), 3)), np.zeros(3)
+        self._products, self._squares = np.full((2, len(_MODELS), 3), _WEIGHT_OF_FULL_GRIP)
         self._now_s = self._stamp_s = -math.inf
         self._measured = self._smoothed = self._surprise = Pose(0.0, 0.0)
 
@@ -71,19 +75,29 @@ class MotionEstimator:
         surprise = expected.inverse().apply(moved)
         is_jump = surprise.distance_to((0, 0)) > _JUMP_M + _JUMP_M_S * elapsed_s + 6 * self.noise_m
         if is_jump or not 0 < elapsed_s < _OLDEST_STAMP_S:
-            self._smoothed, self._errors[:] = robot, 0
+            self._smoothed, self._modelled[:], self._observed[:] = robot, 0, 0
             return
         self._smooth(self._smoothed.apply(expected), surprise, elapsed_s)
         if learns:
-            self._learn(self._history.motions(since_s, stamp_s, _MODELS) - moved, elapsed_s)
+            self._learn(self._history.motions(since_s, stamp_s, _MODELS), moved, elapsed_s)
 
     def _motion(self, from_s: float, until_s: float) -> Pose:
         return Pose(*self._history.motion(from_s, until_s, self.delay_s, self.lag_s))
 
-    def _learn(self, errors: np.ndarray, elapsed_s: float) -> None:
-        """Errors are summed before they are squared, so that the pose's jitter cancels."""
-        self._errors = math.exp(-elapsed_s / _ERROR_FADES_S) * self._errors + errors
-        evidence = self._evidence + elapsed_s * (self._errors**2 @ (1, 1, _METRES_PER_RADIAN**2))
+    def _learn(self, motions: Floats, moved: Pose, elapsed_s: float) -> None:
+        """Motions are summed before they are compared, so that the pose's jitter cancels."""
+        fade = math.exp(-elapsed_s / _ERROR_FADES_S)
+        self._modelled = fade * self._modelled + motions
+        self._observed = fade * self._observed + moved
+        # Wheels slip. Unless each model allows for that, it passes for a quick answer to braking.
+        self._products += elapsed_s * self._modelled * self._observed
+        self._squares += elapsed_s * self._modelled**2
+        kept = np.minimum(_MOST_WEIGHT_OF_GRIP / self._squares, 1)  # the floor may change
+        self._products, self._squares = kept * self._products, kept * self._squares
+        errors = (self._products / self._squares).clip(
+            *_GRIP_BOUNDS
+        ) * self._modelled - self._observed
+        evidence = self._evidence + elapsed_s * (errors**2 @ (1, 1, _METRES_PER_RADIAN**2))
         best = evidence.argmin()
         self._evidence = np.minimum(evidence - evidence[best], _MOST_EVIDENCE)
         self.delay_s, self.lag_s = _MODELS[best].tolist()

@@ -27,6 +27,13 @@ def test_it_is_steady_with_a_delay_that_nobody_told_it_about(rng, speed, delay_s
     assert drive.hardest_change_m_s2 <= 0.5 + 1e-6
 
 
+def test_slipping_wheels_do_not_pass_for_a_quick_answer_to_braking():
+    motors = {"delay_s": 0.3, "lag_s": 0.1, "slip": 0.1}
+    drive, guesses_s = Drive(line((2, 4), (14, 4)), motors=motors, max_speed_m_s=1.5).run(5), []
+    drive.run(12, lambda: guesses_s.append(drive.follower.estimator.response_s))
+    assert min(guesses_s) >= 0.3 and 13.95 < drive.robot.pose.x < 14.02
+
+
 def test_it_slows_before_a_bend_and_keeps_to_the_line():
     drive = Drive(line((2, 2), (8, 2), (8, 6)), motors={"delay_s": 0.3}, max_speed_m_s=1.5).finish()
     (x, y, yaws), speeds = np.array(drive.poses).T, np.array(drive.velocities)[:, 0]
