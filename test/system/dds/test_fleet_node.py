@@ -13,14 +13,16 @@ from scenes import room
 pytest.importorskip("rclpy")
 
 from dds import poses_of
-from nav_msgs.msg import Path
+from nav_msgs.msg import Odometry, Path
 from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from astar_planner.follower import Follower, FollowerSettings, Velocity
 from astar_planner.geometry.pose import Pose
 from astar_planner.ros.common.topics import LATCHED, subscribe
-from astar_planner.ros.convert.messages import seconds
+from astar_planner.ros.convert.messages import grid_message, pose_message, seconds
 from astar_planner.ros.convert.path_bytes import parsed_path
 from astar_planner.ros.simulator.robot import RobotTopics
 from astar_planner.ros.simulator.settings import SimulatorNodeSettings
@@ -157,7 +159,8 @@ def test_four_robots_cross_a_corridor_with_one_delayed_and_never_touch(rig, tmp_
     longest = deserialize_message(max(paths, key=len), Path)
     times_s = np.array([seconds(pose.header.stamp) for pose in longest.poses])
     steps_m = np.hypot(*np.diff(poses_of(longest)[:, :2], axis=0).T)
-    np.testing.assert_allclose(np.diff(times_s), steps_m / 0.6, atol=0.002)
+    extra_s = np.diff(times_s) - steps_m / 0.6  # a lane that passes near a wall is given longer
+    assert extra_s.min() > -0.002 and np.median(extra_s) < 0.002
     assert times_s[0] == pytest.approx(seconds(longest.header.stamp), abs=5)
     assert parsed_path(paths[-1])[1][-1, :2] == pytest.approx(TRIPS["a"][1])
 
@@ -165,3 +168,16 @@ def test_four_robots_cross_a_corridor_with_one_delayed_and_never_touch(rig, tmp_
     states["b"].expect("IDLE")
     fleet.send_signal(signal.SIGINT)
     rig.wait(lambda: len(parsed_path(paths[-1])[1]) == 0, "an empty path at shutdown")
+
+
+def test_a_robots_status_names_a_refused_scan_and_its_followers_trouble_and_the_goal_ends(rig):
+    rig.start(".fleet.node", robots="a", odom_topic="odom", goals="4 0.6", give_up_after_s=8.0)
+    rig.start(".follower.node", "/a", odom_topic="odom")
+    rig.statuses("a/path_follower").expect("IDLE")
+    robot, odometry = rig.statuses("a/astar_planner"), Odometry(header=Header(frame_id="map"))
+    odometry.pose.pose = pose_message(Pose(1.0, 1.0))
+    rig.node.create_timer(0.1, partial(rig.publisher(Odometry, "a/odom").publish, odometry))
+    rig.send("map", grid_message(ROOMS, Header(frame_id="map")), LATCHED)
+    rig.send("a/scan", LaserScan(header=Header(frame_id="nowhere")))
+    robot.expect("STALLED", "Nobody listens")
+    assert "Refused the scan on 'a/scan'" in robot.expect("GAVE_UP", "It was STALLED")
