@@ -95,10 +95,10 @@ class FleetRobot:
 
     def _report(self, order: Order, is_news: bool) -> None:
         faults = [self._pose_fault, self._goal_fault, *self._scan_faults.values()]
-        if len(order.poses) > 1 and (trouble := self._follower.report.message):
-            faults.append(f"Its follower says: {trouble}")
-        message = " ".join(filter(None, [*faults, order.message]))
-        is_well = order.state in _ALL_IS_WELL and not any(faults)
+        trouble = self._follower.report.message if len(order.poses) > 1 else ""
+        parts = [*faults, order.message, trouble and f"Its follower says: {trouble}"]
+        message = " ".join(filter(None, parts))
+        is_well = order.state in _ALL_IS_WELL and not (any(faults) or trouble)
         level = DiagnosticStatus.OK if is_well else DiagnosticStatus.WARN
         self._status.publish(status_message(self.name, level, message, status=order.state.name))
         if is_news and is_well:

@@ -178,6 +178,7 @@ def test_a_robots_status_names_a_refused_scan_and_its_followers_trouble_and_the_
     odometry.pose.pose = pose_message(Pose(1.0, 1.0))
     rig.node.create_timer(0.1, partial(rig.publisher(Odometry, "a/odom").publish, odometry))
     rig.send("map", grid_message(ROOMS, Header(frame_id="map")), LATCHED)
-    rig.send("a/scan", LaserScan(header=Header(frame_id="nowhere")))
+    scan = LaserScan(header=Header(frame_id="nowhere"))
+    rig.node.create_timer(0.1, partial(rig.publisher(LaserScan, "a/scan").publish, scan))
     robot.expect("STALLED", "Nobody listens")
     assert "Refused the scan on 'a/scan'" in robot.expect("GAVE_UP", "It was STALLED")
