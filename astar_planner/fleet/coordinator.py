@@ -225,9 +225,10 @@ class Coordinator:
         is_good = not self._maps.problems()
         if scheduler and not (is_good and costmap.master is self._planned_on[0]):
             self._scheduler = scheduler = None
+            reason = "The map was replaced." if is_good else "A map or a mask was refused."
             for record in self._records.values():
                 if record.progress.is_under_way:
-                    record.halt("The map was replaced.", self._now_s)
+                    record.halt(reason, self._now_s)
         if is_good and scheduler is None:
             self._scheduler = self._new_scheduler()
         elif scheduler and costmap.master.map_revision != self._planned_on[1]:
