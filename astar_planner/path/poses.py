@@ -64,7 +64,8 @@ def lead_out_points(start: Spot, resolved: ResolvedRoute) -> Floats:
     if resolved.lead_out is None:
         return np.empty((0, 2))
     chain = centres_of(resolved.lead_out)
-    chain[0] = start[:2]
+    # The robot's place within its cell is kept, or it would near a wall that it runs along.
+    chain[:-1] += start[:2] - chain[0]
     fractions = np.arange(3)[:, None] / 3
     return (chain[:-1, None] + fractions * np.diff(chain, axis=0)[:, None]).reshape(-1, 2)
 

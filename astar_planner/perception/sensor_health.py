@@ -27,7 +27,7 @@ _BLIND_SCANS = 3
 _REPEATS_FOR_S = 0.25
 _MOVED_M, _TURNED_RAD = 0.15, 0.1  # more than a standing robot's pose wanders
 _EXACT_M = 0.002
-_WIDEST_CAMERA_RAD = math.radians(130)
+_WIDEST_CAMERA_RAD, _AHEAD_RAD = math.radians(130), math.radians(45)
 
 
 class SensorHealth:
@@ -82,7 +82,8 @@ class SensorHealth:
     def _learn_view(self, scan: Scan, solid: Mask) -> tuple[Mask, bool]:
         """Which beams can see at all, and whether they are few enough to be a camera's.
 
-        A flattened camera often claims a whole circle, so only its returns show its real view.
+        Only returns show that: a flattened camera often claims a whole circle, and a filter blanks
+        the beams that hit a mast. A lidar is taken to see ahead, where the robot looks for ghosts.
         """
         if len(self._has_returned) != len(solid):  # some lidars vary their count by a few
             places = np.linspace(0, 1, len(solid)) * (len(self._has_returned) - 1)
@@ -92,7 +93,11 @@ class SensorHealth:
         view = np.maximum.accumulate(self._has_returned)
         view &= np.maximum.accumulate(self._has_returned[::-1])[::-1]
         is_camera = bool(view.sum() * abs(scan.angle_increment) < _WIDEST_CAMERA_RAD)
-        return (view if is_camera else np.ones_like(view)), is_camera
+        if not is_camera:
+            view = self._has_returned | (
+                np.cos(scan.angles + scan.mount.yaw) > math.cos(_AHEAD_RAD)
+            )
+        return view, is_camera
 
 
 def _dead_beams(scan: Scan, sensor: Pose, solid: Mask, hit: Mask, walls: Walls) -> Mask:

@@ -88,3 +88,10 @@ def test_edits_of_unknown_areas_leave_the_costs_that_scipy_gives(rng, settings):
         occupancy[row : row + height, col : col + width] = patch
         planner.update(patch, row, col)
         assert np.array_equal(planner.costs, reference.nav2_costs(occupancy, 0.05, settings))
+
+
+def test_a_start_that_is_only_just_clear_is_led_along_a_wall_no_nearer_to_it():
+    grid = room(6, 4, (0.25, 0.75, 3, 1), resolution_m=0.25)
+    plan = Planner(grid).plan((2, 0.49), (5, 2))
+    alongside = plan.poses[plan.poses[:, 0] < 3]
+    assert plan.lead_out and np.abs(alongside[:, 1] - 0.5).max() <= 0.03

@@ -55,6 +55,16 @@ def test_no_return_clears_nothing_where_a_mapped_wall_should_have_returned(bench
     assert bench.is_marked(3, 2)
 
 
+def test_beams_that_a_filter_always_blanks_clear_nothing():
+    lidar = Lidar(range_max_m=3.5, dead_sector=(2.6, 3.7), no_return=math.nan)
+    bench = Bench(room(16, 4), (8, 2), {"scan": lidar})
+    bench.solid((9, 1.8, 9.3, 2.2))
+    bench.tick()
+    bench.move_to(8, 2, math.pi)
+    bench.tick(20)
+    assert bench.is_marked(9, 2)
+
+
 def test_inf_never_frees_unknown_cells():
     grid = room(8, 4)
     grid.occupancy[30:50, 60:80] = -1
