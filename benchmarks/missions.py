@@ -1,5 +1,6 @@
 """5,000 seeded missions across the public maps, with unkind robots and faults drawn at random."""
 
+import functools
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -11,7 +12,7 @@ from astar_planner import load_map
 sys.path.insert(0, str(DOCS.parent / "test" / "support"))  # for the missions
 from unkind_missions import FAULTS, Missions, Outcome, public_maps  # isort: skip
 
-MISSIONS = 5000
+MISSIONS, BATCH = 5000, 35
 HEADER = [
     "Fault", "Missions", "Arrived, with room and no lasting fault", "Contacts",
     "Contacts, seen too late or never", "Never ended", "Untrue endings", "Moved afterwards",
@@ -19,8 +20,13 @@ HEADER = [
 ]  # fmt: skip
 
 
+@functools.lru_cache(maxsize=1)
+def missions_on(file: Path) -> Missions:
+    return Missions(load_map(file))
+
+
 def run_on(file: Path, seeds: range) -> list[Outcome]:
-    missions, outcomes = Missions(load_map(file)), []
+    missions, outcomes = missions_on(file), []
     for outcome in map(missions.run, seeds):
         outcomes.append(outcome)
         if not outcome.went_well:
@@ -45,9 +51,17 @@ def row(name: str, outcomes: list[Outcome]) -> list[object]:
 
 def main() -> None:
     files = public_maps(needed_data_folder())
-    seeds = [range(first, MISSIONS, len(files)) for first in range(len(files))]
+    batches = [
+        (file, seeds[first : first + BATCH])
+        for number, file in enumerate(files)
+        for seeds in [range(number, MISSIONS, len(files))]
+        for first in range(0, len(seeds), BATCH)
+    ]
+    outcomes: list[Outcome] = []
     with ProcessPoolExecutor() as pool:
-        outcomes = [each for results in pool.map(run_on, files, seeds) for each in results]
+        for results in pool.map(run_on, *zip(*batches, strict=True)):
+            outcomes += results
+            print(f"{len(outcomes)} of {MISSIONS}", file=sys.stderr, flush=True)
     rows = [
         row(fault, [each for each in outcomes if each.fault == fault])
         for fault in ["none", *FAULTS]

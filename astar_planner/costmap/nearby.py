@@ -40,7 +40,7 @@ class NearbyFloor:
         if len(self._forbidden) and not self._is_trespassing(robot):  # or it could never leave
             points.append(self._forbidden)
         near = np.vstack(points)
-        return near[np.hypot(*(near - robot[:2]).T) <= reach_m], self._zones
+        return near.compress(robot.distances_to(near) <= reach_m, axis=0), self._zones
 
     def _is_trespassing(self, robot: Pose) -> bool:
         master = self._costmap.master

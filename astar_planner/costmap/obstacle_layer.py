@@ -129,14 +129,14 @@ class ObstacleLayer:
         for sensor, marks in list(self._marks.items()):
             moved = marks.copy()
             moved["point"] = correction.apply_to_points(marks["point"])
-            is_near = np.hypot(*(moved["point"] - robot[:2]).T) <= self.settings.marks_within_m
+            is_near = robot.distances_to(moved["point"]) <= self.settings.marks_within_m
             self._replace(sensor, self._in_cells(moved[is_near]))
 
     def _beams(self, sweep: Sweep) -> Floats:
         """The table that `judge_marks` describes, in cells."""
         scan, hit = sweep.scan, sweep.hit
-        beams = np.zeros((len(hit), 4))
-        beams[:, 0] = np.where(hit, scan.ranges, np.nan)
+        beams = np.zeros((len(hit), 5))
+        beams[:, 0], beams[:, 4] = np.where(hit, scan.ranges, np.nan), sweep.on_walls
         if scan.seen_clear is None:
             # A return proves its whole beam clear, the part under range_min included.
             beams[:, 1] = sweep.blind_within_m * ~hit
@@ -163,11 +163,12 @@ class ObstacleLayer:
         """The marks that survive this sweep."""
         scan, sensor, marks = sweep.scan, sweep.sensor, marks.copy()
         verdicts = self._verdicts(marks, sweep, beams, leniency=1)
-        ranges_m = np.hypot(*(marks["point"] - sensor[:2]).T)
+        ranges_m = sensor.distances_to(marks["point"])
         # A mark made from close by is not lightly cleared from farther away, where pose error is
         # larger. Or a narrow gap would wear open as the robot left it, and call it back for ever.
         doubted = (verdicts >= Verdict.GONE) & (ranges_m > marks["nearest_m"] + _FARTHER_M)
         if doubted.any():
+            beams = beams * (1, 1, 1, 1, 0)  # from there, what made the mark may pass for a wall
             lenient = self._verdicts(marks[doubted], sweep, beams, leniency=2.5)
             verdicts[doubted] = np.where(lenient == Verdict.CONFIRMED, Verdict.UNSEEN, lenient)
         if sweep.may_overlook:  # what vanishes as the robot nears it may be under the view

@@ -34,13 +34,22 @@ class Pose(NamedTuple):
     def apply_to_points(self, points: Floats) -> Floats:
         """The same for N x 2 points."""
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
-        return points @ np.array([[cos, sin], [-sin, cos]]) + self[:2]
+        # As complex numbers, since NumPy is slow on rows of two.
+        places = np.ascontiguousarray(points, float).view(complex)
+        return (places * complex(cos, sin) + complex(self.x, self.y)).view(float)
 
     def inverse(self) -> Pose:
-        return Pose(0.0, 0.0, -self.yaw).apply(Pose(-self.x, -self.y))
+        x, y, yaw = self
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        return Pose(-cos * x - sin * y, sin * x - cos * y, wrap_angle(-yaw))
 
     def distance_to(self, other: Sequence[float]) -> float:
         return math.hypot(other[0] - self.x, other[1] - self.y)
+
+    def distances_to(self, points: Floats) -> Floats:
+        """To each of N points. Columns past the second are ignored."""
+        dx, dy = points[:, 0] - self.x, points[:, 1] - self.y
+        return np.sqrt(dx * dx + dy * dy)
 
 
 def wrap_angle(angle: float) -> float:

@@ -39,8 +39,9 @@ class Lookout:
         """Set off for a place from which to see, if only doubtful marks block the goal."""
         marks = obstacles.marks
         is_round_goal = np.hypot(*(marks["point"] - goal[:2]).T) < _ROUND_THE_GOAL_M
-        before_s = np.where(is_round_goal, self._since_s, math.inf).clip(max=now_s - _DOUBT_AFTER_S)
-        is_doubtful = marks["seen_s"] < before_s
+        is_doubtful = marks["seen_s"] < now_s - _DOUBT_AFTER_S
+        if (is_round_goal & ~is_doubtful).any():
+            is_doubtful &= ~is_round_goal | (marks["seen_s"] < self._since_s)
         cells = np.setdiff1d(marks["cell"][is_doubtful], marks["cell"][~is_doubtful])
         if self._looks == _MAX_LOOKS or len(cells) == 0:
             return

@@ -142,7 +142,7 @@ class PlannerService:
 
 
 def nearest_index(poses: Floats, robot: Pose) -> int:
-    return int(np.hypot(*(poses[:, :2] - robot[:2]).T).argmin())
+    return int(robot.distances_to(poses).argmin())
 
 
 def _malformed(start: Pose | None, goals: Sequence[Pose]) -> Answer | None:

@@ -82,7 +82,7 @@ class WorldModel:
         the robot could touch what made them before it saw that again."""
 
         def is_stale(marks: Marks) -> Mask:
-            is_far = np.hypot(*(marks["point"] - robot[:2]).T) > self.costmap.settings.mark_range_m
+            is_far = robot.distances_to(marks["point"]) > self.costmap.settings.mark_range_m
             return is_far & (marks["seen_s"] < now_s - _STALE_AFTER_S)
 
         robot = self.robot or Pose(math.nan, math.nan)

@@ -106,10 +106,11 @@ def judge_marks(
     """What a scan from (x, y) says about each mark, as a Verdict.
 
     A row of `beams` holds the range of its return (NaN for none), the ranges between which it
-    surely met nothing, and how far it may have met nothing. A return confirms any mark within
-    `slack`, plus `slack_per_cell` times its distance, which allows for error in the heading.
+    surely met nothing, how far it may have met nothing, and whether it hit a mapped wall. Any other
+    return confirms the marks within `slack`, plus `slack_per_cell` times its distance, which allows
+    for error in the heading.
     """
-    if marks.shape[1] != 2 or beams.shape[1] != 4 or not 1e-9 < fabs(angle_step) < 1e9:
+    if marks.shape[1] != 2 or beams.shape[1] != 5 or not 1e-9 < fabs(angle_step) < 1e9:
         raise ValueError("The marks, the beams or their spacing are malformed.")
     result = np.zeros(marks.shape[0], np.uint8)
     cdef uint8_t[::1] verdicts = result
@@ -131,7 +132,7 @@ def judge_marks(
             beside += turn if beside < 0 else -turn if beside >= turn else 0
             if not 0 <= beside < count:
                 continue
-            if fabs(beams[<int>beside, 0] - distance) <= near:
+            if fabs(beams[<int>beside, 0] - distance) <= near and not beams[<int>beside, 4]:
                 verdicts[at] = CONFIRMED
                 break
             # At the edge of a shadow, a beam may only graze the face that the mark is on.

@@ -16,7 +16,8 @@ from astar_planner.perception.walls import Walls
 if TYPE_CHECKING:
     from astar_planner.settings import RobotSettings
 
-# A wall should return a beam within this share of the range, this distance and this slant.
+# A wall should return a beam within this share of the range, and at this slant. Lidars often fall
+# short of their claims, so beyond some distance only the range that one has shown counts.
 _SURE_RANGE_SHARE, _SURE_RANGE_M, _SURE_SLANT = 0.8, 8.0, math.tan(math.radians(78))
 # A sector is dead if it is wide enough to hide a person, and misses this much wall.
 _DEAD_SECTOR_RAD, _MISSED_WALL_RAD = math.radians(20), math.radians(10)
@@ -37,6 +38,7 @@ class SensorHealth:
         self._has_returned = np.zeros(0, bool)
         self._dead_bearings = np.empty(0)  # in the robot's frame
         self._scans_with_dead_beams = 0
+        self._farthest_m = 0.0
         self._range_min_m: float | None = None
 
     def is_blind_towards(self, bearing: float) -> bool:
@@ -70,12 +72,18 @@ class SensorHealth:
         if scan.seen_clear is not None:  # it says for itself what it saw
             return Sweep(scan, robot, hit, points, on_walls, lone, np.zeros_like(hit), 0.0, False)
 
-        dead = _dead_beams(scan, robot.apply(scan.mount), hit & ~lone, hit, walls)
+        solid = hit & ~lone
+        self._farthest_m = scan.ranges.max(initial=self._farthest_m, where=solid)
+        shown_m = (
+            max(_SURE_RANGE_SHARE * self._farthest_m, _SURE_RANGE_M) if hit.any() else math.inf
+        )
+        reach_m = min(_SURE_RANGE_SHARE * scan.range_max, shown_m)
+        dead = _dead_beams(scan, robot.apply(scan.mount), solid, hit, walls, reach_m)
         self._dead_bearings = scan.angles[dead] + scan.mount.yaw
         self._scans_with_dead_beams = self._scans_with_dead_beams + 1 if dead.any() else 0
         # A range_min that changes is only each sweep's nearest reading, as on a SICK picoScan.
         self._range_min_m = scan.range_min if self._range_min_m in (None, scan.range_min) else 0.0
-        in_view, is_camera = self._learn_view(scan, hit & ~lone)
+        in_view, is_camera = self._learn_view(scan, solid)
         silent = scan.is_silent & in_view & ~dead
         return Sweep(scan, robot, hit, points, on_walls, lone, silent, self._range_min_m, is_camera)
 
@@ -100,16 +108,19 @@ class SensorHealth:
         return view, is_camera
 
 
-def _dead_beams(scan: Scan, sensor: Pose, solid: Mask, hit: Mask, walls: Walls) -> Mask:
+def _dead_beams(
+    scan: Scan, sensor: Pose, solid: Mask, hit: Mask, walls: Walls, reach_m: float
+) -> Mask:
     """The beams of each wide sector that sees nothing, where the map shows walls to see."""
     step = abs(scan.angle_increment)
+    if np.count_nonzero(~solid) * step < _DEAD_SECTOR_RAD:
+        return np.zeros_like(solid)
     # Counted from behind the robot, so that no sector ahead is split between the scan's ends.
     order = np.argsort((scan.angles + scan.mount.yaw + math.pi) % math.tau)
     edges = np.flatnonzero(np.diff(np.concatenate([[True], solid[order], [True]])))
     sectors = edges.reshape(-1, 2)
     dead = np.zeros(len(solid), bool)
     sees_nothing = not hit.any()
-    reach_m = min(_SURE_RANGE_SHARE * scan.range_max, math.inf if sees_nothing else _SURE_RANGE_M)
     for first, end in sectors[(sectors[:, 1] - sectors[:, 0]) * step >= _DEAD_SECTOR_RAD].tolist():
         beams = order[first:end]
         expected_m = walls.ranges_from(sensor, scan.angles[beams], reach_m)

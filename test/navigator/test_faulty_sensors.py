@@ -210,7 +210,23 @@ def test_a_camera_flattened_to_a_scan_does_not_erase_a_low_box_from_close_up(cla
 
 def test_a_narrow_view_clears_what_leaves_while_the_robot_waits():
     lidar = Lidar(86, math.radians(86), noise_m=0.01)
-    drive = Drive(room(10, 6, *DOOR_WALL), (1, 3), lidar=lidar, people=[Person(5, 3)], **BRISK)
+    drive = Drive(
+        room(10, 6, *DOOR_WALL), (1, 3), lidar=lidar, people=[Person(5, 3)], max_speed_m_s=0.6
+    )
     assert drive.trip((7, 3), within_s=7).ending == "NO_PATH"
     drive.world.people.clear()
     assert drive.trip().ending == "ARRIVED"
+
+
+def test_a_door_frame_does_not_keep_the_marks_beside_it_alive():
+    drive = Drive(room(10, 6, *DOOR_WALL), (2.2, 3), people=[Person(5, 3, 0.28)], max_speed_m_s=0.6)
+    assert drive.trip((6, 3), within_s=2).ending == "NO_PATH"
+    drive.world.people.clear()
+    assert drive.trip(within_s=20).ending == "ARRIVED"
+
+
+def test_a_dead_sector_is_known_by_far_walls_that_the_lidar_has_shown_it_can_see():
+    lidar = Lidar(noise_m=0.01, range_max_m=25, dead_sector=ahead(50), dead_during=(1, math.inf))
+    drive = Drive(room(24, 24), (12, 12), lidar=lidar, people=[Person(14, 12)], **BRISK)
+    assert drive.trip((17, 12)).ending == "GAVE_UP" and "BLIND" in drive.pilot.message
+    assert not drive.robot.contacts
