@@ -48,8 +48,7 @@ class Pose(NamedTuple):
 
     def distances_to(self, points: Floats) -> Floats:
         """To each of N points. Columns past the second are ignored."""
-        dx, dy = points[:, 0] - self.x, points[:, 1] - self.y
-        return np.sqrt(dx * dx + dy * dy)
+        return np.hypot(points[:, 0] - self.x, points[:, 1] - self.y)
 
 
 def wrap_angle(angle: float) -> float:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from astar_planner.common.arrays import Mask
+from astar_planner.common.arrays import Indices, Mask
 from astar_planner.geometry.pose import Pose, wrap_angle
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.sweep import Sweep, lone_returns
@@ -23,29 +23,31 @@ _SURE_RANGE_SHARE, _SURE_RANGE_M, _SURE_SLANT = 0.8, 8.0, math.tan(math.radians(
 _DEAD_SECTOR_RAD, _MISSED_WALL_RAD = math.radians(20), math.radians(10)
 _DEAD_BESIDE_WALL_RAD = math.radians(45)
 _IN_THE_WAY_RAD = math.radians(20)
-_BLIND_SCANS = 3
+_BLIND_SCANS, _RECOVERED_BEAMS = 3, 5
+_STAYS_DEAD_S = 90.0  # or a false alarm on open floor would hold the robot there for good
 # Some drivers send each sweep twice, so one that repeats is given this long.
 _REPEATS_FOR_S = 0.25
 _MOVED_M, _TURNED_RAD = 0.15, 0.1  # more than a standing robot's pose wanders
 _EXACT_M = 0.002
 _WIDEST_CAMERA_RAD, _AHEAD_RAD = math.radians(130), math.radians(45)
+_DEGREES = np.radians(np.arange(-180, 180))
 
 
 class SensorHealth:
     def __init__(self) -> None:
         self.is_frozen = False
         self._first_sent: tuple[Scan, Pose] | None = None  # the latest ranges, when they were new
-        self._has_returned = np.zeros(0, bool)
-        self._dead_bearings = np.empty(0)  # in the robot's frame
-        self._scans_with_dead_beams = 0
+        # By whole degrees of the sensor's own bearing, since some lidars vary their count of beams.
+        self._has_returned = np.zeros(len(_DEGREES), bool)
+        self._dead_for_scans = np.zeros(len(_DEGREES), int)
+        self._found_dead_s = self._mount_yaw = 0.0
         self._farthest_m = 0.0
         self._range_min_m: float | None = None
 
     def is_blind_towards(self, bearing: float) -> bool:
         """Whether beams about this bearing from the robot have missed walls, scan after scan."""
-        if self._scans_with_dead_beams < _BLIND_SCANS:
-            return False
-        return bool((np.cos(self._dead_bearings - bearing) > math.cos(_IN_THE_WAY_RAD)).any())
+        dead = _DEGREES[self._dead_for_scans >= _BLIND_SCANS] + self._mount_yaw
+        return len(dead) > 0 and bool(np.cos(dead - bearing).max() > math.cos(_IN_THE_WAY_RAD))
 
     def shift(self, correction: Pose) -> None:
         """Localisation has jumped, which is no motion."""
@@ -79,33 +81,38 @@ class SensorHealth:
         )
         reach_m = min(_SURE_RANGE_SHARE * scan.range_max, shown_m)
         dead = _dead_beams(scan, robot.apply(scan.mount), solid, hit, walls, reach_m)
-        self._dead_bearings = scan.angles[dead] + scan.mount.yaw
-        self._scans_with_dead_beams = self._scans_with_dead_beams + 1 if dead.any() else 0
+        degrees = np.floor(np.degrees(scan.angles) + 180.5).astype(np.intp) % len(_DEGREES)
+        self._remember_dead(scan, degrees[dead], degrees[solid])
         # A range_min that changes is only each sweep's nearest reading, as on a SICK picoScan.
         self._range_min_m = scan.range_min if self._range_min_m in (None, scan.range_min) else 0.0
-        in_view, is_camera = self._learn_view(scan, solid)
-        silent = scan.is_silent & in_view & ~dead
+        in_view, is_camera = self._learn_view(degrees[solid])
+        silent = scan.is_silent & (in_view & (self._dead_for_scans == 0))[degrees]
         return Sweep(scan, robot, hit, points, on_walls, lone, silent, self._range_min_m, is_camera)
 
-    def _learn_view(self, scan: Scan, solid: Mask) -> tuple[Mask, bool]:
-        """Which beams can see at all, and whether they are few enough to be a camera's.
+    def _remember_dead(self, scan: Scan, dead: Indices, returned: Indices) -> None:
+        """A sector stays dead until it returns again, although no more walls may face it."""
+        has_recovered = np.count_nonzero(self._dead_for_scans[returned]) >= _RECOVERED_BEAMS
+        has_lapsed = scan.stamp_s - self._found_dead_s > _STAYS_DEAD_S
+        self._dead_for_scans[slice(None) if has_recovered or has_lapsed else returned] = 0
+        self._dead_for_scans[dead] += 1
+        self._mount_yaw = scan.mount.yaw
+        if len(dead):
+            self._found_dead_s = scan.stamp_s
+
+    def _learn_view(self, returned: Indices) -> tuple[Mask, bool]:
+        """Which degrees can see at all, and whether they are few enough to be a camera's.
 
         Only returns show that: a flattened camera often claims a whole circle, and a filter blanks
         the beams that hit a mast. A lidar is taken to see ahead, where the robot looks for ghosts.
         """
-        if len(self._has_returned) != len(solid):  # some lidars vary their count by a few
-            places = np.linspace(0, 1, len(solid)) * (len(self._has_returned) - 1)
-            known = self._has_returned
-            self._has_returned = known[places.astype(np.intp)] if len(known) else solid.copy()
-        self._has_returned |= solid
-        view = np.maximum.accumulate(self._has_returned)
-        view &= np.maximum.accumulate(self._has_returned[::-1])[::-1]
-        is_camera = bool(view.sum() * abs(scan.angle_increment) < _WIDEST_CAMERA_RAD)
-        if not is_camera:
-            view = self._has_returned | (
-                np.cos(scan.angles + scan.mount.yaw) > math.cos(_AHEAD_RAD)
-            )
-        return view, is_camera
+        self._has_returned[returned] = True
+        span = np.maximum.accumulate(self._has_returned)
+        span &= np.maximum.accumulate(self._has_returned[::-1])[::-1]
+        if math.radians(span.sum()) < _WIDEST_CAMERA_RAD:
+            return span, True
+        return self._has_returned | (
+            np.cos(_DEGREES + self._mount_yaw) > math.cos(_AHEAD_RAD)
+        ), False
 
 
 def _dead_beams(
