@@ -123,7 +123,11 @@ class Follower:
         predicted = pose.apply(coming)
         scene = self._scenes.around(pose, self.monitor, self.estimator, now_s)
         steering = self._progress.steering(
-            predicted, self.velocity, self._status.is_held_up, scene.has_room_to_turn(predicted)
+            predicted,
+            self.velocity,
+            self._status.is_held_up,
+            scene.has_room_to_turn(predicted),
+            now_s,
         )
         choice = self._choose(scene, steering, now_s)
 

@@ -11,7 +11,8 @@ from astar_planner.geometry.pose import wrap_angle
 
 # Pose error can put the path a few centimetres into something that the lidar sees.
 _NUDGES_M = 0.0, -0.03, 0.03, -0.06, 0.06
-_SWERVES_M = tuple(side * m for m in (0.12, 0.25, 0.45, 0.7, 1.0, 1.4) for side in (-1, 1))
+# The widest are for their steep angle: the planner moves the path once the robot is a metre off it.
+_SWERVES_M = tuple(side * m for m in (0.12, 0.25, 0.45, 0.7, 1.0, 1.5, 2.4) for side in (-1, 1))
 _SHARES_OF_SPEED = 1.0, 0.7, 0.4
 _CREEP_M_S = 0.1
 _STAND_OFF_M = 0.3

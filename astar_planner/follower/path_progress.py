@@ -7,17 +7,19 @@ import math
 import numpy as np
 
 from astar_planner.common.arrays import Floats
+from astar_planner.errors import InputError
 from astar_planner.follower.manoeuvres import is_spin, manoeuvre_along, stretches_of
 from astar_planner.follower.settings import FollowerSettings
 from astar_planner.follower.steering import Steering
 from astar_planner.follower.velocity import Velocity
-from astar_planner.geometry.pose import Pose, step_lengths, wrap_angle
+from astar_planner.geometry.pose import MAX_COORDINATE, Pose, step_lengths, wrap_angle
 
 # Shares of the arrival tolerances. There are two, so that noise cannot start it off again.
 _AIMED_AT, _PUT_UP_WITH = 0.3, 0.75
 _END_M, _END_RAD = 0.01, 0.0125
 _SHUNT_M, _SHUNTS_WITHIN_M = 0.4, 0.15
 _LONGEST_LINK_M = 1.5
+_VERDICT_S = 1.2
 
 
 class PathProgress:
@@ -26,7 +28,7 @@ class PathProgress:
         self.path: Floats = np.empty((0, 3))
         self._stretches: list[Floats] = []
         self._steering: Steering | None = None
-        self._done_within = 0.0
+        self._done_within, self._moved_s = 0.0, -math.inf
 
     def configure(self, settings: FollowerSettings) -> None:
         self.settings = settings
@@ -36,6 +38,8 @@ class PathProgress:
     def follow(self, path: Floats) -> None:
         """The rest of the same path changes nothing: near a cusp, the planner's idea of what is
         left can be a manoeuvre out."""
+        if path.ndim != 2 or path.shape[1] != 3 or not (np.abs(path) <= MAX_COORDINATE).all():
+            raise InputError("A path must be N x 3 finite numbers: x, y and yaw.")
         if self._is_rest_of_path(path):
             return
         self.path, self._steering = path, None
@@ -46,13 +50,17 @@ class PathProgress:
             self._stretches = [each for each in self._stretches if is_spin(each)]
 
     def steering(
-        self, robot: Pose, velocity: Velocity, is_held_up: bool, can_turn: bool
+        self, robot: Pose, velocity: Velocity, is_held_up: bool, can_turn: bool, now_s: float
     ) -> Steering | None:
         """Along the present manoeuvre, placed at the robot; None once there is nothing to do."""
+        self._moved_s = now_s if any(velocity) else min(self._moved_s, now_s)
         for _ in range(len(self._stretches) + 2):
-            if self._steering is None and not self._begin_next(robot, velocity, can_turn):
-                return None
-            assert self._steering
+            if self._steering is None:
+                if not self._stretches and len(self.path):
+                    self._stretches = self._corrections(robot, now_s - self._moved_s, can_turn)
+                if not self._stretches:
+                    return None
+                self._steering = self._begin(self._stretches.pop(0))
             near_enough = _PUT_UP_WITH * self.settings.arrival_tolerance_m * is_held_up
             self._steering.place(robot, velocity)
             if self._steering.left_m > max(self._done_within, near_enough):
@@ -60,21 +68,15 @@ class PathProgress:
             self._steering, is_held_up = None, False
         return self._steering
 
-    def _begin_next(self, robot: Pose, velocity: Velocity, can_turn: bool) -> bool:
-        settings = self.settings
-        if not self._stretches and len(self.path):
-            self._stretches = self._corrections(robot, velocity, can_turn)
-        if not self._stretches:
-            return False
-        manoeuvre = manoeuvre_along(self._stretches.pop(0), settings)
-        self._steering = Steering(manoeuvre, settings)
+    def _begin(self, stretch: Floats) -> Steering:
+        settings, manoeuvre = self.settings, manoeuvre_along(stretch, self.settings)
         if manoeuvre.is_spin:
             self._done_within = min(_AIMED_AT * settings.arrival_tolerance_rad, _END_RAD)
         else:
             self._done_within = min(_AIMED_AT * settings.arrival_tolerance_m, _END_M)
-        return True
+        return Steering(manoeuvre, settings)
 
-    def _corrections(self, robot: Pose, velocity: Velocity, can_turn: bool) -> list[Floats]:
+    def _corrections(self, robot: Pose, stood_s: float, can_turn: bool) -> list[Floats]:
         """What takes the robot from where the path has left it to within the tolerances."""
         settings, end = self.settings, Pose(*self.path[-1].tolist())
         turn, off_m = wrap_angle(end.yaw - robot.yaw), robot.distance_to(end)
@@ -84,7 +86,8 @@ class PathProgress:
         is_askew &= settings.arrival_tolerance_rad < math.pi
         if off_m <= _PUT_UP_WITH * settings.arrival_tolerance_m and not (is_car and is_askew):
             return [np.array([robot, (robot.x, robot.y, robot.yaw + turn)])] if is_askew else []
-        if velocity.speed_m_s:
+        # Within the tolerance, the planner may be about to say that the robot has arrived.
+        if stood_s <= (_VERDICT_S if off_m <= settings.arrival_tolerance_m else 0):
             return []
         if settings.motion_model == "omnidirectional":
             return [np.array([robot, (end.x, end.y, robot.yaw)])]

@@ -19,9 +19,9 @@ cdef double AMPLE_M = 0.15  # a wider gap is not measured
 cdef double ZONE_REACH_M = 0.3  # for the spacing of a zone's points, pose error and motor lag
 
 # A prediction spreads with time, the faster the more its velocity is in doubt.
-cdef double SPREAD_M = 0.1, SPREAD_M_S = 0.1, SPREAD_PER_DOUBT = 0.5, FADES_PER_S = 0.3
+cdef double SPREAD_M = 0.1, SPREAD_M_S = 0.05, SPREAD_PER_DOUBT = 0.3, FADES_PER_S = 0.9
 # A second in contact is as bad as losing this many, and worse for each m/s of driving into it.
-cdef double CONTACT_S = 25, WORSE_PER_M_S = 2, TWICE_AS_BAD_M = 0.3
+cdef double CONTACT_S = 55, WORSE_PER_M_S = 1, TWICE_AS_BAD_M = 0.3
 cdef double MOVER_MARGIN_M = 0.05, TOWARDS_SHARE = 0.2, FAR_M = 2
 cdef double S_PER_M_ASIDE = 0.3
 
@@ -93,7 +93,8 @@ cdef class Scene:
                     gained_s -= tightness * (0.9 * fabs(gained_s) + STEP_S * fabs(aim.offset_m))
             # Early progress counts for more, or near the end there would be no hurry.
             lost_s += (STEP_S - gained_s) * (1.25 - 0.5 * time_s / AHEAD_S)
-            self.risk_s += STEP_S * self.risk(&state, time_s)
+            if hypot(steering.length_m - state.along_m, state.aside_m) > near_end_m:  # else arrived
+                self.risk_s += STEP_S * self.risk(&state, time_s)
         return lost_s + self.risk_s + S_PER_M_ASIDE * fabs(state.aside_m)
 
     def touches_between(self, start, motion):

@@ -96,7 +96,9 @@ cdef class Steering:
     cdef double bearing(self, State* state, double offset_m) noexcept:
         """Of the point aimed at, from the path's own direction."""
         cdef double ahead_s = SWERVING_AHEAD_S if fabs(offset_m) > SWERVE_M else AHEAD_S
-        return atan((offset_m - state.aside_m) / (AHEAD_M + ahead_s * speed_of(state)))
+        cdef double left_m = max(self.length_m - state.along_m, 0)
+        cdef double ahead_m = AHEAD_M + min(ahead_s * speed_of(state), left_m / 2)
+        return atan((offset_m - state.aside_m) / ahead_m)
 
     cdef void steer(self, State* state, Aim aim, double seconds) noexcept:
         """Change the velocity for the next `seconds`. A top speed of 0 brakes along the curve."""
@@ -124,7 +126,7 @@ cdef class Steering:
 
     cdef (double, double, double) wanted(self, State* state, Aim aim, double seconds) noexcept:
         """The velocity that it would take at once if it could, but for the path's own bend."""
-        cdef double left_m = max(self.length_m - state.along_m, 0), error, wide_s
+        cdef double left_m = max(self.length_m - state.along_m, 0), error, wide_s, stray_m
         if self.is_spin:
             error = copysign(left_m, self.at(INFINITY, YAW) - self.at(0, YAW))
             return 0, self.rate_to_turn_through(error) * (speed_of(state) < STANDING_M_S), 0
@@ -142,7 +144,10 @@ cdef class Steering:
         if fabs(error) > ON_COURSE_RAD and self.tightest_per_m == INFINITY:
             # It runs wide by about speed * error, for the error / turn seconds that it turns.
             wide_s = error * error / fabs(turn_rad_s)
-            speed_m_s = min(speed_m_s, aim.stray_m * max(cos(error), 0) / wide_s)
+            stray_m = min(aim.stray_m, left_m * left_m / 2)  # or it would circle the end
+            if state.aside_m * wrapped(state.yaw - yaw) > 0 and not self.slides:
+                stray_m = max(stray_m - fabs(state.aside_m), stray_m / 5)  # some is used up
+            speed_m_s = min(speed_m_s, stray_m * max(cos(error), 0) / wide_s)
         if not self.slides:
             return copysign(speed_m_s, cos(course - yaw)), turn_rad_s, 0
         course += bearing - state.yaw

@@ -8,6 +8,7 @@ import shapely
 from drives import Drive, line
 from scenes import room
 
+from astar_planner.errors import InputError
 from astar_planner.follower import Follower, FollowerStatus
 from astar_planner.follower.points import Points
 from astar_planner.geometry.pose import Pose
@@ -129,3 +130,9 @@ def test_nearness_agrees_with_shapely(rng):
     points, others = rng.uniform(-3, 3, (2, 300, 2))
     distances_m = shapely.distance(shapely.multipoints(points), shapely.points(others))
     assert (Points(points).are_near(others, 0.15) == (distances_m <= 0.15)).all()
+
+
+@pytest.mark.parametrize("path", [np.zeros((4, 2)), np.full((4, 3), np.nan), np.zeros(3)])
+def test_a_malformed_path_is_refused(path):
+    with pytest.raises(InputError, match="N x 3"):
+        Follower().follow(path)

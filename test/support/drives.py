@@ -57,8 +57,8 @@ class Drive:
         return self
 
     def finish(self, within_s=60):
-        """Until it has stood still for a second."""
-        return self.run(1).run(within_s, lambda: not np.any(self.velocities[-20:]))
+        """Until it has stood still for two seconds."""
+        return self.run(2).run(within_s, lambda: not np.any(self.velocities[-40:]))
 
     @property
     def turned_rad(self):

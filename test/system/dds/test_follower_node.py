@@ -1,5 +1,7 @@
 """The follower node over DDS, and both nodes on a simulated clock."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -10,14 +12,31 @@ from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry, Path
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
+from rclpy.serialization import deserialize_message, serialize_message
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 
+from astar_planner.perception.surroundings import Surroundings
 from astar_planner.ros.common.topics import LATCHED
 from astar_planner.ros.convert.path_bytes import serialised_path
+from astar_planner.ros.convert.surroundings import (
+    SURROUNDINGS_TOPIC,
+    surroundings_from,
+    surroundings_message,
+)
 
 
 def set_parameter(rig, node, name, value):
     request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
     assert rig.call(SetParameters, f"{node}/set_parameters", request).results[0].successful
+
+
+def forward_m_s(command):
+    return getattr(command, "twist", command).linear.x
+
+
+def moving(commands):
+    return [command for command in commands if forward_m_s(command) > 0]
 
 
 def test_the_follower_matches_its_listener_and_says_why_the_robot_does_not_move(rig):
@@ -39,8 +58,8 @@ def test_the_follower_matches_its_listener_and_says_why_the_robot_does_not_move(
         commands = []
         subscription = rig.node.create_subscription(kind, "cmd_vel", commands.append, 10)
         follower.expect("NO_PROGRESS")
-        command = rig.wait(commands.copy, f"a {kind.__name__}")[-1]
-        assert 0 < getattr(command, "twist", command).linear.x <= 0.25
+        command = rig.wait(partial(moving, commands), f"a {kind.__name__} that probes")[-1]
+        assert forward_m_s(command) <= 0.25
         if kind is TwistStamped:
             assert command.header.frame_id == "base_link" and command.header.stamp.sec > 0
         rig.node.destroy_subscription(subscription)
@@ -79,3 +98,50 @@ def test_a_paused_or_slow_simulation_raises_no_fault(rig):
     # A scan now takes longer than scan_timeout_s would be on the wall clock.
     assert paused_at < run_at(0.05, 3) < paused_at + 0.2
     assert set(planner.names()) == {"OK"} and set(follower.names()) == {"FOLLOWING"}
+
+
+def test_surroundings_survive_the_wire_even_in_utm_coordinates(rng):
+    obstacles, movers, zones = (rng.uniform(0, 2, (9, width)) for width in (2, 6, 3))
+    obstacles += 5e6
+    for sent in (Surroundings(12.5, obstacles, movers, 3.0, zones), Surroundings(1.0)):
+        wire = serialize_message(surroundings_message(sent, "map"))
+        for field, received in zip(
+            sent, surroundings_from(deserialize_message(wire, PointCloud2)), strict=True
+        ):
+            np.testing.assert_allclose(received, field, rtol=0, atol=1e-6)
+
+
+def test_the_follower_heeds_a_speed_limit_and_the_surroundings_and_records_its_stop(rig):
+    limits = pytest.importorskip("nav2_msgs.msg")
+    rig.start(".simulator.node")
+    rig.start(".follower.node", odom_topic="odom", heartbeat_topic="", max_speed_m_s=1.0)
+    follower, commands = rig.statuses("path_follower"), rig.record(Twist, "cmd_vel", 10)
+    odometry = rig.record(Odometry, "odom", 1)
+    diagnostics = rig.record(DiagnosticArray, "/diagnostics", 10)
+    start = rig.wait(odometry.copy, "odometry")[-1].pose.pose.position
+    unseen = np.linspace((start.x + 1.2, start.y - 2), (start.x + 1.2, start.y + 2), 81)
+
+    def tell():
+        now_s = rig.node.get_clock().now().nanoseconds * 1e-9
+        cloud = rig.publisher(PointCloud2, SURROUNDINGS_TOPIC)
+        cloud.publish(PointCloud2(header=Header(frame_id="map")))  # malformed, and so ignored
+        cloud.publish(surroundings_message(Surroundings(now_s, unseen), "map"))
+        limit = limits.SpeedLimit(percentage=True, speed_limit=30.0)
+        rig.publisher(limits.SpeedLimit, "speed_limit").publish(limit)
+
+    rig.node.create_timer(0.1, tell)
+    follower.expect("IDLE")
+    rig.spin(1)
+    straight = np.linspace((start.x, start.y, 0), (start.x + 3, start.y, 0), 61)
+    rig.publisher(Path, "plan", LATCHED).publish(serialised_path(straight, "map", 0))
+    follower.expect("BLOCKED")
+    assert max(map(forward_m_s, commands)) == pytest.approx(0.3)
+    assert 0.4 < odometry[-1].pose.pose.position.x - start.x < 1.2 - 0.22
+    rig.wait(
+        lambda: any(
+            pair.key.startswith("event") and "BLOCKED" in pair.value
+            for array in diagnostics
+            for pair in array.status[0].values
+        ),
+        "the stop in /diagnostics",
+    )

@@ -1,0 +1,70 @@
+"""Among people, whose true motion the follower is told, and through a Pilot that tracks them."""
+
+import math
+
+import numpy as np
+import pytest
+from drives import Drive, line
+from scenes import room
+
+from astar_planner import Pilot
+from astar_planner.geometry.pose import Pose
+from astar_planner.sim import Lidar, Person, SimulatedRobot, World, strollers
+from astar_planner.sim.closed_loop import ClosedLoop
+
+BRISK = {"max_speed_m_s": 1, "acceleration_m_s2": 1}
+STRAIGHT = line((3, 4), (11, 4))
+
+
+def among(*people, known=(), **options):
+    known = None if known is None else dict(known)
+    return Drive(STRAIGHT, motors={"delay_s": 0.1}, people=people, known=known, **BRISK, **options)
+
+
+def to_the_end(drive):
+    return drive.run(30, lambda: drive.robot.pose.distance_to(STRAIGHT[-1]) < 0.1)
+
+
+@pytest.mark.parametrize("degrees", [30, 90, 150, 180, 225, 300, 0])
+def test_it_keeps_clear_of_a_walker_who_would_have_run_into_it(degrees):
+    vx, vy = 1.4 * math.cos(math.radians(degrees)), 1.4 * math.sin(math.radians(degrees))
+    drive = among(Person(6.4 - 4 * vx, 4 - 4 * vy, vx_m_s=vx, vy_m_s=vy))
+    to_the_end(drive)
+    assert not drive.robot.contacts and drive.world.time_s < 12.5
+    assert drive.event_kinds == ["YIELDING"] and drive.hardest_change_m_s2 < 1 + 1e-6
+    turns = np.array(drive.commands)[:, 1]
+    assert np.count_nonzero(np.diff(np.sign(turns[abs(turns) > 0.3]))) <= 3  # it does not dither
+
+
+def test_it_does_not_slow_for_someone_who_walks_behind_it():
+    followed = to_the_end(among(Person(0.5, 4, vx_m_s=0.9))).world.time_s
+    assert followed == pytest.approx(to_the_end(among()).world.time_s, abs=0.11)
+
+
+def test_it_follows_a_slow_walker_where_it_cannot_pass():
+    walker = Person(5, 4, vx_m_s=0.4)
+    drive = among(walker, grid=room(16, 8, (0, 0, 16, 3.55), (0, 4.45, 16, 8))).run(12)
+    assert 0.7 < walker.x - drive.robot.pose.x < 2 and not drive.robot.contacts
+
+
+def test_without_surroundings_it_stays_on_its_path_and_keeps_its_distance():
+    drive = among(Person(7, 4.3), known=None).run(10)
+    assert np.abs(np.array(drive.poses)[:, 1] - 4).max() < 0.07
+    assert 0.2 < drive.robot.pose.distance_to((7, 4.3)) - 0.47 < 0.5
+
+
+def test_a_swerve_does_not_cross_forbidden_floor():
+    edge = line((2, 3.65), (12, 3.65))[:, :2]
+    drive = to_the_end(among(Person(12, 4.1, vx_m_s=-1), known={"obstacles": edge}))
+    assert np.min(drive.poses, axis=0)[1] > 3.65 + 0.22 and not drive.robot.contacts
+
+
+@pytest.mark.parametrize("has_legs", [False, True])
+def test_a_pilot_gets_through_people_who_step_aside(rng, has_legs):
+    hall = room(12, 9)
+    world = World(hall, [SimulatedRobot(Pose(1.5, 4.5), delay_s=0.1, braking_m_s2=1)])
+    world.people = strollers(world, 8, rng, (6, 4.5), has_legs=has_legs)
+    loop = ClosedLoop(world, Pilot(hall, **BRISK), Lidar(noise_m=0.01))
+    assert loop.drive_to((10.5, 4.5), within_s=20).status.name == "ARRIVED"
+    assert not loop.robot.contacts
+    assert "YIELDING" in {event.kind for event in loop.pilot.events}
