@@ -141,9 +141,8 @@ class Pilot:
         self._hand_over(time_s)
         robot = navigator.world.robot
         command = follower.drive(robot, time_s) if robot else Velocity()
-        navigator.on_controller(
-            ControllerReport.of_follower(follower.status.name, follower.message)
-        )
+        report = ControllerReport.of_follower(follower.status.name, follower.message)
+        navigator.on_controller(report._replace(is_moving=any(command)))
 
         # The goal's tree grows between scans, if there is any time between them.
         if self._had_scan or not scans:

@@ -89,6 +89,8 @@ class ControllerReport(NamedTuple):
     status: Status | State = Status.OK
     message: str = ""
     ends_goal: bool = False
+    # Whether it has sent commands that may yet move the robot. The pose shows those only later.
+    is_moving: bool = False
 
     @classmethod
     def of_follower(cls, status: str, message: str) -> ControllerReport:

@@ -82,6 +82,7 @@ class GoalSupervisor:
             and (len(goals[0]) == 2 or abs(wrap_angle(robot.yaw - end[2])) <= near_rad)
             # Not if the end is near only as the crow flies, through a wall or before a manoeuvre.
             and self._left_m(decision) <= 2 * max(near_m, self._costmap.map.resolution_m)
+            and not self.controller.is_moving
             and history.is_slower_than(min(_STANDING_M_S, near_m), min(_STANDING_RAD_S, near_rad))
         ):
             self.ending = arrival(robot, goals[0])
@@ -106,7 +107,7 @@ class GoalSupervisor:
         return left_m
 
     def _with_trouble(self, decision: Decision, now_s: float) -> Decision:
-        status, message, _ = self.controller
+        status, message = self.controller.status, self.controller.message
         stalled_s = self._watchdog.stalled_for_s(now_s)
         if decision.status is State.YIELDING and status is not State.NO_PROGRESS:
             return decision

@@ -12,6 +12,7 @@ from astar_planner.geometry.pose import Pose, wrap_angle
 
 _KEPT_S, _MOST_POSES = 2.0, 1000
 _VELOCITY_OVER_S = 0.4
+_MOST_DOUBT = 0.05  # in m/s and rad/s: a jerky motion also looks like noise
 # A pose this far from where its velocity led, beyond any real acceleration, is a relocalisation.
 _JUMP_M, _ACCELERATION_M_S2 = 0.2, 5.0
 _JUMP_RAD, _TURN_ACCELERATION_RAD_S2 = 0.2, 20.0
@@ -63,7 +64,7 @@ class PoseHistory:
         # Steady braking is smooth, so only what is left after three differences counts as noise.
         rough = np.diff(poses, 3, axis=0)
         noise = np.sqrt((rough**2).sum(axis=0) / (20 * max(len(rough), 1)) / (times_s @ times_s))
-        x, y, yaw = np.maximum(np.abs(rates) - 2 * noise, 0)
+        x, y, yaw = np.maximum(np.abs(rates) - np.minimum(2 * noise, _MOST_DOUBT), 0)
         return math.hypot(x, y) < m_s and yaw < rad_s
 
     def _index_a_moment_ago(self) -> int:
