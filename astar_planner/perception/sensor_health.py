@@ -50,7 +50,8 @@ class SensorHealth:
         return len(dead) > 0 and bool(np.cos(dead - bearing).max() > math.cos(_IN_THE_WAY_RAD))
 
     def shift(self, correction: Pose) -> None:
-        """Localisation has jumped, which is no motion."""
+        """Localisation has jumped. That is no motion, and the walls may have been sought amiss."""
+        self._dead_for_scans[:] = 0
         if self._first_sent:
             self._first_sent = self._first_sent[0], correction.apply(self._first_sent[1])
 
