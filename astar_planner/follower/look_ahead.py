@@ -13,9 +13,10 @@ from astar_planner.geometry.pose import wrap_angle
 _NUDGES_M = 0.0, -0.03, 0.03, -0.06, 0.06
 # The widest are for their steep angle: the planner moves the path once the robot is a metre off it.
 _SWERVES_M = tuple(side * m for m in (0.12, 0.25, 0.45, 0.7, 1.0, 1.5, 2.4) for side in (-1, 1))
+_TO_THE_MIDDLE_M, _ROUND_A_BLOCK_M = 0.12, 0.45  # a longer way round is for the planner to find
 _SHARES_OF_SPEED = 1.0, 0.7, 0.4
 _CREEP_M_S = 0.1
-_STAND_OFF_M = 0.3
+_STAND_OFF_M, _STAND_OFF_S, _PAST_M = 0.3, 1.5, 0.05
 _STRAY_M, _STRAY_AMONG_MOVERS_M = 0.06, 0.4
 _NEGLIGIBLE_S = 0.05
 # What a choice costs by itself. Changing it costs too, or noise would flip it from side to side.
@@ -51,6 +52,9 @@ class LookAhead:
             return
 
         choices = self._choices(plain, is_risky, scene.blocked_at_m, may_swerve)
+        # Short of a block, weaving would pass for a way to keep moving.
+        past_m = -math.inf if is_risky or scene.blocked_at_m == math.inf else scene.blocked_at_m
+        past_m = min(past_m + _PAST_M, steering.length_m - tolerance_m)
         last, best_s = self.choice, math.inf
         course = steering.course(0.0) if self._course is None else self._course
         s_per_m_aside = _S_PER_M_ASIDE
@@ -64,7 +68,8 @@ class LookAhead:
                 + _S_PER_SHARE_CHANGED * abs(choice.top_m_s - last.top_m_s) / top_m_s
             )
             cost_s += scene.cost_s(steering, choice, top_m_s, tolerance_m, best_s - cost_s)
-            if cost_s < best_s:
+            stops = choice.top_m_s == 0 or choice.stop_at_m < math.inf
+            if cost_s < best_s and (stops or scene.reached_m > past_m):
                 self.choice, best_s = choice, cost_s
         offset_m, speed_m_s = self.choice[:2]
         self.is_yielding = is_risky and (speed_m_s < top_m_s or offset_m not in _NUDGES_M)
@@ -76,18 +81,17 @@ class LookAhead:
         """Where the way is only tight, it merely looks for the middle."""
         is_blocked = blocked_at_m < math.inf
         is_hindered, top_m_s = is_risky or is_blocked, plain.top_m_s
-        offsets_m = _NUDGES_M + _SWERVES_M[: None if is_hindered else 2] * may_swerve
+        widest_m = math.inf if is_risky else _ROUND_A_BLOCK_M if is_blocked else _TO_THE_MIDDLE_M
+        offsets_m = _NUDGES_M + tuple(m for m in _SWERVES_M if may_swerve and abs(m) <= widest_m)
         choices = [
             Choice(offset_m, share * top_m_s, plain.stray_m + abs(offset_m))
             for offset_m in offsets_m
             for share in _SHARES_OF_SPEED[: None if is_hindered else 1]
         ]
-        creep_m_s = min(_CREEP_M_S, top_m_s / 2)
         if is_blocked:  # with no straying, it turns before it drives
             choices += [Choice(offset_m, top_m_s) for offset_m in offsets_m]
-            choices.append(plain._replace(stop_at_m=blocked_at_m - _STAND_OFF_M))
-        if is_hindered:
-            creeping = offsets_m if is_risky else offsets_m[:1]
-            choices += [Choice(offset_m, creep_m_s) for offset_m in creeping]
-            choices.append(Choice(self.choice.offset_m))
-        return choices
+            stand_off_m = min(_STAND_OFF_M, _STAND_OFF_S * top_m_s)
+            choices.append(plain._replace(stop_at_m=blocked_at_m - stand_off_m))
+        if is_risky:
+            choices += [Choice(offset_m, min(_CREEP_M_S, top_m_s / 2)) for offset_m in offsets_m]
+        return [*choices, Choice(self.choice.offset_m)] if is_hindered else choices

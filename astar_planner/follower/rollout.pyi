@@ -9,6 +9,7 @@ HORIZON_S: float
 class Scene:
     risk_s: float
     is_tight: bool
+    reached_m: float
     blocked_at_m: float
     def __init__(
         self,

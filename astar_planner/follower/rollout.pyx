@@ -32,8 +32,8 @@ cdef class Scene:
     cdef Body body
     cdef Points seen_still, seen_moving, remembered, slow_zones
     cdef const double[:, :] movers
-    # What the last `cost_s` met: the cost of movers, where it is stopped, and a gap that slows it.
-    cdef readonly double risk_s, blocked_at_m
+    # Of the last `cost_s`: what movers added, how far it got, and what stopped it or slowed it.
+    cdef readonly double risk_s, reached_m, blocked_at_m
     cdef readonly bint is_tight
 
     def __init__(
@@ -95,6 +95,7 @@ cdef class Scene:
             lost_s += (STEP_S - gained_s) * (1.25 - 0.5 * time_s / AHEAD_S)
             if hypot(steering.length_m - state.along_m, state.aside_m) > near_end_m:  # else arrived
                 self.risk_s += STEP_S * self.risk(&state, time_s)
+        self.reached_m = state.along_m
         return lost_s + self.risk_s + S_PER_M_ASIDE * fabs(state.aside_m)
 
     def touches_between(self, start, motion):

@@ -14,7 +14,8 @@ cdef struct Aim:  # as in look_ahead.Choice
 
 cdef class Steering:
     cdef const double[:, ::1] samples
-    cdef double spacing_m, length_m, top_turn_rad_s, acceleration_m_s2, turn_acceleration_rad_s2
+    cdef readonly double length_m
+    cdef double spacing_m, top_turn_rad_s, acceleration_m_s2, turn_acceleration_rad_s2
     cdef double tightest_per_m
     cdef bint is_spin, slides
     cdef State start

@@ -4,6 +4,7 @@ from astar_planner.follower.manoeuvres import Manoeuvre
 from astar_planner.follower.settings import FollowerSettings
 
 class Steering:
+    length_m: float
     def __init__(self, manoeuvre: Manoeuvre, settings: FollowerSettings) -> None: ...
     def place(self, pose: Sequence[float], velocity: Sequence[float]) -> None: ...
     @property

@@ -79,9 +79,11 @@ def test_stray_returns_do_not_slow_it_but_a_thin_leg_stops_it():
     assert drive.run(15).robot.pose.x < 5.8 and not drive.robot.contacts
 
 
-def test_it_stops_for_a_remembered_obstacle_that_the_lidar_cannot_see():
-    drive = Drive(STRAIGHT, known={"obstacles": wall((5, 1), (5, 7))}, max_speed_m_s=1).run(12)
-    assert np.max(drive.poses, axis=0)[0] < 5 - 0.22
+@pytest.mark.parametrize("speed", [0.3, 1])
+def test_it_stands_calmly_before_a_remembered_obstacle_that_the_lidar_cannot_see(speed):
+    drive = Drive(STRAIGHT, known={"obstacles": wall((4, 3), (4, 5))}, max_speed_m_s=speed).run(12)
+    assert np.max(drive.poses, axis=0)[0] == pytest.approx(4 - 0.22 - 0.3, abs=0.05)
+    assert drive.turned_rad < 0.05 and drive.event_kinds == ["BLOCKED"]
 
 
 def test_pose_error_does_not_close_a_door_that_the_lidar_sees_open():

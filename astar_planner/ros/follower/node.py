@@ -141,7 +141,8 @@ class FollowerNode(Node):
         self._report(*(halt or self._progress()))
 
     def _planner_is_silent(self) -> bool:
-        return time.monotonic() - self._heartbeat_s > self._settings.heartbeat_timeout_s
+        is_late = time.monotonic() - self._heartbeat_s > self._settings.heartbeat_timeout_s
+        return is_late and bool(self._settings.heartbeat_topic.strip())
 
     def _reason_to_halt(self, time_s: float) -> tuple[str, str] | None:
         if self._path_fault:

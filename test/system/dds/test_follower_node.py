@@ -134,7 +134,7 @@ def test_the_follower_heeds_a_speed_limit_and_the_surroundings_and_records_its_s
     rig.spin(1)
     straight = np.linspace((start.x, start.y, 0), (start.x + 3, start.y, 0), 61)
     rig.publisher(Path, "plan", LATCHED).publish(serialised_path(straight, "map", 0))
-    follower.expect("BLOCKED")
+    follower.expect("BLOCKED", within_s=30)
     assert max(map(forward_m_s, commands)) == pytest.approx(0.3)
     assert 0.4 < odometry[-1].pose.pose.position.x - start.x < 1.2 - 0.22
     rig.wait(
