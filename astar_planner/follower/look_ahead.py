@@ -16,7 +16,8 @@ _SWERVES_M = tuple(side * m for m in (0.12, 0.25, 0.45, 0.7, 1.0, 1.5, 2.4) for 
 _TO_THE_MIDDLE_M, _ROUND_A_BLOCK_M = 0.12, 0.45  # a longer way round is for the planner to find
 _SHARES_OF_SPEED = 1.0, 0.7, 0.4
 _CREEP_M_S = 0.1
-_STAND_OFF_M, _STAND_OFF_S, _PAST_M = 0.3, 1.5, 0.05
+_STAND_OFF_M, _STAND_OFF_S = 0.3, 1.5
+_PAST_M, _PAST_S = 0.05, 0.2  # a rollout finds a block only to within one of its steps
 _STRAY_M, _STRAY_AMONG_MOVERS_M = 0.06, 0.4
 _NEGLIGIBLE_S = 0.05
 # What a choice costs by itself. Changing it costs too, or noise would flip it from side to side.
@@ -54,7 +55,7 @@ class LookAhead:
         choices = self._choices(plain, is_risky, scene.blocked_at_m, may_swerve)
         # Short of a block, weaving would pass for a way to keep moving.
         past_m = -math.inf if is_risky or scene.blocked_at_m == math.inf else scene.blocked_at_m
-        past_m = min(past_m + _PAST_M, steering.length_m - tolerance_m)
+        past_m = min(past_m + _PAST_M + _PAST_S * top_m_s, steering.length_m - tolerance_m)
         last, best_s = self.choice, math.inf
         course = steering.course(0.0) if self._course is None else self._course
         s_per_m_aside = _S_PER_M_ASIDE
