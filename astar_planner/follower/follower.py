@@ -18,7 +18,7 @@ from astar_planner.follower.stall_detector import StallDetector
 from astar_planner.follower.status import FollowerStatus, StatusKeeper
 from astar_planner.follower.steering import Steering
 from astar_planner.follower.velocity import Velocity
-from astar_planner.geometry.pose import Pose
+from astar_planner.geometry.pose import Pose, checked_coordinates
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.surroundings import Surroundings
 
@@ -90,6 +90,7 @@ class Follower:
 
     def drive(self, robot: Pose, now_s: float, pose_stamp_s: float | None = None) -> Velocity:
         """The next command. `robot` is the pose as it was at `pose_stamp_s`, by default now."""
+        robot = Pose(*checked_coordinates("pose", robot))
         elapsed_s = _FIRST_PERIOD_S if self._now_s is None else now_s - self._now_s
         if elapsed_s == 0:
             return self.velocity

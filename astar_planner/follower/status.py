@@ -21,7 +21,7 @@ class FollowerStatus(Enum):
 
 _FOLLOWING = FollowerStatus.FOLLOWING, "Following the path."
 _CRAWL_M_S, _CRAWL_RAD_S = 0.01, 0.02
-_SAME_PLACE_M = 0.3
+_SAME_STOP_M, _SAME_STOP_S = 0.3, 30.0
 _SETTLES_S = 1.0  # a shorter pause or a shorter break in yielding is not news
 
 
@@ -66,11 +66,13 @@ class StatusKeeper:
         self._become(status, message, robot, now_s)
 
     def _become(self, status: FollowerStatus, message: str, robot: Pose, now_s: float) -> None:
-        last = self._events.recent[-1:]
-        is_told = any(
-            event.cause == message and robot.distance_to(event.place or robot) < _SAME_PLACE_M
-            for event in last
-        )
-        if message != self.message and status is not FollowerStatus.FOLLOWING and not is_told:
-            self._events.record(now_s, robot, status.name, message)
+        if message != self.message and status is not FollowerStatus.FOLLOWING:
+            is_told = any(  # as when it inches forward and stands again
+                event.cause == message
+                and abs(now_s - event.time_s) < _SAME_STOP_S
+                and robot.distance_to(event.place or robot) < _SAME_STOP_M
+                for event in self._events.recent[-1:]
+            )
+            if not is_told:
+                self._events.record(now_s, robot, status.name, message)
         self.status, self.message = status, message

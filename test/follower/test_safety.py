@@ -138,3 +138,8 @@ def test_nearness_agrees_with_shapely(rng):
 def test_a_malformed_path_is_refused(path):
     with pytest.raises(InputError, match="N x 3"):
         Follower().follow(path)
+
+
+def test_a_pose_that_is_not_finite_is_refused():
+    with pytest.raises(InputError, match="pose"):
+        Drive(STRAIGHT).follower.drive(Pose(math.nan, 0), 0.0)

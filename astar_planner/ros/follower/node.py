@@ -159,7 +159,7 @@ class FollowerNode(Node):
         pose = self._pose
         if (
             pose is None
-            or not all(map(math.isfinite, pose.pose))
+            or not all(abs(value) <= MAX_COORDINATE for value in pose.pose)
             or time_s - min(pose.stamp_s or time_s, pose.received_s) > self._settings.pose_timeout_s
         ):
             return "NO_POSE", "Halted: there is no recent pose. Check localisation and odometry."
