@@ -4,6 +4,7 @@ Its package has the same name as ours, so it runs in a process of its own: this 
 built copy that ASTAR_PLANNER_BASELINE names first on its path.
 """
 
+import dataclasses
 import os
 import pickle
 import subprocess
@@ -57,7 +58,8 @@ class _Served:
         from astar_planner.navigator import Navigator, NavigatorSettings
 
         def settings(kind):
-            return kind(**{s.name: parameters.get(s.name, s.default) for s in kind.specs()})
+            names = {field.name for field in dataclasses.fields(kind)}
+            return kind(**{name: value for name, value in parameters.items() if name in names})
 
         self.navigator = Navigator(settings(NavigatorSettings))
         self.follower = Follower(settings(FollowerSettings))
