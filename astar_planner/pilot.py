@@ -123,6 +123,7 @@ class Pilot:
         from several sensors go under their names in `scan_topics`."""
         if not (isinstance(time_s, Real) and math.isfinite(time_s)):
             raise InputError(f"The time must be a finite number of seconds, not {time_s!r}.")
+        time_s = float(time_s)
         navigator, follower, scans = self.navigator, self.follower, self._by_sensor(scan)
         navigator.on_pose(pose, time_s, time_s)
         for sensor, each in scans.items():

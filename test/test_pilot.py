@@ -21,7 +21,7 @@ def test_a_loop_of_the_users_own_reaches_the_goal(rate_hz):
     pilot.go_to((17, 16, 1.0))
     x, y, yaw = 13.0, 15.0, 2.0
     for step in range(20 * rate_hz):
-        time_s = step / rate_hz
+        time_s = np.float64(step / rate_hz)
         scan = Scan(
             [math.inf] * 720,
             angle_min=-2.36,

@@ -105,7 +105,8 @@ class InputMonitor:
                 return Decision(
                     State.BLIND,
                     f"The {sensor.stream.name} has no returns in the direction of travel, though "
-                    "the map has walls there. Check that the lidar spins and is uncovered, that "
+                    "there are walls there, by the map or by its own last scans. Check that the "
+                    "lidar spins and is uncovered, that "
                     "the pose is right, and that those walls still stand and are not glass.",
                 )
         return None

@@ -17,6 +17,7 @@ from astar_planner.geometry.pose import Pose, checked_coordinates
 MAX_BEAMS = 100_000
 _LONGEST_SWEEP_S = 1.0
 _FAR_M = 1e6
+_NO_BEAM = -1.0  # the range at a place in a deskewed scan that no beam fell on
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +119,7 @@ class Scan:
         if not self.time_increment:
             return self
         count, hit = len(self.ranges), self.returns(radius_m, outline)[0]
-        beams = np.flatnonzero(hit | self.is_silent)
+        beams = np.flatnonzero(hit | self.is_silent | (self.ranges == -math.inf))
         # The sensor's pose at the first beam, seen from its pose at the last.
         back = motion.apply(self.mount).inverse().apply(self.mount)
         earliness = 1 - beams / max(count - 1, 1)
@@ -131,9 +132,9 @@ class Scan:
         places = (steps % (math.tau / abs(self.angle_increment))).astype(np.intp)
         order = np.argsort(-lengths)
         order = order[places[order] < count]
-        ranges, angles = np.full(count, -math.inf), self.angles.copy()
+        ranges, angles = np.full(count, _NO_BEAM), self.angles.copy()
         lengths = np.abs(ends).clip(self.range_min, np.nextafter(self.range_max, 0))
-        ranges[places[order]] = np.where(hit[beams], lengths, math.inf)[order]
+        ranges[places[order]] = np.where(hit[beams], lengths, self.ranges[beams])[order]
         angles[places[order]] = np.angle(ends[order])
         return dataclasses.replace(
             self,

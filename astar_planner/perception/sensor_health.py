@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from astar_planner.common.arrays import Indices, Mask
+from astar_planner.common.arrays import Floats, Indices, Mask
 from astar_planner.geometry.pose import Pose, wrap_angle
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.sweep import Sweep, lone_returns
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _SURE_RANGE_SHARE, _SURE_RANGE_M, _SURE_SLANT = 0.8, 8.0, math.tan(math.radians(78))
 # A sector is dead if it is wide enough to hide a person, and misses this much wall.
 _DEAD_SECTOR_RAD, _MISSED_WALL_RAD = math.radians(20), math.radians(10)
+_VANISHED_M = 1.5  # of surface: wider than a person or a door, which may leave between two scans
 _DEAD_BESIDE_WALL_RAD = math.radians(45)
 _IN_THE_WAY_RAD = math.radians(20)
 _BLIND_SCANS, _RECOVERED_BEAMS = 3, 5
@@ -42,6 +44,7 @@ class SensorHealth:
         self._dead_for_scans = np.zeros(len(_DEGREES), int)
         self._found_dead_s = self._mount_yaw = 0.0
         self._farthest_m = 0.0
+        self._earlier: deque[Floats] = deque(maxlen=_BLIND_SCANS)  # the last scans' solid returns
         self._range_min_m: float | None = None
 
     def is_blind_towards(self, bearing: float) -> bool:
@@ -52,6 +55,7 @@ class SensorHealth:
     def shift(self, correction: Pose) -> None:
         """Localisation has jumped. That is no motion, and the walls may have been sought amiss."""
         self._dead_for_scans[:] = 0
+        self._earlier.clear()
         if self._first_sent:
             self._first_sent = self._first_sent[0], correction.apply(self._first_sent[1])
 
@@ -75,20 +79,43 @@ class SensorHealth:
         if scan.seen_clear is not None:  # it says for itself what it saw
             return Sweep(scan, robot, hit, points, on_walls, lone, np.zeros_like(hit), 0.0, False)
 
-        solid = hit & ~lone
-        self._farthest_m = scan.ranges.max(initial=self._farthest_m, where=solid)
-        shown_m = (
-            max(_SURE_RANGE_SHARE * self._farthest_m, _SURE_RANGE_M) if hit.any() else math.inf
-        )
-        reach_m = min(_SURE_RANGE_SHARE * scan.range_max, shown_m)
-        dead = _dead_beams(scan, robot.apply(scan.mount), solid, hit, walls, reach_m)
-        degrees = np.floor(np.degrees(scan.angles) + 180.5).astype(np.intp) % len(_DEGREES)
+        solid, degrees = hit & ~lone, _degree_of(scan.angles)
+        dead = self._dead_beams(scan, robot.apply(scan.mount), solid, hit, walls)
         self._remember_dead(scan, degrees[dead], degrees[solid])
+        self._earlier.append(points[solid[hit]])
         # A range_min that changes is only each sweep's nearest reading, as on a SICK picoScan.
         self._range_min_m = scan.range_min if self._range_min_m in (None, scan.range_min) else 0.0
         in_view, is_camera = self._learn_view(degrees[solid])
         silent = scan.is_silent & (in_view & (self._dead_for_scans == 0))[degrees]
         return Sweep(scan, robot, hit, points, on_walls, lone, silent, self._range_min_m, is_camera)
+
+    def _dead_beams(self, scan: Scan, sensor: Pose, solid: Mask, hit: Mask, walls: Walls) -> Mask:
+        """The beams of each empty sector that should have seen something: a mapped wall, or more
+        than can have left since the sensor last saw it."""
+        self._farthest_m = scan.ranges.max(initial=self._farthest_m, where=solid)
+        shown_m = max(_SURE_RANGE_SHARE * self._farthest_m, _SURE_RANGE_M)
+        reach_m = min(_SURE_RANGE_SHARE * scan.range_max, shown_m if hit.any() else math.inf)
+        step, dead = abs(scan.angle_increment), np.zeros_like(solid)
+        if not (sectors := _empty_sectors(scan, solid)):
+            return dead
+        earlier_m = self._earlier_ranges(sensor)[_degree_of(scan.angles)]
+        for beams in sectors:
+            missed = _missed_walls(scan, beams, sensor, walls, reach_m)
+            missed = (missed & ~hit[beams]) | (scan.ranges[beams] == -math.inf)
+            vanished = (earlier_m[beams] < reach_m) & ~hit[beams]
+            if earlier_m[beams][vanished].sum() * step >= _VANISHED_M:
+                missed |= vanished
+            if missed.sum() * step >= _MISSED_WALL_RAD:
+                dead[beams] = _within(missed, _DEAD_BESIDE_WALL_RAD / step) | (not hit.any())
+        return dead
+
+    def _earlier_ranges(self, sensor: Pose) -> Floats:
+        """By degree, how far off lies what the sensor saw a few scans ago."""
+        ranges_m = np.full(len(_DEGREES), math.inf)
+        if self._earlier:
+            x, y = sensor.inverse().apply_to_points(self._earlier[0]).T
+            ranges_m[_degree_of(np.arctan2(y, x))] = np.hypot(x, y)
+        return ranges_m
 
     def _remember_dead(self, scan: Scan, dead: Indices, returned: Indices) -> None:
         """A sector stays dead until it returns again, although no more walls may face it."""
@@ -116,34 +143,38 @@ class SensorHealth:
         ), False
 
 
-def _dead_beams(
-    scan: Scan, sensor: Pose, solid: Mask, hit: Mask, walls: Walls, reach_m: float
-) -> Mask:
-    """The beams of each wide sector that sees nothing, where the map shows walls to see."""
-    step = abs(scan.angle_increment)
-    if np.count_nonzero(~solid) * step < _DEAD_SECTOR_RAD:
-        return np.zeros_like(solid)
+def _degree_of(angles: Floats) -> Indices:
+    return np.floor(np.degrees(angles) + 180.5).astype(np.intp) % len(_DEGREES)
+
+
+def _empty_sectors(scan: Scan, solid: Mask) -> list[Indices]:
+    """The beams of each sector that sees nothing, and is wide enough to hide a person."""
+    fewest = _DEAD_SECTOR_RAD / abs(scan.angle_increment)
+    if np.count_nonzero(~solid) < fewest:
+        return []
     # Counted from behind the robot, so that no sector ahead is split between the scan's ends.
     order = np.argsort((scan.angles + scan.mount.yaw + math.pi) % math.tau)
     edges = np.flatnonzero(np.diff(np.concatenate([[True], solid[order], [True]])))
-    sectors = edges.reshape(-1, 2)
-    dead = np.zeros(len(solid), bool)
-    sees_nothing = not hit.any()
-    for first, end in sectors[(sectors[:, 1] - sectors[:, 0]) * step >= _DEAD_SECTOR_RAD].tolist():
-        beams = order[first:end]
-        expected_m = walls.ranges_from(sensor, scan.angles[beams], reach_m)
-        with np.errstate(invalid="ignore"):  # inf - inf, where no wall is in reach
-            is_square_on = np.abs(np.diff(expected_m, append=math.inf)) < np.maximum(
-                _SURE_SLANT * step * expected_m, walls.grid.resolution_m
-            )
-        missed = is_square_on & (expected_m > scan.range_min) & ~hit[beams]
-        if missed.sum() * step >= _MISSED_WALL_RAD:
-            missed_at = np.flatnonzero(missed)
-            places = np.arange(len(beams))
-            after = np.searchsorted(missed_at, places).clip(1, len(missed_at) - 1)
-            apart = np.minimum(abs(missed_at[after] - places), abs(missed_at[after - 1] - places))
-            dead[beams] = sees_nothing | (apart * step <= _DEAD_BESIDE_WALL_RAD)
-    return dead
+    return [order[first:end] for first, end in edges.reshape(-1, 2) if end - first >= fewest]
+
+
+def _missed_walls(scan: Scan, beams: Indices, sensor: Pose, walls: Walls, reach_m: float) -> Mask:
+    """Which of some neighbouring beams point at a mapped wall that should have returned them."""
+    step, expected_m = (
+        abs(scan.angle_increment),
+        walls.ranges_from(sensor, scan.angles[beams], reach_m),
+    )
+    with np.errstate(invalid="ignore"):  # inf - inf, where no wall is in reach
+        slants_m = np.abs(np.diff(expected_m, append=math.inf))
+    is_square_on = slants_m < np.maximum(_SURE_SLANT * step * expected_m, walls.grid.resolution_m)
+    return is_square_on & (expected_m > scan.range_min)
+
+
+def _within(mask: Mask, places: float) -> Mask:
+    """True wherever `mask` is true within this many places."""
+    counts, at = np.append(0, np.cumsum(mask)), np.arange(len(mask))
+    reach = round(places)
+    return counts[np.minimum(at + reach + 1, len(mask))] > counts[np.maximum(at - reach, 0)]
 
 
 def _changes_the_view(scan: Scan, motion: Pose, body: RobotSettings) -> bool:

@@ -230,3 +230,21 @@ def test_a_dead_sector_is_known_by_far_walls_that_the_lidar_has_shown_it_can_see
     drive = Drive(room(24, 24), (12, 12), lidar=lidar, people=[Person(14, 12)], **BRISK)
     assert drive.trip((17, 12)).ending == "GAVE_UP" and "BLIND" in drive.pilot.message
     assert not drive.robot.contacts
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"dead_sector": ahead(360), "no_return": 0}, {"dead_sector": ahead(90)}],
+    ids=["all", "ahead"],
+)
+def test_with_no_map_a_lidar_is_dead_where_walls_that_it_saw_vanish_at_once(fault):
+    lidar = Lidar(noise_m=0.01, dead_during=(1, math.inf), **fault)
+    drive = Drive(None, (1, 2), room(9, 4), lidar, [Person(5.5, 2)], **BRISK)
+    assert drive.trip((8, 2)).ending == "GAVE_UP" and "BLIND" in drive.pilot.message
+    assert not drive.robot.contacts
+
+
+def test_beams_that_say_nothing_are_no_open_floor():
+    lidar = Lidar(range_max_m=3.5, no_return=-math.inf, sweep_s=0.1)
+    trip = Drive(room(20, 20), (10, 10), lidar=lidar, **BRISK).trip((14, 10))
+    assert trip.statuses["BLIND"] > 50 and trip.driven_m < 0.1

@@ -21,7 +21,7 @@ POSE_ERROR_M, POSE_ERROR_RAD = 0.05, math.radians(2)
 FAULTS = ["dead sector", "frozen sweep", "silent lidar", "motors off", "frozen pose", "pose jump"]
 # Half of each rectangle's length and width.
 BODIES = [0.15, 0.22, 0.22, 0.3, (0.254, 0.216), (0.2, 0.15), (0.4, 0.25)]
-LONGEST_M, ENDLESS_S = 15.0, 1500
+LONGEST_M, ENDLESS_S = 10.0, 1500
 
 
 class Outcome(NamedTuple):
@@ -100,7 +100,7 @@ class Mission(ClosedLoop):
     def _draw_parameters(self):
         rng = self.rng
         parameters = {
-            "max_speed_m_s": 0.25 * 8 ** rng.random(),
+            "max_speed_m_s": rng.uniform(0.25, 2),
             "acceleration_m_s2": rng.uniform(0.5, 1.5),
             "max_turn_rad_s": rng.uniform(1, 2),
         }
