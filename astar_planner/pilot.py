@@ -99,21 +99,27 @@ class Pilot:
         self.navigator.on_map(_checked_grid(grid))
 
     def set_keepout(self, mask: Grid | None) -> None:
-        self.navigator.on_mask(Layer.KEEPOUT, mask and _checked_grid(mask))
+        self.navigator.on_mask(Layer.KEEPOUT, None if mask is None else _checked_grid(mask))
 
     def set_terrain(self, mask: Grid | None) -> None:
-        self.navigator.on_mask(Layer.TERRAIN, mask and _checked_grid(mask))
+        self.navigator.on_mask(Layer.TERRAIN, None if mask is None else _checked_grid(mask))
 
     def set_speed_mask(
         self, mask: Grid | None, base: float = 0.0, multiplier: float = 1.0, in_percent: bool = True
     ) -> None:
         """A cell of value v above 0 limits the speed to `base + multiplier * v`: in percent of
         `max_speed_m_s`, or else in metres a second."""
-        zones = SpeedMask(_checked_grid(mask), base, multiplier, in_percent) if mask else None
+        zones = (
+            None if mask is None else SpeedMask(_checked_grid(mask), base, multiplier, in_percent)
+        )
         self.navigator.on_mask(Layer.SPEED, zones)
 
     def limit_speed(self, m_s: float | None) -> None:
         """Everywhere, until None lifts it."""
+        if m_s is not None and not (isinstance(m_s, Real) and m_s > 0):
+            raise InputError(
+                f"A speed limit must be above 0, or None, not {m_s!r}. To stop, cancel."
+            )
         self.follower.limit_speed(m_s)
 
     def step(

@@ -44,6 +44,8 @@ class Planner:
     ) -> None:
         if not isinstance(grid, Grid | Costmap):
             raise InputError(f"A Planner needs a Grid, not {type(grid).__name__}: see load_map.")
+        if not isinstance(settings, Settings | None):
+            raise InputError(f"A Planner needs Settings, not {type(settings).__name__}.")
         self.costmap = grid if isinstance(grid, Costmap) else Costmap(grid, settings or Settings())
         settings = settings or self.costmap.settings
         self.costmap.check_suits(settings)

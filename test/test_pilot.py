@@ -56,6 +56,9 @@ def test_a_new_goal_never_shows_the_last_ones_arrival():
         (lambda: Pilot(None).step(math.nan, (0, 0, 0)), "finite number"),
         (lambda: Pilot(None).step(0, (0, 0, 0), [1.0, 2.0]), "must be a Scan"),
         (lambda: Pilot(None).step(0, (0, 0, 0), {"rear": Scan([1], 0, 1)}), "no sensor 'rear'"),
+        (lambda: Pilot(None).limit_speed(0), "To stop, cancel"),
+        (lambda: Pilot(None).set_keepout(np.zeros((2, 2))), "must be a Grid"),
+        (lambda: Scan([1], 0, 1, range_max=None), "range_max must be a number"),
         (lambda: Pilot(None).set_map(room(2, 2)), "no map"),
     ],
 )
@@ -73,6 +76,12 @@ def test_a_malformed_job_ends_at_once(poses):
     pilot = Pilot(room(4, 4))
     pilot.follow_waypoints(poses)
     assert pilot.status.name == "BAD_GOAL" and not pilot.is_busy
+
+
+def test_a_pose_with_no_yaw_is_refused():
+    pilot = Pilot(room(4, 4), scan_topics="")
+    pilot.go_to((3, 3))
+    assert not any(pilot.step(1.0, (1, 1))) and pilot.status.name == "BAD_POSE"
 
 
 def test_poses_are_passed_through_in_order_without_stopping():

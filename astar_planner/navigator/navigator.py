@@ -98,7 +98,9 @@ class Navigator:
     def on_pose(self, pose: Sequence[float], stamp_s: float, received_s: float) -> None:
         """A stamp of 0, here and in a scan, means now."""
         try:
-            self.world.add_pose(Pose(*checked_coordinates("pose", pose)), stamp_s, received_s)
+            if len(numbers := checked_coordinates("pose", pose)) < 3:
+                raise InputError("The pose has no yaw.")
+            self.world.add_pose(Pose(*numbers), stamp_s, received_s)
         except InputError as error:
             self.on_bad_pose(State.BAD_POSE, f"{error} Check localisation.")
 

@@ -6,6 +6,7 @@ import dataclasses
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from astar_planner.geometry.pose import Pose, checked_coordinates
 MAX_BEAMS = 100_000
 _LONGEST_SWEEP_S = 1.0
 _FAR_M = 1e6
+_NUMBERS = "angle_min", "angle_increment", "range_min", "range_max", "stamp_s", "time_increment"
 _NO_BEAM = -1.0  # the range at a place in a deskewed scan that no beam fell on
 
 
@@ -50,6 +52,10 @@ class Scan:
         except (TypeError, ValueError) as error:
             raise InputError(f"A scan's ranges must be numbers: {error}") from None
         object.__setattr__(self, "ranges", ranges)
+        for name in _NUMBERS:
+            if not isinstance(value := getattr(self, name), Real):
+                raise InputError(f"A scan's {name} must be a number, not {value!r}.")
+            object.__setattr__(self, name, float(value))
         if ranges.ndim != 1 or not 0 < len(ranges) <= MAX_BEAMS:
             raise InputError(f"A scan needs 1 to {MAX_BEAMS:,} ranges, not {ranges.size:,}.")
         if not (abs(self.angle_min) < 100 and 1e-6 < abs(self.angle_increment) < 7):
