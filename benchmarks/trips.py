@@ -37,8 +37,11 @@ class PurePursuit(Pilot):
             ahead = min(np.searchsorted(along_m, 0.8) + 1, len(path) - 1)
             x, y, _ = pose.inverse().apply(Pose(*path[ahead]))
             speed = min(settings.max_speed_m_s, settings.speed_to_stop_within(along_m[-1], 0.4))
-            turn = np.clip(2 * y / (x * x + y * y) * speed, -1, 1) * settings.max_turn_rad_s
-            wanted = Velocity(speed, turn) if x > 0 else Velocity(0, math.copysign(1, y))
+            curvature = 2 * y / (x * x + y * y)
+            speed = min(speed, settings.max_turn_rad_s / max(abs(curvature), 1e-9))
+            wanted = Velocity(speed, speed * curvature)
+            if x < abs(y):  # it turns to face the way first
+                wanted = Velocity(0, math.copysign(settings.max_turn_rad_s, y))
         self._velocity = self._velocity.towards(
             wanted,
             settings.acceleration_m_s2 * PERIOD_S,
