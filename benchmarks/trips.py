@@ -47,6 +47,7 @@ class PurePursuit(Pilot):
             settings.acceleration_m_s2 * PERIOD_S,
             settings.turn_acceleration_rad_s2 * PERIOD_S,
         )
+        self.follower.follow(self.path[:0])  # so that our own has no say in the status
         self.follower.halt()
         return self._velocity
 
