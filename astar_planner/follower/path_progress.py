@@ -18,7 +18,7 @@ from astar_planner.geometry.pose import MAX_COORDINATE, Pose, step_lengths, wrap
 _AIMED_AT, _PUT_UP_WITH = 0.3, 0.75
 _END_M, _END_RAD = 0.01, 0.0125
 _SHUNT_M, _SHUNTS_WITHIN_M = 0.4, 0.15
-_LONGEST_LINK_M = 1.5
+_LONGEST_LINK_M, _LAST_LINK_M = 1.5, 0.2
 _VERDICT_S = 1.2
 
 
@@ -109,5 +109,7 @@ class PathProgress:
         if len(link) == 0:
             return True
         is_straight = bool((link[:, 2] == link[0, 2]).all())
-        is_short = math.dist(link[0, :2], link[-1, :2]) < _LONGEST_LINK_M
-        return is_straight and is_short and len(link) < len(path) - 1
+        # A long straight line to the same goal may well be another way there.
+        longest_m = _LONGEST_LINK_M if len(link) < len(path) - 1 else _LAST_LINK_M
+        joins_at = path[len(link) :][:1, :2]
+        return is_straight and bool((np.hypot(*(joins_at - link[0, :2]).T) < longest_m).any())

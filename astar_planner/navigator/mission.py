@@ -207,7 +207,10 @@ class Mission:
             self._diagnose_at_s = moment.now_s + wait_s * (5 if self._blockage.is_lasting else 1)
             if self._blockage is Blockage.SCAN and keeper.failed_leg[1] is keeper.goals[0]:
                 obstacles, goal = self._costmap.obstacles, keeper.goals[0]
-                self._giving_way.consider(planner, robot, obstacles.marks["point"], moment.now_s)
+                if failure.status is Status.NO_PATH:  # someone on the goal needs no room to pass
+                    self._giving_way.consider(
+                        planner, robot, obstacles.marks["point"], moment.now_s
+                    )
                 self._lookout.consider(planner, obstacles, robot, goal, moment.now_s)
                 if looking := self._lookout.decision(planner, robot):
                     return looking
