@@ -15,7 +15,7 @@ MISSING += [name for name in ("ros2", "colcon") if not shutil.which(name)]
 
 class Unavailable(pytest.Module):
     def collect(self):
-        pytest.skip(f"Source a full ROS 2 to run test/full_ros. Missing: {', '.join(MISSING)}.")
+        pytest.skip(f"Source a full ROS 2 to run these. Missing: {', '.join(MISSING)}.")
 
 
 def pytest_pycollect_makemodule(module_path, parent):
