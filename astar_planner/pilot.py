@@ -149,7 +149,9 @@ class Pilot:
         robot = navigator.world.robot
         command = follower.drive(robot, time_s) if robot else Velocity()
         report = ControllerReport.of_follower(follower.status.name, follower.message)
-        navigator.on_controller(report._replace(is_moving=any(command)))
+        navigator.on_controller(
+            report._replace(is_moving=any(command), speed_limit_m_s=follower.speed_limit_m_s)
+        )
 
         # The goal's tree grows between scans, if there is any time between them.
         if self._had_scan or not scans:

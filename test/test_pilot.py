@@ -156,6 +156,14 @@ def test_the_planner_goes_round_a_slow_zone_if_that_saves_time(percent, goes_rou
     assert (np.abs(drive.tick().poses[:, 1] - 3).max() > 1) == goes_round
 
 
+def test_a_speed_limit_slows_the_robot_and_counts_in_the_time_left():
+    drive = Drive(room(8, 4), (1, 2), **BRISK)
+    drive.pilot.limit_speed(0.3)
+    assert drive.trip((7, 2), within_s=2).track[:, 3].max() == pytest.approx(0.3)
+    progress = drive.pilot.progress
+    assert progress.time_left_s == pytest.approx(progress.distance_left_m / 0.3)
+
+
 def test_with_no_map_the_robot_goes_far_round_what_it_senses_in_a_costmap_of_one_size():
     truth, shapes = room(50, 6, (8, 0, 8.3, 4), (40, 2, 40.3, 6)), set()
     drive = Drive(None, (2, 2), truth, max_speed_m_s=1.5, acceleration_m_s2=1.5)

@@ -45,7 +45,7 @@ class Follower:
         self._status = StatusKeeper(self.events)
         self._look_ahead, self._chosen_s = LookAhead(), -math.inf
         self._steering: Steering | None = None
-        self._limit_m_s = math.inf
+        self.speed_limit_m_s = math.inf
         self._now_s: float | None = None
 
     @property
@@ -86,7 +86,7 @@ class Follower:
 
     def limit_speed(self, m_s: float | None) -> None:
         """A top speed below `max_speed_m_s`, or None to lift it."""
-        self._limit_m_s = m_s if m_s and m_s > 0 else math.inf
+        self.speed_limit_m_s = m_s if m_s and m_s > 0 else math.inf
 
     def drive(self, robot: Pose, now_s: float, pose_stamp_s: float | None = None) -> Velocity:
         """The next command. `robot` is the pose as it was at `pose_stamp_s`, by default now."""
@@ -177,4 +177,6 @@ class Follower:
         room_m = max(sight_m - settings.enclosing_radius_m - _SPARE_M, _SPARE_M)
         reaction_s = self.estimator.response_s + _SCAN_PERIOD_S
         top_m_s = min(settings.max_speed_m_s, settings.speed_to_stop_within(room_m, reaction_s))
-        return min(self._limit_m_s, top_m_s * min(2 - 2 * silent_s / settings.scan_timeout_s, 1))
+        return min(
+            self.speed_limit_m_s, top_m_s * min(2 - 2 * silent_s / settings.scan_timeout_s, 1)
+        )

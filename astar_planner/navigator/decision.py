@@ -91,6 +91,7 @@ class ControllerReport(NamedTuple):
     ends_goal: bool = False
     # Whether it has sent commands that may yet move the robot. The pose shows those only later.
     is_moving: bool = False
+    speed_limit_m_s: float = math.inf
 
     @classmethod
     def of_follower(cls, status: str, message: str) -> ControllerReport:

@@ -96,6 +96,7 @@ class GoalSupervisor:
             left_m = self._left_m(decision)
             time_s = left_m / self._costmap.settings.max_speed_m_s
             time_s += self._costmap.time_lost_s(decision.poses)
+            time_s = max(time_s, left_m / self.controller.speed_limit_m_s)
         return dataclasses.replace(
             progress, goal=goals[-1], waypoint=waypoint, distance_left_m=left_m, time_left_s=time_s
         )

@@ -141,7 +141,10 @@ class Mission:
         failed = Status.NO_PATH if is_on_map else Status.OFF_MAP
         if hope.is_stop:
             status = failed if hope.status is Status.NO_PATH else hope.status
-            return Decision(status, f"{where}. {hope.message}", is_lasting=hope.is_lasting)
+            # The search was given the nearest place to the goal that it could reach.
+            stand_in = reasons.place(self._within_reach(goal))
+            cause = hope.message.replace(stand_in, reasons.place(goal))
+            return Decision(status, f"{where}. {cause}", is_lasting=hope.is_lasting)
 
         # Stopping short matters: cells under the robot become floor, so it could creep on blind.
         planner = self._planners.usual

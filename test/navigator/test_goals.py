@@ -48,6 +48,10 @@ def test_a_failed_goal_replaces_the_old_path_with_a_named_stop(goal, status):
     assert bench.go(3, 3).status is Status.OK
 
 
+def test_a_goal_beyond_a_walled_map_is_the_only_place_that_the_reason_names():
+    assert "to (50.00, 3.00) is wide enough" in Bench(room(8, 4), (1, 1)).go(50, 3).message
+
+
 def test_a_cancel_stops_the_robot_for_good():
     bench = Bench(two_rooms(), (1, 1))
     bench.go(7, 3)

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from astar_planner.common.event_log import Event
 from astar_planner.search import reasons
 
-_ORDINARY = ("ARRIVED", "CANCELLED", "PLANNING", "YIELDING")
+_ORDINARY = ("ARRIVED", "CANCELLED", "PLANNING", "WAITING", "YIELDING")
 
 
 class EventOutput:

@@ -27,6 +27,11 @@ def seconds(stamp: Time) -> float:
     return stamp.sec + 1e-9 * stamp.nanosec
 
 
+def goal_id_of(header: Header) -> str:
+    """A goal from a topic is named by its stamp."""
+    return f"{header.stamp.sec}.{header.stamp.nanosec:09d}"
+
+
 def rotation_from(quaternion: Quaternion) -> Floats:
     """A 3 x 3 matrix. The quaternion need not be normalised, and all zeros means no rotation."""
     x, y, z, w = quaternion.x, quaternion.y, quaternion.z, quaternion.w

@@ -4,7 +4,7 @@ change."""
 from __future__ import annotations
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.duration import Duration
@@ -14,21 +14,24 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
+from astar_planner.common.event_log import EventLog
 from astar_planner.errors import InputError
 from astar_planner.fleet import Coordinator, Order, RobotState
 from astar_planner.geometry.pose import Pose
+from astar_planner.ros.common.events import EventOutput, log_line
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.map_input import MapInput
 from astar_planner.ros.common.pose_source import PoseSource
-from astar_planner.ros.common.timing import Every
+from astar_planner.ros.common.timing import Every, now_s
 from astar_planner.ros.common.topics import LATCHED, Subscriptions, subscribe
-from astar_planner.ros.convert.messages import pose_message, status_message
+from astar_planner.ros.convert.messages import goal_id_of, pose_message, status_message
 from astar_planner.ros.convert.path_bytes import serialised_path
 from astar_planner.ros.fleet.settings import FleetNodeSettings
 from astar_planner.ros.planner.follower_link import FollowerReports
 
 _ALL_IS_WELL = [RobotState[name] for name in ("IDLE", "DRIVING", "WAITING", "YIELDING", "ARRIVED")]
-_PATH_EVERY_S, _HEARTBEAT_EVERY_S = 1.0, 0.3
+_NO_STOP = RobotState.IDLE, RobotState.DRIVING, RobotState.NOT_READY
+_PATH_EVERY_S, _HEARTBEAT_EVERY_S, _DIAGNOSTICS_EVERY_S = 1.0, 0.3, 1.0
 
 
 class FleetRobot:
@@ -58,14 +61,18 @@ class FleetRobot:
         node.create_service(Trigger, f"{name}/astar_planner/cancel", self._cancel)
         self._path_rate, self._heartbeat = Every(_PATH_EVERY_S), Every(_HEARTBEAT_EVERY_S)
         self._last: Order | None = None
-        self._pose_fault = self._goal_fault = ""
+        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 1)
+        self._diagnostics_rate = Every(_DIAGNOSTICS_EVERY_S)
+        self._events, self._event_output = EventLog(), EventOutput(node)
+        self._pose: Pose | None = None
+        self._goal_id = self._pose_fault = self._goal_fault = ""
         self._scan_faults: dict[str, str] = {}
 
     def poll(self) -> None:
         try:
             for pose, stamp_s, received_s in self._poses.take(self._maps.frame)[-1:]:
                 self._coordinator.on_pose(self.name, pose, min(stamp_s or received_s, received_s))
-                self._pose_fault = ""
+                self._pose, self._pose_fault = pose, ""
         except InputError as error:
             self._pose_fault = str(error)
         while self._scans:
@@ -100,11 +107,18 @@ class FleetRobot:
         message = " ".join(filter(None, parts))
         is_well = order.state in _ALL_IS_WELL and not (any(faults) or trouble)
         level = DiagnosticStatus.OK if is_well else DiagnosticStatus.WARN
-        self._status.publish(status_message(self.name, level, message, status=order.state.name))
-        if is_news and is_well:
-            self._node.get_logger().info(f"{self.name}: {order.state.name}: {message}")
+        values = {"status": order.state.name, "goal id": self._goal_id}
+        status = status_message(self.name, level, message, **values)
+        self._status.publish(status)
+        if is_news and order.state in _NO_STOP:
+            log_line(self._node, f"{self.name}: {order.state.name}: {message}", not is_well)
         elif is_news:
-            self._node.get_logger().warning(f"{self.name}: {order.state.name}: {message}")
+            cause = f"{self.name}: {message}"
+            self._events.record(now_s(self._node), self._pose, order.state.name, cause)
+            self._event_output.log(self._events.recent)
+        if self._diagnostics_rate.is_due():
+            status.values += self._event_output.values
+            self._diagnostics.publish(DiagnosticArray(header=self._header(), status=[status]))
 
     def _show_way_ahead(self) -> None:
         if self._way_ahead.get_subscription_count():
@@ -127,6 +141,7 @@ class FleetRobot:
         return Header(stamp=stamp.to_msg(), frame_id=self._maps.frame)
 
     def _on_goal(self, message: PoseStamped) -> None:
+        self._goal_id = goal_id_of(message.header)
         try:
             self._coordinator.on_goal(self.name, self._frames.pose_in(self._maps.frame, message))
             self._goal_fault = ""

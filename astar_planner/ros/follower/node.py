@@ -179,7 +179,8 @@ class FollowerNode(Node):
         if not self._housekeeping.is_due(is_news):
             return
         self._output.match_listener()
-        status = status_message(self.get_fully_qualified_name(), level, message, status=name)
+        values = {"status": name, "speed limit (m/s)": self._follower.speed_limit_m_s}
+        status = status_message(self.get_fully_qualified_name(), level, message, **values)
         self._status.publish(status)
         status.values += self._events.values
         header = Header(stamp=self.get_clock().now().to_msg())

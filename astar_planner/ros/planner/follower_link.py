@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import time
 
@@ -29,8 +30,12 @@ class FollowerReports:
         return report if time.monotonic() - heard_s < _REPORT_LASTS_S else ControllerReport()
 
     def _on_status(self, status: DiagnosticStatus) -> None:
-        name = next((pair.value for pair in status.values if pair.key == "status"), "IDLE")
-        self._heard = ControllerReport.of_follower(name, status.message), time.monotonic()
+        values = {pair.key: pair.value for pair in status.values}
+        report = ControllerReport.of_follower(values.get("status", "IDLE"), status.message)
+        with contextlib.suppress(KeyError, ValueError):
+            if (limit_m_s := float(values["speed limit (m/s)"])) > 0:
+                report = report._replace(speed_limit_m_s=limit_m_s)
+        self._heard = report, time.monotonic()
 
 
 class FollowerLink(FollowerReports):

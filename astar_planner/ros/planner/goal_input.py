@@ -8,11 +8,11 @@ from functools import partial
 
 from geometry_msgs.msg import PoseArray, PoseStamped
 from rclpy.node import Node
-from std_msgs.msg import Header
 
 from astar_planner.navigator import Job, Navigator, State
 from astar_planner.ros.common.frames import UnknownFrameError
 from astar_planner.ros.common.topics import subscribe
+from astar_planner.ros.convert.messages import goal_id_of
 from astar_planner.ros.planner.inputs import Inputs
 from astar_planner.ros.planner.settings import PlainNodeSettings
 from astar_planner.ros.planner.worker import Worker
@@ -42,14 +42,10 @@ class GoalInput:
         )
 
     def _on_pose(self, message: PoseStamped) -> None:
-        job = Job((), name=_stamp_text(message.header))
+        job = Job((), name=goal_id_of(message.header))
         self._worker.post(partial(self.start, job, [message]), interrupts=True)
 
     def _on_poses(self, stops_at_each: bool, message: PoseArray) -> None:
-        job = Job((), stops_at_each, waits_for_map=False, name=_stamp_text(message.header))
+        job = Job((), stops_at_each, waits_for_map=False, name=goal_id_of(message.header))
         poses = [PoseStamped(header=message.header, pose=pose) for pose in message.poses]
         self._worker.post(partial(self.start, job, poses), interrupts=True)
-
-
-def _stamp_text(header: Header) -> str:
-    return f"{header.stamp.sec}.{header.stamp.nanosec:09d}"

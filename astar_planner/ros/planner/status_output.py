@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from astar_planner.navigator import Decision, Progress, Snapshot, State
+from astar_planner.navigator import Decision, Job, Progress, Snapshot, State
 from astar_planner.ros.common.events import EventOutput, log_line
 from astar_planner.ros.common.timing import Every
 from astar_planner.ros.common.topics import LATCHED
@@ -20,6 +20,7 @@ _ALL_IS_WELL = (
     *(State.IDLE, State.PLANNING, State.YIELDING, State.ARRIVED),
 )
 _HEARTBEAT_EVERY_S, _DIAGNOSTICS_EVERY_S = 0.5, 1.0
+_NO_JOB = Progress(Job([]), job_number=0)
 
 
 class StatusOutput:
@@ -66,8 +67,7 @@ def _level(decision: Decision) -> bytes:
 
 def _values(snapshot: Snapshot) -> dict[str, object]:
     values: dict[str, object] = {"status": snapshot.decision.status.name}
-    if snapshot.progress:
-        values |= _goal_values(snapshot.progress)
+    values |= _goal_values(snapshot.progress or _NO_JOB)
     for name, age_s in snapshot.ages_s.items():
         values[f"age of {name} (s)"] = "never" if age_s is None else f"{age_s:.2f}"
     searches = snapshot.searches

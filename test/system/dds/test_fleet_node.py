@@ -13,6 +13,7 @@ from scenes import room
 pytest.importorskip("rclpy")
 
 from dds import poses_of
+from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Odometry, Path
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import LaserScan
@@ -152,6 +153,9 @@ def test_four_robots_cross_a_corridor_with_one_delayed_and_never_touch(rig, tmp_
         robots.freeze(late, False)
     for name in TRIPS:
         states[name].expect("ARRIVED", within_s=120)
+    diagnostics = rig.record(DiagnosticArray, "/diagnostics", 10)
+    rig.wait(lambda: any(" ARRIVED: a: " in str(each) for each in diagnostics), "a's last stop")
+    assert states["a"].values["goal id"] == "0.000000000"  # the rig leaves its goals unstamped
 
     collisions, driven_m = robots.collisions_and_metres()
     assert collisions == 0 and driven_m > 11
