@@ -62,7 +62,9 @@ def resident_mb():
 def test_memory_stays_flat_over_100000_updates(rng):
     """Map patches under a moving robot, with a scan and a new goal now and then."""
     navigator = Navigator(
-        NavigatorSettings(robot_radius_m=0.1, inflation_radius_m=0.2, scan_timeout_s=10)
+        NavigatorSettings(
+            robot_radius_m=0.1, inflation_radius_m=0.2, scan_timeout_s=10, give_up_after_s=86400
+        )
     )
     navigator.on_map(room(4, 3))
     for update in range(105_000):
@@ -77,5 +79,5 @@ def test_memory_stays_flat_over_100000_updates(rng):
         if update % 5 == 0:
             navigator.on_pose((0.5, 1.5 + math.sin(time_s / 5), 0), time_s, time_s)
             navigator.step(time_s)
-    assert navigator.searches.by_method["D* Lite"] > 100
+    assert navigator.planners.tree_repairs > 100
     assert resident_mb() - settled_mb < 2
