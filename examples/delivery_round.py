@@ -25,6 +25,12 @@ def pose_at(stop: str) -> Pose:
 
 
 def main() -> int:
+    try:
+        stops = PoseArray(
+            poses=[pose_at(stop) for stop in remove_ros_args()[1:] or WAREHOUSE_STOPS]
+        )
+    except ValueError:
+        sys.exit("Give each stop as x,y,yaw in metres and radians, such as 4.6,1.2,0.")
     rclpy.init()
     node = rclpy.create_node("delivery_round")
     statuses: list[DiagnosticStatus] = []
@@ -34,7 +40,6 @@ def main() -> int:
     while not (statuses and sender.get_subscription_count()):
         rclpy.spin_once(node, timeout_sec=0.1)
 
-    stops = PoseArray(poses=[pose_at(stop) for stop in remove_ros_args()[1:] or WAREHOUSE_STOPS])
     stamp = stops.header.stamp = node.get_clock().now().to_msg()
     sender.publish(stops)
 
