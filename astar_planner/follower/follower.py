@@ -116,7 +116,10 @@ class Follower:
         is_obeyed = self._rolling == self.velocity
         self.estimator.advance(self._rolling, elapsed_s, now_s)
         self.estimator.observe(robot, stamp_s, is_obeyed)
+        was_stalled = self._stall.is_stalled
         self._stall.watch(robot, stamp_s, self.estimator, is_obeyed)
+        if was_stalled and not self._stall.is_stalled:
+            self.estimator.unlearn()  # what it learned while the pose or the motors failed is wrong
         self.monitor.update(settings, self.estimator, self._scenes.reach_m, now_s)
 
     def _command(self, period_s: float, now_s: float) -> None:

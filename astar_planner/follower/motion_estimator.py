@@ -31,15 +31,11 @@ class MotionEstimator:
     """Call `advance` and then `observe` before each command."""
 
     def __init__(self) -> None:
-        self.delay_s, self.lag_s = _FIRST_GUESS_S
+        self.unlearn()
         self.noise_m = self.noise_rad = 0.0  # the standard deviation of the pose's jitter
         # Dead reckoning from the commands alone, which no fault of localisation can disturb.
         self.odometry = Pose(0.0, 0.0)
         self._history = CommandHistory()
-        self._evidence = _WEIGHT_OF_GUESS * np.abs(_MODELS - _FIRST_GUESS_S).sum(axis=1)
-        # The recent motion by each model, and as observed. Then the sums that fit one to the other.
-        self._modelled, self._observed = np.zeros((len(_MODELS), 3)), np.zeros(3)
-        self._products, self._squares = np.full((2, len(_MODELS), 3), _WEIGHT_OF_FULL_GRIP)
         self._now_s = self._stamp_s = -math.inf
         self._measured = self._smoothed = self._surprise = Pose(0.0, 0.0)
 
@@ -59,6 +55,14 @@ class MotionEstimator:
 
     def odometry_at(self, time_s: float) -> Pose:
         return self.odometry.apply(self._motion(time_s, self._now_s).inverse())
+
+    def unlearn(self) -> None:
+        """Go back to the cautious first guess."""
+        self.delay_s, self.lag_s = _FIRST_GUESS_S
+        self._evidence = _WEIGHT_OF_GUESS * np.abs(_MODELS - _FIRST_GUESS_S).sum(axis=1)
+        # The recent motion by each model, and as observed. Then the sums that fit one to the other.
+        self._modelled, self._observed = np.zeros((len(_MODELS), 3)), np.zeros(3)
+        self._products, self._squares = np.full((2, len(_MODELS), 3), _WEIGHT_OF_FULL_GRIP)
 
     def advance(self, velocity: Velocity, elapsed_s: float, now_s: float) -> None:
         """`velocity` has been asked of the base for the last `elapsed_s`."""

@@ -34,6 +34,16 @@ def test_slipping_wheels_do_not_pass_for_a_quick_answer_to_braking():
     assert min(guesses_s) >= 0.3 and 13.95 < drive.robot.pose.x < 14.02
 
 
+def test_a_frozen_pose_leaves_no_false_idea_of_the_delay_behind():
+    drive = Drive(line((2, 4), (14, 4)), motors={"delay_s": 0.3}, max_speed_m_s=1).run(3)
+    drive.localise = lambda _, frozen=drive.robot.pose: frozen
+    drive.run(3)
+    drive.localise = lambda pose: pose
+    assert drive.follower.is_stuck
+    drive.run(30, lambda: not drive.follower.is_stuck)
+    assert drive.follower.estimator.response_s == pytest.approx(0.4)
+
+
 def test_it_slows_before_a_bend_and_keeps_to_the_line():
     drive = Drive(line((2, 2), (8, 2), (8, 6)), motors={"delay_s": 0.3}, max_speed_m_s=1.5).finish()
     (x, y, yaws), speeds = np.array(drive.poses).T, np.array(drive.velocities)[:, 0]
