@@ -85,10 +85,20 @@ class PoseHistory:
         first = self._index_a_moment_ago()
         expected = self._along(first, -1, stamp_s)
         drift_s2 = abs((stamp_s - self._stamps[-1]) * (stamp_s - self._stamps[first])) / 2
-        if (
-            expected.distance_to(pose) > _JUMP_M + _ACCELERATION_M_S2 * drift_s2
-            or abs(wrap_angle(pose.yaw - expected.yaw))
-            > _JUMP_RAD + _TURN_ACCELERATION_RAD_S2 * drift_s2
-        ):
-            return pose.apply(expected.inverse())
-        return None
+
+        def is_far(other: Pose) -> bool:
+            return (
+                expected.distance_to(other) > _JUMP_M + _ACCELERATION_M_S2 * drift_s2
+                or abs(wrap_angle(other.yaw - expected.yaw))
+                > _JUMP_RAD + _TURN_ACCELERATION_RAD_S2 * drift_s2
+            )
+
+        if not is_far(pose):
+            return None
+        if is_far(self._poses[-1]):
+            # That velocity came from an unnoticed jump. Corrections would preserve it for ever.
+            while len(self._poses) > 1:
+                self._poses.popleft()
+                self._stamps.popleft()
+            return None
+        return pose.apply(expected.inverse())
