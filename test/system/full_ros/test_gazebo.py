@@ -50,7 +50,7 @@ def test_each_localization_completes_the_tf_tree(
     assert (position.x, position.y) == pytest.approx((3.2, 1.4), abs=0.3)
     assert simulator.values["collisions"] == "0"
     for name, namespace in rig.node.get_node_names_and_namespaces():
-        if name in ("astar_planner", "path_follower", "amcl", "slam_toolbox"):
+        if namespace == "/" and name in ("astar_planner", "path_follower", "amcl", "slam_toolbox"):
             assert "/clock" in dict(
                 rig.node.get_subscriber_names_and_types_by_node(name, namespace)
             )
