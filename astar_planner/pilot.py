@@ -10,12 +10,13 @@ from typing import Any, TypeVar
 
 from astar_planner.common.arrays import Floats
 from astar_planner.common.event_log import Event
+from astar_planner.common.times import checked_time
 from astar_planner.common.tunable import Tunable
 from astar_planner.costmap.layered import Layer
 from astar_planner.costmap.speed_zones import SpeedMask
 from astar_planner.errors import InputError
 from astar_planner.follower import Follower, FollowerSettings, Velocity
-from astar_planner.maps import Grid
+from astar_planner.maps.grid import Grid, checked_grid
 from astar_planner.navigator import Job, Navigator, NavigatorSettings, Phase, Progress, State
 from astar_planner.navigator.decision import ControllerReport
 from astar_planner.perception.scan import Scan
@@ -42,7 +43,7 @@ class Pilot:
         self._path_id, self._had_scan = 0, False
         self._decided_s = self._path_sent_s = -math.inf
         if grid is not None:
-            settings.check_for(_checked_grid(grid).resolution_m)
+            settings.check_for(checked_grid(grid).resolution_m)
             self.set_map(grid)
 
     @property
@@ -96,13 +97,13 @@ class Pilot:
     def set_map(self, grid: Grid) -> None:
         if not self.navigator.settings.use_map:
             raise InputError("This Pilot was made to drive with no map. Make another for this one.")
-        self.navigator.on_map(_checked_grid(grid))
+        self.navigator.on_map(checked_grid(grid))
 
     def set_keepout(self, mask: Grid | None) -> None:
-        self.navigator.on_mask(Layer.KEEPOUT, None if mask is None else _checked_grid(mask))
+        self.navigator.on_mask(Layer.KEEPOUT, None if mask is None else checked_grid(mask))
 
     def set_terrain(self, mask: Grid | None) -> None:
-        self.navigator.on_mask(Layer.TERRAIN, None if mask is None else _checked_grid(mask))
+        self.navigator.on_mask(Layer.TERRAIN, None if mask is None else checked_grid(mask))
 
     def set_speed_mask(
         self, mask: Grid | None, base: float = 0.0, multiplier: float = 1.0, in_percent: bool = True
@@ -110,7 +111,7 @@ class Pilot:
         """A cell of value v above 0 limits the speed to `base + multiplier * v`: in percent of
         `max_speed_m_s`, or else in metres a second."""
         zones = (
-            None if mask is None else SpeedMask(_checked_grid(mask), base, multiplier, in_percent)
+            None if mask is None else SpeedMask(checked_grid(mask), base, multiplier, in_percent)
         )
         self.navigator.on_mask(Layer.SPEED, zones)
 
@@ -127,9 +128,7 @@ class Pilot:
     ) -> Velocity:
         """The command for a robot at `pose`. Give each scan once, and None between sweeps. Scans
         from several sensors go under their names in `scan_topics`."""
-        if not (isinstance(time_s, Real) and math.isfinite(time_s)):
-            raise InputError(f"The time must be a finite number of seconds, not {time_s!r}.")
-        time_s = float(time_s)
+        time_s = float(checked_time(time_s, "The time"))
         navigator, follower, scans = self.navigator, self.follower, self._by_sensor(scan)
         navigator.on_pose(pose, time_s, time_s)
         for sensor, each in scans.items():
@@ -199,11 +198,3 @@ def _check_names(parameters: Mapping[str, Any]) -> None:
         if name not in known:
             nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
             raise InputError(f"A Pilot has no parameter {name!r}. Did you mean {nearest}?")
-
-
-def _checked_grid(grid: Grid) -> Grid:
-    if not isinstance(grid, Grid):
-        raise InputError(
-            f"A map or a mask must be a Grid, not {type(grid).__name__}: see load_map."
-        )
-    return grid

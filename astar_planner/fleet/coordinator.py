@@ -10,13 +10,13 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import count
-from numbers import Real
 from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from astar_planner.common.arrays import Mask
+from astar_planner.common.times import checked_time
 from astar_planner.costmap.layered import Layer, LayeredCostmap
 from astar_planner.costmap.speed_zones import SpeedMask
 from astar_planner.errors import InputError
@@ -35,7 +35,7 @@ from astar_planner.fleet.way_check import (
     yield_to_movers,
 )
 from astar_planner.geometry.pose import Pose, checked_coordinates
-from astar_planner.maps import Grid
+from astar_planner.maps.grid import Grid, checked_grid
 from astar_planner.navigator import NavigatorSettings, State
 from astar_planner.navigator.map_intake import MapIntake
 from astar_planner.perception.scan import Scan
@@ -97,9 +97,7 @@ class Coordinator:
     # Events
 
     def on_map(self, grid: Grid) -> None:
-        if not isinstance(grid, Grid):
-            raise InputError(f"A map must be a Grid, not {type(grid).__name__}: see load_map.")
-        if self._maps.take_map(grid):
+        if self._maps.take_map(checked_grid(grid, "A map")):
             self._seen.forget()
 
     def on_patch(self, values: ArrayLike, row: int, col: int) -> None:
@@ -122,7 +120,7 @@ class Coordinator:
     def on_pose(self, name: Hashable, pose: Sequence[float], time_s: float) -> None:
         """`time_s` is when the robot was there, on the clock that `step` is given."""
         record, place = self._record(name), Pose(*checked_coordinates("pose", pose))
-        if _checked_time(time_s) < record.heard_s:
+        if checked_time(time_s) < record.heard_s:
             return
         self._seen.sensors[name].add_pose(place, time_s)
         if record.hear(place, time_s):
@@ -157,7 +155,7 @@ class Coordinator:
     # Decisions
 
     def step(self, now_s: float) -> dict[Hashable, Order]:
-        if _checked_time(now_s) < self._now_s - self.settings.pose_timeout_s:
+        if checked_time(now_s) < self._now_s - self.settings.pose_timeout_s:
             self.start_over()  # a simulation was restarted
         self._now_s = now_s
         self._follow_the_map()
@@ -262,12 +260,6 @@ class Coordinator:
         if name not in self._records:
             raise InputError(f"There is no robot {name!r}: the fleet is {[*self._records]}.")
         return self._records[name]
-
-
-def _checked_time(time_s: float) -> float:
-    if not (isinstance(time_s, Real) and math.isfinite(time_s)):
-        raise InputError(f"A time must be a finite number of seconds, not {time_s!r}.")
-    return time_s
 
 
 def _open_steps(record: RobotRecord, planner: FleetPlanner) -> Mask:

@@ -63,6 +63,12 @@ def check_size(height: int, width: int) -> None:
         )
 
 
+def checked_grid(grid: Grid, role: str = "A map or a mask") -> Grid:
+    if not isinstance(grid, Grid):
+        raise InputError(f"{role} must be a Grid, not {type(grid).__name__}: see load_map.")
+    return grid
+
+
 def checked_occupancy(name: str, values: ArrayLike) -> Occupancy:
     """A private int8 copy of a two-dimensional array of occupancies."""
     try:
