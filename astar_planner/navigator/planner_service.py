@@ -11,10 +11,10 @@ from itertools import pairwise
 import numpy as np
 
 from astar_planner.common.arrays import Floats
+from astar_planner.costmap.probe import OFF_MAP, costs_at
 from astar_planner.costmap.values import LETHAL, NO_INFORMATION
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import MAX_COORDINATE, Pose, checked_coordinates
-from astar_planner.maps.grid import cells_under
 from astar_planner.navigator.blockage import Blockage, diagnose
 from astar_planner.navigator.decision import Decision, State
 from astar_planner.navigator.navigator import Navigator
@@ -105,16 +105,13 @@ class PlannerService:
         """The indices, from the robot onwards, of poses that are blocked or are reached across a
         blocked cell. Call it only when there is no input fault."""
         planner, robot = self._navigator.planners.usual, self._navigator.world.robot
-        grid = planner.grid
         is_finite = np.isfinite(poses).all(axis=1, keepdims=True)
         poses = np.where(is_finite, poses, MAX_COORDINATE)  # off the map
         first = nearest_index(poses, robot) if robot else 0
         ahead = poses[first:]
 
-        cells = cells_under(grid.to_grid(ahead).clip(-1, max(grid.width, grid.height)))
-        on_map = grid.contains_each(cells)
-        costs = np.full(len(ahead), LETHAL)
-        costs[on_map] = planner.costs[tuple(cells[on_map].T)]
+        costs = costs_at(planner.costmap, ahead)
+        on_map = costs != OFF_MAP
         blocked = ~on_map | np.where(costs == NO_INFORMATION, unknown_blocks, costs >= max_cost)
         if not on_map.all() or planner.cost_of(ahead) == math.inf:
             is_clear = [

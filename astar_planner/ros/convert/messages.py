@@ -118,3 +118,10 @@ def scan_message(scan: Scan, header: Header) -> LaserScan:
 def status_message(name: str, level: bytes, message: str, **values: object) -> DiagnosticStatus:
     pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
     return DiagnosticStatus(level=level, name=name, message=message, values=pairs)
+
+
+def succeeded(response: Any) -> Any:
+    """From Lyrical on, Nav2's trees fail on a response whose `success` is left false."""
+    if hasattr(response, "success"):
+        response.success = True
+    return response

@@ -17,6 +17,7 @@ from astar_planner.navigator import Decision, Navigator, Snapshot, State
 from astar_planner.navigator.planner_service import Answer, Code
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.run import run
+from astar_planner.ros.convert.messages import succeeded
 from astar_planner.ros.nav2.bond import Bond
 from astar_planner.ros.nav2.costmap_filters import KeepoutFilter
 from astar_planner.ros.nav2.global_costmap import GlobalCostmap
@@ -128,7 +129,9 @@ class PlannerServer(LifecycleNode):
     async def _validate(self, request: Any, response: Any) -> Any:
         if self._is_active and request.path.poses:
             blocked = await self.worker.ask(lambda _: self._requests.blocked_poses(request))
-            response.is_valid, response.invalid_pose_indices = blocked == [], blocked or []
+            if blocked is not None:
+                response.is_valid, response.invalid_pose_indices = not blocked, blocked
+                return succeeded(response)
         return response
 
 

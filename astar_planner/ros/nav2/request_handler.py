@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from nav_msgs.msg import Path
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from astar_planner.costmap.values import LETHAL
@@ -37,6 +38,12 @@ class RequestHandler:
         self.settings = settings
         self._service = PlannerService(navigator)
         self._plan = node.create_publisher(Path, "plan", 1)
+        # RViz's Selector panel offers these, and crashes if the parameter is missing.
+        self._offered = node.declare_parameter(
+            "planner_plugins",
+            settings.planner_ids.split() or [""],
+            ParameterDescriptor(description="The planner_ids at start.", read_only=True),
+        ).value
 
     def serve(self, pending: PendingRequest) -> None:
         """Answer it, unless it must wait for an input, or its search is interrupted."""
@@ -81,7 +88,7 @@ class RequestHandler:
         return self._service.input_fault(now_s(self._node), has_start)
 
     def _answer(self, request: Any) -> Answer:
-        known = self.settings.planner_ids.split()
+        known = sorted({*self.settings.planner_ids.split(), *self._offered})
         if request.planner_id and request.planner_id not in known:
             message = f"There is no planner '{request.planner_id}'. Add it to planner_ids: {known}."
             return Answer(Code.INVALID_PLANNER, State.BAD_GOAL, message)
@@ -105,7 +112,8 @@ class RequestHandler:
 
 
 def goals_in(request: Any) -> list[Any]:
-    """The PoseStamped goals of either action. Kilted wraps the list in a nav_msgs/Goals."""
+    """The PoseStamped goals of either action. Kilted wraps the list in a nav_msgs/Goals, and
+    Lyrical lets a single goal have viapoints."""
     if hasattr(request, "goal"):
-        return [request.goal]
+        return [*getattr(request, "viapoints", ()), request.goal]
     return list(getattr(request.goals, "goals", request.goals))

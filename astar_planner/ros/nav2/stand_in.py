@@ -19,7 +19,7 @@ from std_srvs.srv import Trigger
 
 from astar_planner.navigator import Navigator, Snapshot
 from astar_planner.ros.common.topics import LATCHED
-from astar_planner.ros.convert.messages import pose_message
+from astar_planner.ros.convert.messages import pose_message, succeeded
 from astar_planner.ros.nav2.navigation_actions import NavigationActions
 from astar_planner.ros.planner.goal_input import GoalInput
 from astar_planner.ros.planner.worker import Worker
@@ -61,7 +61,7 @@ class Nav2StandIn:
             _Offer(
                 f"{_MANAGER}/is_active",
                 (_NAVIGATOR, _MANAGER),
-                partial(self._serve, Trigger, _agree),
+                partial(self._serve, Trigger, lambda _, response: succeeded(response)),
             ),
             _Offer("amcl/get_state", _LOCALISERS, state),
             _Offer("amcl_pose", _LOCALISERS, self._advertise_pose, topic="amcl_pose"),
@@ -138,7 +138,7 @@ class Nav2StandIn:
 
     def _clear(self, _: Any, response: Any) -> Any:
         self._worker.post(Navigator.clear_obstacles)
-        return response
+        return succeeded(response)
 
 
 def _clearing(costmap: str) -> str:
@@ -147,9 +147,4 @@ def _clearing(costmap: str) -> str:
 
 def _say_active(_: Any, response: Any) -> Any:
     response.current_state = LifecycleState(id=LifecycleState.PRIMARY_STATE_ACTIVE, label="active")
-    return response
-
-
-def _agree(_: Any, response: Any) -> Any:
-    response.success = True
     return response

@@ -12,11 +12,13 @@ from action_msgs.msg import GoalStatus
 from bond.msg import Status as Heartbeat
 from dds import poses_of, stamped
 from geometry_msgs.msg import Point32, PointStamped, Polygon, PolygonStamped
+from nav2_msgs import srv
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav2_msgs.msg import Costmap, CostmapFilterInfo
 from nav2_msgs.srv import ClearEntireCostmap, GetCostmap, IsPathValid
 from nav2_rig import Action, change_state, goal_list
 from nav_msgs.msg import OccupancyGrid, Path
+from rcl_interfaces.srv import GetParameters
 from scenes import room
 from std_msgs.msg import Header
 
@@ -27,6 +29,8 @@ from astar_planner.ros.convert.messages import grid_message
 SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
 ROOM = room(10, 4, (4, 3, 5.5, 4), (8, 0, 8.2, 4))  # a block, and a wall across the far end
 TRIP = {"start": stamped(1, 2), "use_start": True, "goal": stamped(7, 2, 1)}
+COST_SERVICE = getattr(srv, "GetCosts", None) or getattr(srv, "GetCost", None)
+IS_LYRICAL = hasattr(ComputePathToPose.Goal(), "viapoints")
 
 
 def publish_grid(rig, topic, grid):
@@ -115,6 +119,52 @@ def test_both_actions_give_paths_and_every_error_code(rig):
         goals = goal_list(stamped(2, 2), fields.pop("goal"))
         assert_fails(via.run(**fields, goals=goals), code, words)
     assert_fails(via.run(**start), "NO_VIAPOINTS_GIVEN")
+
+
+def test_rviz_is_offered_the_planners_that_are_served(rig):
+    to_pose = start_server(rig, ROOM, planner_ids="GridBased Smac")
+    request = GetParameters.Request(names=["planner_plugins"])
+    (offered,) = rig.call(GetParameters, "planner_server/get_parameters", request).values
+    assert offered.string_array_value == ["GridBased", "Smac"]
+    assert to_pose.run(**TRIP, planner_id="Smac")[0] == SUCCEEDED
+
+
+@pytest.mark.skipif(not COST_SERVICE, reason="Humble has no cost service.")
+def test_the_cost_service_agrees_with_the_costmap(rig):
+    start_server(rig, ROOM, footprint="[[0.6, 0.2], [-0.2, 0.2], [-0.2, -0.2], [0.6, -0.2]]")
+    name, is_list = "global_costmap/get_cost_global_costmap", hasattr(srv, "GetCosts")
+
+    def cost(x, y, yaw=0.0, use_footprint=False):
+        if not is_list:
+            request = COST_SERVICE.Request(use_footprint=use_footprint, x=x, y=y, theta=yaw)
+            return rig.call(COST_SERVICE, name, request).cost
+        request = COST_SERVICE.Request(use_footprint=use_footprint, poses=[stamped(x, y, yaw)])
+        response = rig.call(COST_SERVICE, name, request)
+        return response.costs[0] if response.success else -1
+
+    costs = np.reshape(raw_costmap(rig).data, ROOM.occupancy.shape)
+    row = [cost(x, 2.025) for x in (6.025, 7.625, 7.925, 8.025)]
+    assert row == costs[40, [120, 152, 158, 160]].tolist() and len(set(row)) == 4
+    assert cost(-1.0, 2.0) == cost(np.nan, 2.0) == -1
+    assert cost(7.5, 2.0, 0.0, use_footprint=True) == 254  # its nose is in the wall
+    assert cost(7.525, 2.0, np.pi, use_footprint=True) == costs[40, 154]  # its tail is the nearest
+    assert cost(0.1, 2.0, use_footprint=True) == cost(2.0, 2.0, np.nan, use_footprint=True) == 254
+
+
+@pytest.mark.skipif(not IS_LYRICAL, reason="These fields came with Lyrical.")
+def test_viapoints_are_passed_in_order_and_services_say_whether_they_succeeded(rig):
+    to_pose = start_server(rig, ROOM)
+    path = to_pose.run(**TRIP, viapoints=[stamped(6, 1), stamped(2, 3)])[1].path
+    points = poses_of(path)[:, :2].tolist()
+    assert 0 < points.index([6, 1]) < points.index([2, 3]) < points.index([7, 2])
+    assert is_valid(rig, path).success and not is_valid(rig, Path()).success
+    blocked = is_valid(rig, Path(poses=[stamped(7, 2), stamped(9, 2)]))
+    assert blocked.success and not blocked.is_valid
+
+    assert rig.call(ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap").success
+    kind, name = srv.ClearCostmapAroundPose, "global_costmap/clear_around_pose_global_costmap"
+    assert rig.call(kind, name, kind.Request(pose=stamped(1, 1))).success
+    assert not rig.call(kind, name, kind.Request(pose=stamped(1, 1, frame="moon"))).success
 
 
 def test_a_search_out_of_time_is_a_timeout(rig):
