@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
 
 from astar_planner.errors import InputError
 
@@ -16,8 +17,10 @@ _EDGE_LAYOUTS: Layouts = {
 # Elsewhere a fourth field may as well be a time, or what follows a decimal comma.
 _CEDGE_LAYOUTS: Layouts = {**_EDGE_LAYOUTS, 4: ("id", "from", "to", "weight")}
 _NODE_LAYOUTS: Layouts = {3: ("id", "x", "y"), 4: ("id", "x", "y", "z")}
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_SEPARATOR_NAMES = {",": "commas", "\t": "tabs", None: "spaces"}
+_NUMBERS = ("weight", "x", "y", "z")
+# Where a comma is the decimal mark, spreadsheets save a .csv with semicolons. The first wins a tie.
+_SEPARATORS = {".csv": (";", "\t", ","), ".tsv": ("\t",)}
+_SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", None: "spaces"}
 _SYNONYMS = {
     **dict.fromkeys(("source", "src", "start", "startid"), "from"),
     **dict.fromkeys(("target", "dst", "end", "endid"), "to"),
@@ -34,8 +37,8 @@ def node_named(text: str) -> Hashable:
 
 def parse_edges(text: str, suffix: str) -> list[tuple]:
     edges, layouts = [], _CEDGE_LAYOUTS if suffix == ".cedge" else _EDGE_LAYOUTS
-    for line, row in _records(text, suffix, layouts):
-        weight = [_number(row, "weight", line)] if "weight" in row else []
+    for _, row in _records(text, suffix, layouts):
+        weight = [row["weight"]] if "weight" in row else []
         edges.append((node_named(row["from"]), node_named(row["to"]), *weight))
     if not edges:
         raise InputError("it has no edges.")
@@ -48,16 +51,34 @@ def parse_nodes(text: str, suffix: str) -> dict[Hashable, list[float]]:
         node = node_named(row["id"])
         if node in positions:
             raise InputError(f"line {line} gives node {node!r} a second time.")
-        positions[node] = [_number(row, axis, line) for axis in "xyz" if axis in row]
+        positions[node] = [row[axis] for axis in "xyz" if axis in row]
     if not positions:
         raise InputError("it has no nodes.")
     return positions
 
 
-def _records(text: str, suffix: str, layouts: Layouts) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each line's number and its fields by name."""
-    required, separator = layouts[min(layouts)], _SEPARATORS.get(suffix)
-    rows = list(_rows(text, separator))
+def _records(text: str, suffix: str, layouts: Layouts) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line's number and its fields by name, with the numbers as floats."""
+    separator = max(_SEPARATORS.get(suffix, [None]), key=lambda each: _width(text, each))
+    records = list(_named_fields(text, separator, layouts))
+    numeric = [name for name in layouts[max(layouts)] if name in _NUMBERS]
+    written = (row.get(name, "") for _, row in records for name in numeric)
+    decimal_mark = "," if separator == ";" and any("," in each for each in written) else "."
+    for line, row in records:
+        numbers = {name: _number(row, name, line, decimal_mark) for name in numeric if name in row}
+        yield line, row | numbers
+
+
+def _width(text: str, separator: str | None) -> int:
+    """How many of the first row's fields are filled."""
+    _, fields = next(_rows(text, separator), (0, []))
+    return sum(map(bool, fields))
+
+
+def _named_fields(
+    text: str, separator: str | None, layouts: Layouts
+) -> Iterator[tuple[int, dict[str, str]]]:
+    required, rows = layouts[min(layouts)], list(_rows(text, separator))
     first = rows[0][1] if rows else []
     header = _header(first, layouts)
     columns = header or layouts.get(len(first), ())
@@ -107,10 +128,11 @@ def _rows(text: str, separator: str | None) -> Iterator[tuple[int, list[str]]]:
         raise InputError(f"this is not CSV: {error}.") from None
 
 
-def _number(row: dict[str, str], column: str, line: int) -> float:
-    try:
-        return float(row[column])
+def _number(row: dict[str, str], column: str, line: int, decimal_mark: str) -> float:
+    try:  # the marks swap places, so that a point among decimal commas is refused, not guessed at
+        return float(row[column].translate({ord(decimal_mark): ".", ord("."): decimal_mark}))
     except ValueError:
         raise InputError(
-            f"line {line} gives {column} as {row[column]!r}. Write a number such as 1234.5."
+            f"line {line} gives {column} as {row[column]!r}. "
+            f"Write a number such as 1234{decimal_mark}5."
         ) from None

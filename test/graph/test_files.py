@@ -59,11 +59,24 @@ def test_geojson_edges_are_one_way_and_cost_what_nav2_makes_them(saved, properti
         ("e.txt", "id src dst weight\n0 a 007 1.5\n1 007 7.0 2\n"),
         ("e.tsv", "from\tto\tstreet\tcost\na\t007\tHigh Street\t1.5\n007\t7\t\t2\n"),
         ("e.csv", 'Cost, Target, Source, Street\n1.5, 007, a, "High, Upper"\n2,7,007,\n,,,\n'),
+        ("e.csv", "a;007;1.5\n007;7;2\n"),
+        ("e.csv", "a;007;1,5\n007;7;2\n"),
+        (
+            "e.csv",
+            "# a, b\r\nFrom;To;Street, town;Cost\r\na;007;High, Upper;1,5\r\n007;7;;2\r\n;;;",
+        ),
+        ("e.csv", "a\t007\t1.5\n007\t7\t2\n"),
+        ("e.csv", "from,to,cost,note; or two\na,007,1.5,wet; steep\n007,7,2,\n"),
     ],
 )
 def test_edge_lists_read_alike_however_they_are_saved(saved, name, text):
     route = load_graph(saved(name, text)).route("a", 7)
     assert (route.nodes, route.cost) == (["a", "007", 7], 3.5)
+
+
+def test_positions_may_have_decimal_commas_between_semicolons(saved):
+    graph = load_graph(saved("e.csv", "a;b\n"), saved("n.csv", "a;0,5;-1,5\nb;3,5;2,5\n"))
+    assert graph.positions.tolist() == [[0.5, -1.5], [3.5, 2.5]]
 
 
 def test_a_cedge_file_is_undirected_and_finds_its_nodes(saved):
@@ -98,8 +111,9 @@ def test_a_saved_sparse_matrix_is_a_graph(tmp_path):
         ("e.txt", "1 2 5 1700000000\n", "header line"),
         ("e.txt", "a, b\n", "spaces between"),
         ("e.csv", "to,weight\na,1.5\n", "named from"),
-        ("e.csv", "a;b;1\n", "commas between"),
-        ("e.csv", "a;b;1,5\n", "commas between"),
+        ("e.csv", "a;b;1\nb,c,2\n", "line 2 .* semicolons between"),
+        ("e.csv", "a;b;1,5\nb;c;1.250\n", "line 2 gives weight as '1.250'.* 1234,5"),
+        ("e.csv", "a\tb\t1,250\n", "line 1 gives weight as '1,250'"),
         ("e.csv", "from,to,minutes\na,b,1\n", "named weight"),
         ("e.csv", "from,to,cost,length\na,b,1,2\n", "mean the same"),
     ],
