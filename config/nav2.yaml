@@ -12,7 +12,7 @@ global_costmap:
       lidar:
         plugin: nav2_costmap_2d::ObstacleLayer
         observation_sources: scan
-        scan: {topic: <robot_namespace>/scan, obstacle_max_range: 3.0, raytrace_max_range: 8.0}
+        scan: {topic: scan, obstacle_max_range: 3.0, raytrace_max_range: 8.0}
       margin:
         plugin: nav2_costmap_2d::InflationLayer
         inflation_radius: 0.55
@@ -37,7 +37,7 @@ local_costmap:
       lidar:
         plugin: nav2_costmap_2d::ObstacleLayer
         observation_sources: scan
-        scan: {topic: <robot_namespace>/scan, max_obstacle_height: 2.0, clearing: true}
+        scan: {topic: scan, max_obstacle_height: 2.0, clearing: true}
       margin:
         plugin: nav2_costmap_2d::InflationLayer
         cost_scaling_factor: 3.0
@@ -47,8 +47,8 @@ controller_server:
     controller_frequency: 10.0
     enable_stamped_cmd_vel: false
     failure_tolerance: 0.5
-    goal_checker_plugins: [goal_checker]
-    goal_checker:
+    goal_checker_plugins: [general_goal_checker]  # from Kilted on, Nav2's trees ask for this name
+    general_goal_checker:
       plugin: nav2_controller::SimpleGoalChecker
       xy_goal_tolerance: 0.15
       yaw_goal_tolerance: 0.15

@@ -18,7 +18,15 @@ from launch_ros.actions import Node
 
 from astar_planner.errors import InputError
 from astar_planner.maps import load_map
-from astar_planner.ros.bringup.launching import argument, is_true, node, only, shipped
+from astar_planner.ros.bringup.launching import (
+    argument,
+    is_true,
+    node,
+    only,
+    shares_tf,
+    shipped,
+    tf_arguments,
+)
 from astar_planner.ros.nav2.stack import PLANNER, Server, Stack, plan_stack
 
 MANAGER_PACKAGE = "nav2_lifecycle_manager"
@@ -30,7 +38,7 @@ def generate_launch_description() -> LaunchDescription:
     declared = [
         argument("params_file", str(shipped("config/nav2.yaml")), "Your Nav2 parameter file."),
         argument("map", "", "A map's YAML file, to start map_server and the file's amcl too."),
-        argument("namespace", "", "For every node and topic, /tf included."),
+        *tf_arguments(),
         argument("use_sim_time", "false", "Whether time comes from /clock."),
         argument("autostart", "true", "Whether to configure and activate the servers."),
         *(argument(name, "false", f"Stands for {word}.") for word, name in SWITCHES.items()),
@@ -58,12 +66,15 @@ def nodes(context: LaunchContext) -> list[Action]:
         yaml.safe_dump(stack.parameters, file, sort_keys=False)
     rewritten = Path(file.name)
 
+    shared_tf = shares_tf(arguments, stack.planner.parameters["base_frame"])
     actions = [
         RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: rewritten.unlink(missing_ok=True))),
         *report(stack),
     ]
     for manager, servers in stack.servers.items():
-        actions += [server_node(server, stack, rewritten, namespace) for server in servers]
+        actions += [
+            server_node(server, stack, rewritten, namespace, shared_tf) for server in servers
+        ]
         names = [server.name for server in servers]
         values = {"node_names": names, "autostart": is_true(arguments, "autostart")}
         actions.append(node("lifecycle_manager", values, namespace, MANAGER_PACKAGE, name=manager))
@@ -89,7 +100,9 @@ def report(stack: Stack) -> list[Action]:
     ]
 
 
-def server_node(server: Server, stack: Stack, parameters: Path, namespace: str) -> Node:
+def server_node(
+    server: Server, stack: Stack, parameters: Path, namespace: str, shared_tf: bool
+) -> Node:
     """Unnamed, since a name would be forced on each costmap node in the process too."""
     is_ours = server.name == PLANNER
     return node(
@@ -98,5 +111,6 @@ def server_node(server: Server, stack: Stack, parameters: Path, namespace: str) 
         namespace,
         server.package,
         remappings=server.remappings,
+        shared_tf=shared_tf,
         parameters=[] if is_ours else [str(parameters)],
     )

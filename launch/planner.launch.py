@@ -1,5 +1,6 @@
 """The planner on your own robot. See docs/your-robot.md."""
 
+import posixpath
 from pathlib import Path
 
 from launch.action import Action
@@ -16,6 +17,8 @@ from astar_planner.ros.bringup.launching import (
     number,
     robot_parameters,
     rviz,
+    shares_tf,
+    tf_arguments,
 )
 from astar_planner.ros.bringup.parameter_files import Values
 from astar_planner.ros.planner.settings import PlainNodeSettings
@@ -36,7 +39,7 @@ def generate_launch_description() -> LaunchDescription:
         argument("robot_radius_m", "", "Radius of the robot's body." + unset),
         argument("base_frame", "", "The robot's own frame." + unset),
         argument("scan_topics", "", "LaserScan topics, separated by spaces, or none." + unset),
-        argument("namespace", "", "For every node and topic, /tf included."),
+        *tf_arguments(),
         argument("use_sim_time", "", "Whether time comes from /clock." + unset),
         argument("rviz", "false", "Whether to open RViz."),
     ]
@@ -52,12 +55,19 @@ def nodes(arguments: Arguments) -> list[Action]:
     action = planner.get("follow_path_action") or "follow_path"
     planner["follow_path_action"] = action if controller == "nav2" else ""
 
-    actions: list[Action] = [node("planner_node", planner, namespace)]
+    base_frame = checked(PlainNodeSettings, planner).base_frame
+    shared_tf = shares_tf(arguments, base_frame)
+    if shared_tf:  # the odometry's frame then has the same prefix
+        planner.setdefault("odom_frame", posixpath.join(posixpath.dirname(base_frame), "odom"))
+
+    actions: list[Action] = [node("planner_node", planner, namespace, shared_tf=shared_tf)]
     if controller == "follower":
-        actions.append(node("follower_node", follower, namespace))
+        actions.append(node("follower_node", follower, namespace, shared_tf=shared_tf))
     if is_true(arguments, "rviz"):
         frame = checked(PlainNodeSettings, planner).first_frame
-        actions.append(rviz(planner.get("use_sim_time", False), namespace, frame))
+        actions.append(
+            rviz(planner.get("use_sim_time", False), namespace, frame, shared_tf=shared_tf)
+        )
     return actions
 
 

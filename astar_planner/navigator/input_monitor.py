@@ -28,6 +28,11 @@ class _Sensor:
     health: SensorHealth = dataclasses.field(default_factory=SensorHealth)
     waiting: deque[Scan] = dataclasses.field(default_factory=lambda: deque(maxlen=50))
     placed_s: float | None = None
+    has_publisher: bool = False
+
+    @property
+    def exists(self) -> bool:
+        return self.has_publisher or self.stream.has_heard
 
 
 class InputMonitor:
@@ -72,6 +77,22 @@ class InputMonitor:
         if name in self._sensors:
             self._sensors[name].stream.fault = fault
 
+    def expect(self, name: str) -> None:
+        """The robot has this sensor, so it is required even if it is optional."""
+        if name in self._sensors:
+            self._sensors[name].has_publisher = True
+
+    @property
+    def absent(self) -> list[str]:
+        """The optional sensors of which there has been no sign, once another has been heard."""
+        sensors, optional = self._sensors, self._settings.optional_sensors
+        if not any(sensor.stream.has_heard for sensor in sensors.values()):
+            return []
+        return [name for name in sensors if name in optional and not sensors[name].exists]
+
+    def remarks(self) -> list[str]:
+        return [f"Nobody publishes '{name}', so that sensor is left out." for name in self.absent]
+
     @property
     def awaits_pose(self) -> bool:
         return any(sensor.waiting for sensor in self._sensors.values())
@@ -92,8 +113,8 @@ class InputMonitor:
         """Every reason not to drive, the most basic first."""
         clock_is_right = any(stream.shares_the_clock for stream in self._streams)
         pose_problem = self._pose.problem(now_s, self._settings.pose_timeout_s, clock_is_right)
-        found = [pose_problem]
-        for sensor in self._sensors.values():
+        found, absent = [pose_problem], self.absent
+        for sensor in (each for name, each in self._sensors.items() if name not in absent):
             problem = sensor.stream.problem(now_s, self._settings.scan_timeout_s, clock_is_right)
             found.append(problem or (None if pose_problem else self._trouble_with(sensor, now_s)))
         return [problem for problem in found if problem]

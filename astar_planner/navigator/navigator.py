@@ -289,7 +289,7 @@ class Navigator:
             self._head_for(self.progress)
 
     def _advice(self) -> str:
-        remarks = self._maps.remarks()
+        remarks = [*self._maps.remarks(), *self.world.inputs.remarks()]
         if self.world.costmap.has_map and (lacks := _shortcomings(self.planners.usual.search)):
             remarks.insert(0, f"This search, '{self.settings.algorithm}', {lacks}.")
         return " ".join(remarks)

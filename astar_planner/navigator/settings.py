@@ -63,3 +63,8 @@ class NavigatorSettings(SensingSettings, Settings):
     def sensors(self) -> list[str]:
         """The names that scans arrive under."""
         return list(dict.fromkeys(self.scan_topics.split()))
+
+    @property
+    def optional_sensors(self) -> list[str]:
+        """Those that the robot may lack."""
+        return []

@@ -37,6 +37,11 @@ class StreamWatchdog:
         return None if self._stamp_s is None else now_s - min(self._stamp_s, self._received_s)
 
     @property
+    def has_heard(self) -> bool:
+        """Whether any message has come, good or bad."""
+        return self._stamp_s is not None or self.fault is not None
+
+    @property
     def shares_the_clock(self) -> bool:
         return self._stamp_s is not None and abs(self._offset_s) < _ANOTHER_CLOCK_S
 

@@ -44,3 +44,10 @@ def test_package_xml_names_every_ros_package_that_is_imported():
     pattern = r"^ *from (\w+)\.(?:msg|srv|action)\b"
     imported = {name for file in files for name in re.findall(pattern, file.read_text(), re.M)}
     assert len(imported) > 8 and imported <= declared
+
+
+def test_a_status_is_always_echoed_in_full():
+    """`ros2 topic echo` cuts text at 128 characters, and a message ends with its cure."""
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    commands = [c for page in pages for c in re.findall("topic echo .*status", page.read_text())]
+    assert commands and all("--full-length" in command for command in commands)

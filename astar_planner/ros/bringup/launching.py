@@ -38,6 +38,7 @@ AS_SIMULATED: Values = {
 }
 # The planner must know these of the follower, in whichever section they are written.
 _OF_DRIVING = ("max_speed_m_s", "arrival_tolerance_m", "arrival_tolerance_rad")
+_OWN_TF = (("/tf", "tf"), ("/tf_static", "tf_static"))
 # The launch library reads these itself.
 _LAUNCHS_OWN = ("launch-prefix", "emulate_tty", "sigterm_timeout", "sigkill_timeout")
 
@@ -96,12 +97,32 @@ def number(arguments: Arguments, name: str, kind: type = float) -> Any:
         raise InputError(f"{name} must be {words}, not {arguments[name]!r}.") from None
 
 
+def tf_arguments() -> list[DeclareLaunchArgument]:
+    return [
+        argument("namespace", "", "For every node and topic."),
+        argument(
+            "shared_tf",
+            "",
+            "Whether transforms are on /tf, and not in the namespace. Left empty, they are if the "
+            "robot's frame starts with the namespace, as in tb3/base_link.",
+        ),
+    ]
+
+
+def shares_tf(arguments: Arguments, base_frame: str) -> bool:
+    """Robots keep their transforms apart either by topic or by a prefix on their frames."""
+    if arguments["shared_tf"]:
+        return is_true(arguments, "shared_tf")
+    return base_frame.lstrip("/").startswith(f"{arguments['namespace'].strip('/')}/")
+
+
 def node(
     executable: str,
     values: Values,
     namespace: str = "",
     package: str = PACKAGE,
     remappings: Sequence[tuple[str, str]] = (),
+    shared_tf: bool = False,
     **options: Any,
 ) -> Node:
     """Values go as JSON: launch_ros would turn text such as 'y' or '1e3' into something else."""
@@ -111,7 +132,7 @@ def node(
         executable=executable,
         namespace=namespace or None,
         ros_arguments=[word for rule in rules for word in ("-p", rule)],
-        remappings=[("/tf", "tf"), ("/tf_static", "tf_static"), *remappings],
+        remappings=[*(() if shared_tf else _OWN_TF), *remappings],
         output="screen",
         on_exit=_end_if_refused if package == PACKAGE else None,
         **options,
@@ -124,9 +145,11 @@ def _end_if_refused(event: ProcessExited, _: LaunchContext) -> None:
         raise InputError(f"{event.process_name} cannot start. Its reason is above.")
 
 
-def rviz(use_sim_time: bool, namespace: str = "", frame: str = "map") -> Node:
+def rviz(use_sim_time: bool, namespace: str = "", frame: str = "map", **options: Any) -> Node:
     view = ["-d", str(shipped("config/planner.rviz")), "-f", frame]
-    return node("rviz2", {"use_sim_time": use_sim_time}, namespace, "rviz2", arguments=view)
+    return node(
+        "rviz2", {"use_sim_time": use_sim_time}, namespace, "rviz2", arguments=view, **options
+    )
 
 
 def robot_parameters(params_file: str, namespace: str, overrides: Values) -> tuple[Values, Values]:

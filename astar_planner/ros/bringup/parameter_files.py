@@ -79,12 +79,16 @@ class ParameterFile:
         return {name: value for name, value in (inherited or {}).items() if name in known} | found
 
     def sections_for(self, namespace: str, node: str) -> list[tuple[str, Values]]:
-        full_name = "/" + f"{namespace.strip('/')}/{node}".lstrip("/")
         return [
             (pattern, values)
             for pattern, values in self.sections
-            if pattern == f"/{node}" or _matches(pattern, full_name)
+            if pattern == f"/{node}" or _matches(pattern, absolute(node, namespace))
         ]
+
+
+def absolute(name: str, namespace: str) -> str:
+    """The full name of a node or a topic, from its relative one."""
+    return "/" + f"{namespace.strip('/')}/{name}".lstrip("/")
 
 
 def flat(values: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:

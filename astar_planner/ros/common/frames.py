@@ -90,8 +90,9 @@ class Frames:
         return scan_from(message, pose_from(transform.translation, transform.rotation), upright < 0)
 
     def cloud_on(
-        self, base_frame: str, message: PointCloud2, settings: PlannerNodeSettings
+        self, base_frame: str, height_m: float, message: PointCloud2, settings: PlannerNodeSettings
     ) -> Scan:
+        """`height_m` is that of `base_frame` above the floor."""
         frame = viewpoint = frame_name(message.header.frame_id) or base_frame
         name = frame.rpartition("/")[2]
         if name in _WORLD_FRAMES:
@@ -102,11 +103,12 @@ class Frames:
             raise InputError(f"It is in '{frame}': name the sensor's in cloud_sensor_frame.")
         transform = self.latest(base_frame, frame).transform
         sensor = self.latest(base_frame, viewpoint).transform.translation
+        lift = (0.0, 0.0, height_m)
         with np.errstate(all="ignore"):  # clouds are full of NaN and infinity
             axes = rotation_from(transform.rotation).astype(np.float32) @ points_from(message).T
-            axes += _xyz(transform.translation)[:, None]
+            axes += (_xyz(transform.translation) + lift)[:, None]
             stamp_s = seconds(message.header.stamp)
-            return scan_of_cloud(axes.T, _xyz(sensor), stamp_s, settings, settings)
+            return scan_of_cloud(axes.T, _xyz(sensor) + lift, stamp_s, settings, settings)
 
     def _on_moving(self, message: Any) -> None:
         """After time goes back, transforms of the old run would outrank every new one. So they

@@ -34,6 +34,7 @@ class PoseSource:
         self._settings = PoseSettings()
         self._odometry_child = ""
         self._last_stamp_s: float | None = None
+        self.height_m: float | None = None  # of the latest pose, above the map's plane
 
     @property
     def base_frame(self) -> str:
@@ -71,6 +72,7 @@ class PoseSource:
         localised_s = seconds(found.header.stamp)  # 0 for a static transform
         if 0 < localised_s < (seconds(newest.header.stamp) or received_s) - _LOCALISER_SILENT_S:
             return []  # odometry alone drifts, so let the pose go stale
+        self.height_m = found.transform.translation.z + newest.pose.pose.position.z
         odom = pose_from(found.transform.translation, found.transform.rotation)
         return [
             StampedPose(
@@ -86,6 +88,6 @@ class PoseSource:
         stamp_s = seconds(found.header.stamp)
         if stamp_s and stamp_s == self._last_stamp_s:  # static transforms have no stamp
             return []
-        self._last_stamp_s = stamp_s
+        self._last_stamp_s, self.height_m = stamp_s, found.transform.translation.z
         pose = pose_from(found.transform.translation, found.transform.rotation)
         return [StampedPose(pose, stamp_s, now_s(self._node))]

@@ -19,3 +19,12 @@ class PlannerServerSettings(PlannerNodeSettings):
     keepout_info_topic: str = setting(
         "", "The CostmapFilterInfo topic that names a keepout mask, which is then required."
     )
+    optional_topics: str = setting(
+        "",
+        "Those scan and cloud topics that the robot may lack. One that has never had a publisher "
+        "is left out while another sensor works.",
+    )
+
+    @property
+    def optional_sensors(self) -> list[str]:
+        return self.optional_topics.split()

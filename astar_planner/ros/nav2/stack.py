@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from astar_planner.common.reading import reading
 from astar_planner.errors import InputError
-from astar_planner.ros.bringup.parameter_files import ParameterFile, Values, flat
+from astar_planner.ros.bringup.parameter_files import ParameterFile, Values, absolute, flat
 from astar_planner.ros.nav2.translation import Translation, translate
 
 PLANNER = "planner_server"
@@ -26,6 +26,15 @@ _NAVIGATION = {
     "waypoint_follower": ("nav2_waypoint_follower", "waypoint_follower"),
     "docking_server": ("opennav_docking", "opennav_docking"),
 }
+# Nav2's launch file starts these too when they have no section, and its trees count on that.
+_RUN_ON_DEFAULTS = (
+    "controller_server",
+    "smoother_server",
+    "behavior_server",
+    "bt_navigator",
+    "waypoint_follower",
+)
+_LOCAL_COSTMAP = "local_costmap/local_costmap"
 _LOCALIZATION = {"map_server": ("nav2_map_server", "map_server"), "amcl": ("nav2_amcl", "amcl")}
 # A tree fails any server that takes longer to acknowledge. Nav2's 20 ms suits only C++.
 LEAST_SERVER_TIMEOUT_MS, LEAST_SERVICE_WAIT_MS = 500, 5000
@@ -65,16 +74,20 @@ def plan_stack(
         stack = Stack(translate(costmap, nodes.values(PLANNER)))
     stack.warnings += stack.planner.warnings
 
-    def available(table: Mapping[str, tuple[str, str]], needed: str) -> list[str]:
-        wanted = [name for name in table if name == needed or nodes.has(name)]
+    def available(
+        table: Mapping[str, tuple[str, str]], needed: str, implied: Sequence[str] = ()
+    ) -> list[str]:
+        wanted = [name for name in table if name in (needed, *implied) or nodes.has(name)]
         absent = [name for name in wanted if name != PLANNER and not is_installed(table[name][0])]
         if needed in absent:
             raise InputError(f"{needed} needs the package {table[needed][0]}. Install it.")
         stack.warnings += [f"Skipped {name}: {table[name][0]} is not installed." for name in absent]
         return [name for name in wanted if name not in absent]
 
-    names = available(_NAVIGATION, PLANNER)
-    values = {name: nodes.values(name) for name in [*names, "local_costmap/local_costmap"]}
+    drives = nodes.has("controller_server") or nodes.has("bt_navigator")
+    names = available(_NAVIGATION, PLANNER, _RUN_ON_DEFAULTS if drives else ())
+    values = {name: nodes.values(name) for name in names}
+    values[_LOCAL_COSTMAP] = _with_absolute_topics(nodes.values(_LOCAL_COSTMAP), namespace)
     wiring = _velocity_wiring(values)
     map_topic = stack.planner.map_topic
     wiring[PLANNER] = [("map", map_topic), ("map_updates", f"{map_topic}_updates")]
@@ -96,7 +109,7 @@ def plan_stack(
     # The wildcard reaches the helper nodes that the servers make for themselves.
     stack.parameters["/**"] = {"ros__parameters": {"use_sim_time": use_sim_time}}
     for name, each in values.items():
-        full_name = "/" + f"{namespace.strip('/')}/{name}".lstrip("/")
+        full_name = absolute(name, namespace)
         stack.parameters[full_name] = {"ros__parameters": each | {"use_sim_time": use_sim_time}}
     return stack
 
@@ -122,6 +135,28 @@ class _Nodes(NamedTuple):
         if isinstance(value, list):
             return [self._expanded(each) for each in value]
         return self.expand(value) if isinstance(value, str) else value
+
+
+def _with_absolute_topics(costmap: Values, namespace: str) -> Values:
+    """A layer's topics are the robot's, as from Kilted on. Earlier releases would listen for
+    `scan` on local_costmap/scan, where nothing comes, unless a launch file remaps it."""
+
+    def resolved(topic: Any) -> Any:
+        if isinstance(topic, list):
+            return [resolved(each) for each in topic]
+        is_relative = isinstance(topic, str) and topic[:1].isidentifier()
+        return absolute(topic, namespace) if is_relative else topic
+
+    named_after_source = {
+        f"{key.removesuffix('observation_sources')}{source}.topic": source
+        for key, sources in costmap.items()
+        if key.endswith(".observation_sources")
+        for source in str(sources).split()
+    }
+    return {
+        key: resolved(value) if key.endswith(("topic", "topics")) else value
+        for key, value in (named_after_source | costmap).items()
+    }
 
 
 def _velocity_wiring(values: dict[str, Values]) -> dict[str, list[tuple[str, str]]]:

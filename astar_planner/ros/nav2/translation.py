@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -125,7 +126,7 @@ def _sensors(sources: list[tuple[Section, str]], result: Translation) -> None:
     def widen(name: str, value: float, widest: Callable[[float, float], float] = max) -> None:
         result.parameters[name] = widest(value, result.parameters.get(name, value))
 
-    clouds = []
+    clouds, required = [], set()
     for layer, name in sources:
         source = layer.under(name)
         if not (source.take("marking", True) and source.take("enabled", True)):
@@ -133,21 +134,25 @@ def _sensors(sources: list[tuple[Section, str]], result: Translation) -> None:
         kind = source.take("data_type", "LaserScan")
         if kind not in _TOPICS_BY_TYPE:
             raise InputError(f"{source.title}.data_type is {kind!r}, not LaserScan or PointCloud2.")
-        topics[_TOPICS_BY_TYPE[kind]].append(source.take("topic", name))
+        topic = source.take("topic", name)
+        topics[_TOPICS_BY_TYPE[kind]].append(topic)
         widen("mark_range_m", source.take("obstacle_max_range", 2.5))
         widen("clear_range_m", source.take("raytrace_max_range", 3.0))
         if source.peek("clearing"):  # every sensor clears here, so only a false one is ignored
             source.take("clearing", True)
         if period_s := source.take("expected_update_rate", 0.0):  # in seconds, despite its name
+            required.add(topic)  # Nav2 waits for no other source
             widen("scan_timeout_s", max(period_s, PlannerServerSettings.scan_timeout_s))
         if kind == "PointCloud2":  # a point must pass both the source's band and the layer's
             clouds.append(source)
+            result.parameters["cloud_heights_in_map"] = True
             low = max(part.take("min_obstacle_height", 0.0) for part in (source, layer))
             top = layer.take("max_obstacle_height", 2.0)
             widen("min_obstacle_height_m", low, min)
             widen("max_obstacle_height_m", min(top, source.take("max_obstacle_height", float(top))))
     if len(clouds) == 1 and "sensor_frame" in clouds[0]:
         result.parameters["cloud_sensor_frame"] = clouds[0].take("sensor_frame", "")
+    topics["optional_topics"] = [each for each in chain(*topics.values()) if each not in required]
     result.parameters |= {name: " ".join(dict.fromkeys(each)) for name, each in topics.items()}
 
 

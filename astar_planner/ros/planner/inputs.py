@@ -20,6 +20,7 @@ from astar_planner.ros.planner.settings import PlannerNodeSettings
 from astar_planner.ros.planner.worker import Worker
 
 _CLOUD_EVERY_S = 0.1  # a camera's full rate would cost a core and show nothing more
+_SEEK_PUBLISHERS_EVERY_S = 0.5
 
 
 class Inputs:
@@ -43,6 +44,8 @@ class Inputs:
         self._scans = Subscriptions(node, LaserScan, self._on_scan)
         self._clouds = Subscriptions(node, PointCloud2, self._on_cloud)
         self._cloud_rates: dict[str, Every] = {}
+        self._published: set[str] = set()  # the optional topics that have ever had a publisher
+        self._seek_publishers = Every(_SEEK_PUBLISHERS_EVERY_S)
         self._settings, self._map_file = settings, ""
         self.configure(settings)
 
@@ -72,6 +75,16 @@ class Inputs:
         except UnknownFrameError as error:
             self._navigator.on_bad_pose(State.NO_POSE, str(error))
         self.maps.poll()
+        self._expect_published_sensors()
+
+    def _expect_published_sensors(self) -> None:
+        node, settings = self._node, self._settings
+        if self._seek_publishers.is_due():
+            for topic in set(settings.optional_sensors) & set(settings.sensors) - self._published:
+                if node.count_publishers(node.resolve_topic_name(topic)):  # it may be remapped
+                    self._published.add(topic)
+        for topic in self._published:
+            self._navigator.world.inputs.expect(topic)
 
     def _on_cloud(self, topic: str, message: PointCloud2) -> None:
         if self._cloud_rates.setdefault(topic, Every(_CLOUD_EVERY_S)).is_due():
@@ -90,11 +103,16 @@ class Inputs:
     def _take_scan(
         self, topic: str, message: LaserScan | PointCloud2, received_s: float, navigator: Navigator
     ) -> None:
+        poses, settings = self._poses, self._settings
+        height_m = poses.height_m if settings.cloud_heights_in_map else 0.0
         try:
-            if isinstance(message, PointCloud2):
-                scan = self.frames.cloud_on(self._poses.base_frame, message, self._settings)
-            else:
-                scan = self.frames.scan_on(self._poses.base_frame, message)
+            if isinstance(message, LaserScan):
+                scan = self.frames.scan_on(poses.base_frame, message)
+            elif height_m is None:
+                navigator.on_bad_scan(topic, State.NO_SCAN, f"'{topic}' is waiting for a pose.")
+                return
+            else:  # floor that lies below the map's plane is no drop
+                scan = self.frames.cloud_on(poses.base_frame, max(height_m, 0), message, settings)
         except InputError as error:
             state = State.UNKNOWN_FRAME if isinstance(error, UnknownFrameError) else State.BAD_SCAN
             cause = f"Refused the scan on '{topic}'. {error} Check its driver and its frame."

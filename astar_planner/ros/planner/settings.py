@@ -21,6 +21,9 @@ class PlannerNodeSettings(CloudSettings, PoseSettings, NavigatorSettings):
     cloud_sensor_frame: str = setting(
         "", "The sensor's own frame, for clouds that arrive already moved into the robot's."
     )
+    cloud_heights_in_map: bool = setting(
+        False, "Measure a cloud's heights from the map's plane, as Nav2 does, not from base_frame."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -57,6 +57,8 @@ def test_the_robot_its_sensors_and_its_zones_carry_over():
         "keepout_info_topic": "/zones",
         "scan_topics": "/front",
         "cloud_topics": "camera",
+        "optional_topics": "/front camera",
+        "cloud_heights_in_map": True,
         "min_obstacle_height_m": 0.15,
         "max_obstacle_height_m": 1.5,
         "mark_range_m": 4,
@@ -66,6 +68,11 @@ def test_the_robot_its_sensors_and_its_zones_carry_over():
         "allow_unknown": False,
         "goal_tolerance_m": 0.5,
     }
+
+
+def test_a_source_that_nav2_would_wait_for_is_required():
+    result = translated(**{"seen.camera.expected_update_rate": 0.5})
+    assert result.parameters["optional_topics"] == "/front"
 
 
 def test_whatever_has_no_effect_is_listed():
@@ -140,12 +147,47 @@ def test_a_file_that_cannot_work_is_refused_with_the_cause(changes, words):
 
 def test_only_servers_in_both_the_file_and_the_installation_start(tmp_path):
     wildcard = "/**: {ros__parameters: {enable_stamped_cmd_vel: true}}"
-    names = "controller_server", "route_server", "amcl"
+    names = "smoother_server", "route_server", "amcl"
     stack = stack_of(tmp_path, *names, missing=["nav2_route"], text=wildcard)
     (servers,) = stack.servers.values()
-    assert [server.package for server in servers] == ["nav2_controller", "astar_planner"]
+    assert [server.package for server in servers] == ["nav2_smoother", "astar_planner"]
     assert "Skipped route_server: nav2_route is not installed." in stack.warnings
-    assert stack.parameters["/controller_server"]["ros__parameters"]["enable_stamped_cmd_vel"]
+    assert stack.parameters["/smoother_server"]["ros__parameters"]["enable_stamped_cmd_vel"]
+
+
+@pytest.mark.parametrize("section", ["controller_server", "bt_navigator"])
+def test_a_file_that_drives_gets_the_servers_that_need_no_section(tmp_path, section):
+    """TurtleBot 3's file for Humble has the outdated recoveries_server, and no behavior_server."""
+    (servers,) = stack_of(tmp_path, section, "recoveries_server").servers.values()
+    assert [server.name for server in servers] == [
+        "controller_server",
+        "smoother_server",
+        "planner_server",
+        "behavior_server",
+        "bt_navigator",
+        "waypoint_follower",
+    ]
+
+
+@pytest.mark.parametrize(("namespace", "prefix"), [("", "/"), ("r1", "/r1/"), ("/a/b", "/a/b/")])
+def test_the_local_costmaps_relative_topics_are_the_robots(tmp_path, namespace, prefix):
+    text = """local_costmap: {local_costmap: {ros__parameters: {
+        seen: {observation_sources: front rear top, front: {topic: scan}, top: {topic: /top}},
+        walls: {map_topic: map}, spare: {map_topic: ""}, sonar: {topics: [left, ~/right]},
+        zones: {filter_info_topic: zones}, global_frame: odom}}}"""
+    stack = stack_of(tmp_path, "controller_server", text=text, namespace=namespace)
+    assert stack.parameters[f"{prefix}local_costmap/local_costmap"]["ros__parameters"] == {
+        "seen.observation_sources": "front rear top",
+        "seen.front.topic": f"{prefix}scan",
+        "seen.rear.topic": f"{prefix}rear",
+        "seen.top.topic": "/top",
+        "walls.map_topic": f"{prefix}map",
+        "spare.map_topic": "",
+        "sonar.topics": [f"{prefix}left", "~/right"],
+        "zones.filter_info_topic": f"{prefix}zones",
+        "global_frame": "odom",
+        "use_sim_time": False,
+    }
 
 
 @pytest.mark.parametrize("monitor", [[], ["collision_monitor"]])
@@ -178,6 +220,13 @@ def test_the_shipped_file_is_used_in_full_however_it_is_saved(tmp_path):
     saved.write_bytes(b"\xef\xbb\xbf" + SHIPPED.read_bytes().replace(b"\n", b"\r\n"))
     clean, windows = (plan_stack(file, lambda _: True) for file in (SHIPPED, saved))
     assert clean == windows and clean.planner.ignored == clean.warnings == []
+
+
+def test_the_shipped_file_has_the_plugins_that_kilteds_trees_ask_for():
+    values = plan_stack(SHIPPED, lambda _: True).parameters["/controller_server"]["ros__parameters"]
+    for kind, name in (("controller", "FollowPath"), ("goal_checker", "general_goal_checker")):
+        assert values[f"{kind}_plugins"] == [name] and f"{name}.plugin" in values
+    assert "progress_checker_plugins" not in values  # the default has the name that they ask for
 
 
 def test_a_file_that_is_not_nav2s_is_refused_by_name():

@@ -13,6 +13,7 @@ from rcl_interfaces.srv import GetParameters
 from visualization_msgs.msg import MarkerArray
 
 from astar_planner.geometry.pose import Pose
+from astar_planner.ros.bringup.processes import node_command
 from astar_planner.ros.convert.messages import pose_from, pose_message
 
 CART = """
@@ -122,6 +123,23 @@ def test_one_argument_drives_with_no_map_in_the_odometry_frame(rig, launch):
     at = odometry[-1].pose.pose.position
     assert math.dist((at.x, at.y), (2.4, 2.9)) < 0.12 and simulator.values["collisions"] == "0"
     assert {path.header.frame_id for path in paths} == {"odom"}
+
+
+def test_a_robot_whose_frames_are_prefixed_is_found_on_the_shared_tf(rig, launch):
+    """As a TurtleBot 3 is in a namespace."""
+    name = rig.namespace.strip("/")
+    rig.run(node_command(".simulator.node", {"publish_tf": True, "robots": name}, "/"))
+    launch("planner.launch.py", namespace=name, base_frame=f"{name}/base_link", use_map="false")
+    planner = rig.statuses("astar_planner")
+    planner.expect("IDLE")
+    rig.send_goal(1.0, 0.0, frame=f"{name}/odom")
+    planner.expect("ARRIVED")
+
+
+def test_a_robot_may_have_both_prefixed_frames_and_a_tf_of_its_own(rig, launch):
+    frame = f"{rig.namespace.strip('/')}/base_link"
+    launch("planner.launch.py", namespace=rig.namespace, base_frame=frame, shared_tf="false")
+    rig.wait(lambda: rig.node.count_subscribers(f"{rig.namespace}/tf") == 2, "both nodes on it")
 
 
 def test_the_demo_slides_a_cart_sideways_from_one_parameter_file(rig, launch, tmp_path):

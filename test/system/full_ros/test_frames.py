@@ -38,7 +38,7 @@ class Robot:
 
     def __init__(self, rig, **parameters):
         self.rig, self.is_localised, self.sim_time_s = rig, True, None
-        self.readings, self._fixed = {}, []
+        self.readings, self._fixed, self.height_m = {}, [], 0.0
         rig.start("", **{"scan_topics": "", **parameters})
         rig.publisher(OccupancyGrid, "map", LATCHED).publish(grid_in("map", ROOM))
         self.status, self.paths = rig.statuses("astar_planner"), rig.record(Path, "plan")
@@ -69,6 +69,7 @@ class Robot:
 
     def send_transforms(self, now):
         transforms = [transform_message("odom", "base_link", BASE_IN_ODOM, now.to_msg())]
+        transforms[0].transform.translation.z = self.height_m
         if self.is_localised:  # a second ahead, as AMCL dates it
             ahead = (now + Duration(seconds=1)).to_msg()
             transforms.append(transform_message("map", "odom", ODOM_IN_MAP, ahead))
@@ -184,6 +185,21 @@ def test_a_cloud_in_the_robots_frame_marks_once_its_sensor_is_named(rig):
     robot.fix("base_link", "optical", 0.1, 0.0, 0.3, OPTICAL)
     points = depth_points([(1.9, 4.5, 0, 2.5, 4.52, 0.25)], (2, 3, math.pi / 2))
     robot.readings["points"] = cloud_in("base_link", points)
+    robot.expect_obstacles_round(2.2, 4.5)
+
+
+@pytest.mark.parametrize(("base_m", "shows_floor"), [(0.25, False), (0.5, True)])
+def test_a_raised_base_hides_no_box_when_heights_count_from_the_map(rig, base_m, shows_floor):
+    """Nav2's band starts at 0 by default, which suits a cloud that has had its floor removed."""
+    band = {"cloud_heights_in_map": True, "min_obstacle_height_m": 0.05 * shows_floor}
+    robot = Robot(rig, cloud_topics="points", **band)
+    robot.height_m, robot.is_localised = base_m, False
+    robot.fix("base_link", "optical", 0.1, 0.0, 0.3 - base_m, OPTICAL)
+    points = depth_points([(1.9, 4.5, 0, 2.5, 4.52, 0.2)], (2, 3, math.pi / 2))
+    points = points if shows_floor else points[points[:, 2] > 0.01]
+    robot.readings["points"] = cloud_in("optical", OPTICAL.inv().apply(points - (0.1, 0, 0.3)))
+    robot.status.expect("NO_POSE", "'points' is waiting for a pose")
+    robot.is_localised = True
     robot.expect_obstacles_round(2.2, 4.5)
 
 

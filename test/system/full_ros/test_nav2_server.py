@@ -20,6 +20,7 @@ from nav2_rig import Action, change_state, goal_list
 from nav_msgs.msg import OccupancyGrid, Path
 from rcl_interfaces.srv import GetParameters
 from scenes import room
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
 from astar_planner import Grid
@@ -258,3 +259,16 @@ def test_a_silent_sensor_is_named_and_gives_no_path(rig):
     to_pose = start_server(rig, scan_topics="scan rear", input_wait_s=0.2)
     rig.statuses("planner_server").expect("NO_SCAN")
     assert_fails(to_pose.run(**TRIP), "TIMEOUT", "'rear'")
+
+
+def test_an_optional_sensor_is_required_once_it_has_had_a_publisher(rig):
+    rig.start(".simulator.node", publish_tf=True)
+    to_pose = start_server(rig, scan_topics="scan rear", optional_topics="rear", input_wait_s=0.2)
+    status = rig.statuses("planner_server")
+    status.expect("IDLE", "Nobody publishes 'rear'")
+    assert to_pose.run(goal=stamped(4.6, 1.2))[0] == SUCCEEDED
+    driver = rig.publisher(LaserScan, "rear")
+    status.expect("NO_SCAN", "'rear'")
+    rig.node.destroy_publisher(driver)
+    rig.spin(1.5)
+    assert_fails(to_pose.run(goal=stamped(4.6, 1.2)), "TIMEOUT", "'rear'")

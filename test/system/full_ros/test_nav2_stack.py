@@ -16,11 +16,13 @@ from dds import stamped
 from geometry_msgs.msg import PointStamped, Twist
 from nav2_msgs.action import FollowPath, NavigateThroughPoses, NavigateToPose, SmoothPath
 from nav2_rig import Action, await_active, change_state, goal_list, needs
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry
 from std_srvs.srv import Trigger
 
+from astar_planner.ros.bringup.processes import node_command
 from astar_planner.ros.convert.messages import pose_from
 from astar_planner.ros.convert.path_message import path_message
+from astar_planner.ros.nav2.stack import plan_stack
 from astar_planner.sim.warehouse import START
 
 pytestmark = needs("nav2_controller", "nav2_regulated_pure_pursuit_controller")
@@ -45,8 +47,7 @@ def assert_at_goal(rig):
 
 def start_controller(rig, tmp_path):
     file = tmp_path / "controller.yaml"
-    tree = yaml.safe_load(SHIPPED.read_text().replace("<robot_namespace>", rig.namespace))
-    file.write_text(yaml.safe_dump({rig.namespace: tree}))
+    file.write_text(yaml.safe_dump(plan_stack(SHIPPED, lambda _: True, rig.namespace).parameters))
     program = Path(get_package_prefix("nav2_controller"), "lib/nav2_controller/controller_server")
     rules = (
         f"__ns:={rig.namespace}",
@@ -70,10 +71,12 @@ def await_standstill(rig, commands):
 
 def test_the_plain_node_drives_through_nav2s_controller(rig, tmp_path):
     start_simulator(rig)
-    process, planner = (
-        rig.start("", follow_path_action="follow_path"),
-        rig.statuses("astar_planner"),
-    )
+    as_kilteds_trees_ask = {
+        "controller_id": "FollowPath",
+        "goal_checker_id": "general_goal_checker",
+    }
+    process = rig.start("", follow_path_action="follow_path", **as_kilteds_trees_ask)
+    planner = rig.statuses("astar_planner")
     commands = rig.record(Twist, "cmd_vel", 100)
     planner.expect("IDLE")
     rig.send_goal(*GOAL)
@@ -154,3 +157,27 @@ def test_a_users_own_servers_work_with_our_costmap_and_our_paths(rig, launch, tm
     poses = goal_list(stamped(2.2, 1.9), stamped(*GOAL))
     assert navigate.run(poses=poses)[0] == GoalStatus.STATUS_SUCCEEDED
     assert_at_goal(rig)
+
+
+@needs("nav2_lifecycle_manager", "nav2_bt_navigator", "nav2_behaviors")
+def test_a_file_with_the_habits_of_real_robots_drives(rig, launch, tmp_path):
+    """TurtleBot 3 prefixes its frames on the shared /tf and has no behavior_server section,
+    TurtleBot 4 has a relative scan topic, and linorobot2 lists sensors that it may lack."""
+    name, tree = rig.namespace.strip("/"), yaml.safe_load(SHIPPED.read_text())
+    del tree["behavior_server"]
+    tree["/**"] = {"ros__parameters": {"robot_base_frame": f"{name}/base_link"}}
+    local, whole = (tree[at][at]["ros__parameters"] for at in ("local_costmap", "global_costmap"))
+    local |= {"global_frame": f"{name}/odom", "always_send_full_costmap": True}
+    whole["walls"]["map_topic"] = "/map"
+    whole["lidar"] |= {"observation_sources": "scan depth", "depth": {"data_type": "PointCloud2"}}
+    assert local["lidar"]["scan"]["topic"] == "scan"
+    (tmp_path / "robot.yaml").write_text(yaml.safe_dump(tree))
+
+    rig.run(node_command(".simulator.node", {"publish_tf": True, "robots": name}, "/"))
+    launch("nav2.launch.py", namespace=name, params_file="robot.yaml")
+    await_active(rig, "bt_navigator")
+    costmaps = rig.record(OccupancyGrid, "local_costmap/costmap")
+    rig.wait(lambda: costmaps and 100 in costmaps[-1].data, "the local costmap to see a wall")
+    rig.statuses("planner_server").expect("IDLE", "Nobody publishes 'depth'")
+    navigate = Action(rig, NavigateToPose, "navigate_to_pose")
+    assert navigate.run(pose=stamped(2.4, 1.2))[0] == GoalStatus.STATUS_SUCCEEDED
