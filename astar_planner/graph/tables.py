@@ -9,6 +9,7 @@ from typing import Any
 from astar_planner.errors import InputError
 
 Layouts = Mapping[int, tuple[str, ...]]
+Row = tuple[int, list[str]]  # a line's number and its fields
 
 _EDGE_LAYOUTS: Layouts = {
     2: ("from", "to"),
@@ -19,7 +20,7 @@ _CEDGE_LAYOUTS: Layouts = {**_EDGE_LAYOUTS, 4: ("id", "from", "to", "weight")}
 _NODE_LAYOUTS: Layouts = {3: ("id", "x", "y"), 4: ("id", "x", "y", "z")}
 _NUMBERS = ("weight", "x", "y", "z")
 # Where a comma is the decimal mark, spreadsheets save a .csv with semicolons. The first wins a tie.
-_SEPARATORS = {".csv": (";", "\t", ","), ".tsv": ("\t",)}
+_CSV_SEPARATORS = ";\t,"
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", None: "spaces"}
 _SYNONYMS = {
     **dict.fromkeys(("source", "src", "start", "startid"), "from"),
@@ -59,7 +60,7 @@ def parse_nodes(text: str, suffix: str) -> dict[Hashable, list[float]]:
 
 def _records(text: str, suffix: str, layouts: Layouts) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number and its fields by name, with the numbers as floats."""
-    separator = max(_SEPARATORS.get(suffix, [None]), key=lambda each: _width(text, each))
+    separator = _separator(text, suffix)
     records = list(_named_fields(text, separator, layouts))
     numeric = [name for name in layouts[max(layouts)] if name in _NUMBERS]
     written = (row.get(name, "") for _, row in records for name in numeric)
@@ -69,16 +70,19 @@ def _records(text: str, suffix: str, layouts: Layouts) -> Iterator[tuple[int, di
         yield line, row | numbers
 
 
-def _width(text: str, separator: str | None) -> int:
-    """How many of the first row's fields are filled."""
-    _, fields = next(_rows(text, separator), (0, []))
-    return sum(map(bool, fields))
+def _separator(text: str, suffix: str) -> str | None:
+    """None stands for spaces. A .csv has whichever splits its first row into the most fields."""
+    if suffix != ".csv":
+        return "\t" if suffix == ".tsv" else None
+    widths = {each: len(next(_rows(text, each), (0, []))[1]) for each in _CSV_SEPARATORS}
+    best = max(widths, key=widths.__getitem__)
+    return best if widths[best] > 1 else ","
 
 
 def _named_fields(
     text: str, separator: str | None, layouts: Layouts
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    required, rows = layouts[min(layouts)], list(_rows(text, separator))
+    required, rows = layouts[min(layouts)], _without_empty_columns(list(_rows(text, separator)))
     first = rows[0][1] if rows else []
     header = _header(first, layouts)
     columns = header or layouts.get(len(first), ())
@@ -94,6 +98,11 @@ def _named_fields(
                 f"{_SEPARATOR_NAMES[separator]} between. A header line may name other columns."
             )
         yield line, row
+
+
+def _without_empty_columns(rows: list[Row]) -> list[Row]:
+    used = {at for _, fields in rows for at, field in enumerate(fields) if field}
+    return [(line, [each for at, each in enumerate(row) if at in used]) for line, row in rows]
 
 
 def _header(fields: list[str], layouts: Layouts) -> tuple[str, ...]:
@@ -112,7 +121,7 @@ def _header(fields: list[str], layouts: Layouts) -> tuple[str, ...]:
     return header
 
 
-def _rows(text: str, separator: str | None) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, separator: str | None) -> Iterator[Row]:
     lines = io.StringIO(text)
     rows = (
         csv.reader(lines, delimiter=separator, skipinitialspace=True)

@@ -60,6 +60,7 @@ def test_geojson_edges_are_one_way_and_cost_what_nav2_makes_them(saved, properti
         ("e.tsv", "from\tto\tstreet\tcost\na\t007\tHigh Street\t1.5\n007\t7\t\t2\n"),
         ("e.csv", 'Cost, Target, Source, Street\n1.5, 007, a, "High, Upper"\n2,7,007,\n,,,\n'),
         ("e.csv", "a;007;1.5\n007;7;2\n"),
+        ("e.csv", ",a,007,1.5,\n,007,7,2,\n"),
         ("e.csv", "a;007;1,5\n007;7;2\n"),
         (
             "e.csv",
@@ -111,6 +112,8 @@ def test_a_saved_sparse_matrix_is_a_graph(tmp_path):
         ("e.txt", "1 2 5 1700000000\n", "header line"),
         ("e.txt", "a, b\n", "spaces between"),
         ("e.csv", "to,weight\na,1.5\n", "named from"),
+        ("e.csv", "Roads\na,b,1\n", "line 1 .* commas between"),
+        ("e.csv", "a,b,nan\n", "has weight nan"),
         ("e.csv", "a;b;1\nb,c,2\n", "line 2 .* semicolons between"),
         ("e.csv", "a;b;1,5\nb;c;1.250\n", "line 2 gives weight as '1.250'.* 1234,5"),
         ("e.csv", "a\tb\t1,250\n", "line 1 gives weight as '1,250'"),
