@@ -132,14 +132,14 @@ class Planner:
         while not self.prepare_slice():
             pass
 
-    def prepare_slice(self, landmarks: bool = True) -> bool:
+    def prepare_slice(self, landmarks: bool = True, tree: bool = True) -> bool:
         """Do about a millisecond of `prepare`. Returns whether nothing is left to do.
 
-        The goal's tree comes first. Pass `landmarks=False` while the map is still changing,
-        since every edit starts their build again.
+        The goal's tree comes first. Pass `tree=False` if few replans will follow. Pass
+        `landmarks=False` while the map is still changing, since every edit restarts their build.
         """
         self._landmarks.drop_if_undercut()
-        if not self.search.prepare_slice():
+        if (tree or not self.search.repairs) and not self.search.prepare_slice():
             return False
         if self._fallback and not self._fallback.lattice.prepare_slice():
             return False

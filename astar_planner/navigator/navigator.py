@@ -201,8 +201,8 @@ class Navigator:
 
     def work_while_idle(self, now_s: float, landmarks: bool = True) -> bool:
         """A slice of the goal's tree, or of landmarks. Returns whether more is to do."""
-        landmarks = landmarks and self.settings.use_map
-        return self.world.costmap.has_map and not self.planners.prepare_slice(now_s, landmarks)
+        wanted = landmarks and self.settings.use_map, self.goal is not None
+        return self.world.costmap.has_map and not self.planners.prepare_slice(now_s, *wanted)
 
     def _enter(self, phase: Phase, decision: Decision) -> None:
         """The one place where the phase and the decision change."""

@@ -36,15 +36,15 @@ class Planners:
         """How often D* Lite has repaired a goal's tree, in all."""
         return self._earlier_repairs + sum(each.search.repair_count for each in self._made.values())
 
-    def prepare_slice(self, now_s: float, landmarks: bool) -> bool:
+    def prepare_slice(self, now_s: float, landmarks: bool, tree: bool) -> bool:
         """About a millisecond of work ahead of need. Returns whether nothing is left to do."""
         master = self._costmap.master
         if (seen := (master, master.map_revision)) != self._map_seen:
             self._map_seen, self._map_changed_s = seen, now_s
         is_settled = abs(now_s - self._map_changed_s) >= _SETTLED_AFTER_S
-        if True in self._made and not self.optimistic.prepare_slice(landmarks=False):
+        if True in self._made and not self.optimistic.prepare_slice(False, tree):
             return False
-        return self.usual.prepare_slice(landmarks and is_settled)
+        return self.usual.prepare_slice(landmarks and is_settled, tree)
 
     def _planner(self, optimistic: bool) -> Planner:
         master, settings = self._costmap.master, self._costmap.settings

@@ -114,6 +114,16 @@ def test_a_repeated_goal_is_repaired_round_a_new_obstacle(start):
     assert repaired.repaired and repaired.cost == pytest.approx(fresh.cost)
 
 
+def test_idle_time_is_not_spent_on_the_tree_of_a_goal_that_may_never_be_asked_for_again():
+    server = Server()
+    server.ask(GOAL)
+    search = server.navigator.planners.usual.search
+    touched = len(search.touched())
+    while server.navigator.work_while_idle(server.now_s):
+        pass
+    assert len(search.touched()) == touched
+
+
 def test_lidar_noise_does_not_flip_the_path_from_side_to_side():
     server = Server()
     server.lidars["scan"].noise_m = 0.02

@@ -19,13 +19,14 @@ from astar_planner.navigator.stream_watchdog import FUTURE_TOLERANCE_S, TIME_RES
 from astar_planner.perception.cloud import scan_of_cloud
 from astar_planner.perception.scan import Scan
 from astar_planner.ros.common.timing import now_s
-from astar_planner.ros.common.topics import subscribe, subscribe_without_backlog
+from astar_planner.ros.common.topics import subscribe
 from astar_planner.ros.convert.clouds import points_from
 from astar_planner.ros.convert.messages import pose_from, rotation_from, scan_from, seconds
 from astar_planner.ros.planner.settings import PlannerNodeSettings
 
 # A lidar tilted further than this (the cosine of 15 degrees) sees floor or ceiling, not obstacles.
 _LEVEL = 0.966
+_LATEST = Time()
 _EVERY_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # By REP 105 no sensor sits at these, so a cloud in one of them has lost its point of view.
 _WORLD_FRAMES, _BODY_FRAMES = ("map", "odom"), ("base_link", "base_footprint")
@@ -51,7 +52,7 @@ class Frames:
             from tf2_msgs.msg import TFMessage
 
             self._tf2, self._buffer = tf2_ros, tf2_ros.Buffer()
-            subscribe_without_backlog(node, TFMessage, "/tf", self._on_moving, 100)
+            subscribe(node, TFMessage, "/tf", self._on_moving, 100)
             subscribe(node, TFMessage, "/tf_static", self._on_static, _EVERY_STATIC)
 
     def latest(self, target: str, source: str) -> TransformStamped:
@@ -63,7 +64,7 @@ class Frames:
         if self._tf2 is None:
             raise UnknownFrameError(f"{missing}: tf2_ros is not installed.")
         try:
-            return self._buffer.lookup_transform(target, source, Time())
+            return self._buffer.lookup_transform_core(target, source, _LATEST)
         except self._tf2.TransformException as error:
             raise UnknownFrameError(f"{missing} ({str(error).strip(' .')}).") from None
 

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Callable
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from astar_planner.errors import InputError
+from astar_planner.ros.common.executor import LeanExecutor
 
 CANNOT_START = 2  # the exit code after bad input
 _SIGNAL_CHECK_S = 0.2
@@ -28,11 +28,11 @@ def run(make_node: Callable[[], Node]) -> None:
         rclpy.try_shutdown()
         print(f"Cannot start: {error}", file=sys.stderr)
         sys.exit(CANNOT_START)
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
+    executor = LeanExecutor(node)
     try:
         while not signals:
             executor.spin_once(timeout_sec=_SIGNAL_CHECK_S)
     finally:
         node.destroy_node()
+        executor.shutdown()
         rclpy.try_shutdown()

@@ -26,24 +26,6 @@ def subscribe(
     return node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet, raw=raw)
 
 
-def subscribe_without_backlog(
-    node: Node, kind: type, topic: str, callback: Callable[[Any], None], depth: int
-) -> None:
-    """The executor takes one message a turn, so a busy node would fall a whole queue behind a
-    fast topic, and stay there. This takes all that are waiting."""
-
-    def receive(message: Any) -> None:
-        callback(message)
-        for _ in range(depth):
-            with queue.handle:
-                taken = queue.handle.take_message(kind, False)
-            if taken is None:
-                return
-            callback(taken[0])
-
-    queue = subscribe(node, kind, topic, receive, depth)
-
-
 def subscribe_latched_or_not(
     node: Node, kind: type, topic: str, callback: Callable[[Any], None]
 ) -> None:

@@ -14,6 +14,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from astar_planner.navigator.planner_service import INTERRUPTED, Answer, Code
+from astar_planner.ros.convert.packed_path import with_packed_paths
 from astar_planner.ros.planner.worker import Worker
 from astar_planner.status import Status
 
@@ -56,7 +57,7 @@ class PlanningAction:
         self._requests: dict[bytes, PendingRequest] = {}
         self._server = ActionServer(
             node,
-            kind,
+            with_packed_paths(kind),
             name,
             self._await_result,
             goal_callback=lambda _: GoalResponse.ACCEPT if is_active() else GoalResponse.REJECT,
@@ -71,7 +72,6 @@ class PlanningAction:
         if request and not request.done.done():
             request.finish(answer)
             self._worker.interrupt()
-            self._node.executor.wake()
 
     def destroy(self) -> None:
         self._server.destroy()

@@ -15,7 +15,8 @@ from astar_planner.navigator.planner_service import Answer, Code, PlannerService
 from astar_planner.ros.common.frames import UnknownFrameError
 from astar_planner.ros.common.timing import now_s
 from astar_planner.ros.convert.messages import pose_from
-from astar_planner.ros.convert.path_message import path_message
+from astar_planner.ros.convert.packed_path import packed_path
+from astar_planner.ros.convert.path_bytes import serialised_path
 from astar_planner.ros.nav2.costmap_filters import KeepoutFilter
 from astar_planner.ros.nav2.planning_action import PendingRequest
 from astar_planner.ros.nav2.settings import PlannerServerSettings
@@ -102,9 +103,9 @@ class RequestHandler:
 
     def _reply(self, pending: PendingRequest, answer: Answer) -> None:
         stamp_ns = self._node.get_clock().now().nanoseconds
-        path = path_message(answer.poses, self._inputs.map_frame, stamp_ns)
+        path = serialised_path(answer.poses, self._inputs.map_frame, stamp_ns)
         pending.is_due = False
-        self._node.executor.create_task(pending.finish, answer, path)
+        self._node.executor.create_task(pending.finish, answer, packed_path(path))
         if answer.code is not Code.NONE:
             self._node.get_logger().warning(f"Failed with {answer.code.name}: {answer.message}")
         elif self._plan.get_subscription_count():

@@ -7,6 +7,7 @@ import time
 import traceback
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -77,10 +78,7 @@ class Worker:
         one that interrupts comes only once its decision has been announced."""
         executor = self._node.executor
         future = Future(executor=executor)
-
-        def reply(answer: Any) -> None:
-            future.set_result(answer)
-            executor.wake()
+        reply = partial(executor.create_task, future.set_result)
 
         def call(navigator: Navigator) -> None:
             answer = None
@@ -88,7 +86,7 @@ class Worker:
                 answer = question(navigator)
             finally:
                 if interrupts:
-                    self._replies_after_announcing.append(lambda: reply(answer))
+                    self._replies_after_announcing.append(partial(reply, answer))
                 else:
                     reply(answer)
 

@@ -12,7 +12,6 @@ from dds import poses_of
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.duration import Duration
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from scipy.spatial.transform import Rotation
@@ -22,6 +21,7 @@ from tf2_msgs.msg import TFMessage
 
 from astar_planner import Grid
 from astar_planner.geometry.pose import Pose
+from astar_planner.ros.common.executor import LeanExecutor
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.topics import LATCHED
 from astar_planner.ros.convert.messages import grid_message, pose_message
@@ -246,8 +246,7 @@ def test_a_simulator_reset_ends_the_goal_and_the_next_one_works(rig):
 
 def test_a_busy_node_catches_up_with_tf_at_once(rig):
     busy = rclpy.create_node("busy", cli_args=["--ros-args", "-r", f"/tf:={rig.namespace}/tf"])
-    frames, turns = Frames(busy), SingleThreadedExecutor()
-    turns.add_node(busy)
+    frames, turns = Frames(busy), LeanExecutor(busy)
     for x in range(1, 51):
         step = transform_message("map", "base_link", Pose(x, 0), Time(seconds=x).to_msg())
         rig.send("tf", TFMessage(transforms=[step]), qos=100)
@@ -255,4 +254,5 @@ def test_a_busy_node_catches_up_with_tf_at_once(rig):
     for _ in range(5):
         turns.spin_once(timeout_sec=0.1)
     busy.destroy_node()
+    turns.shutdown()
     assert frames.pose_of("base_link", "map").x == 50
