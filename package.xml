@@ -11,6 +11,7 @@
   <build_depend>cython3</build_depend>
   <build_depend>g++-static</build_depend>  <!-- rosdep's only key for plain g++ -->
   <build_depend>python3-dev</build_depend>
+  <build_depend>python3-pil</build_depend>
 
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

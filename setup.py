@@ -10,10 +10,16 @@ from setuptools.command.build_ext import build_ext
 try:
     from Cython import __version__ as cython_version
     from Cython.Build import cythonize
+    from PIL import __version__ as pillow_version
 except ImportError:
-    cython_version = "0"
-if int(cython_version.split(".")[0]) < 3:
-    sys.exit('astar_planner needs Cython 3 to build. Run: python3 -m pip install "cython>=3.0.8"')
+    cython_version = pillow_version = "0"
+# colcon ignores install_requires, and Ubuntu 22.04's are both too old. Its Pillow misreads PGMs.
+for version, oldest in ((cython_version, [3, 0]), (pillow_version, [9, 2])):
+    if [int(part) for part in version.split(".")[:2]] < oldest:
+        sys.exit(
+            "astar_planner needs Cython 3 and Pillow 9.2 to build. "
+            'Run: python3 -m pip install "cython>=3.0.8" "pillow>=9.2"'
+        )
 
 PACKAGE = "astar_planner"
 SHARE = f"share/{PACKAGE}"
@@ -69,8 +75,8 @@ setup(
     package_data={"": ["*.pyx", "*.pxd", "*.pyi", "py.typed"]},
     ext_modules=[kernel(path) for path in sorted(glob(f"{PACKAGE}/**/*.pyx", recursive=True))],
     cmdclass={"build_ext": BuildKernels},
-    install_requires=["numpy>=1.21", "scipy>=1.8", "pillow>=9", "PyYAML", "matplotlib>=3.5"],
-    extras_require={"test": ["pytest", "hypothesis", "shapely"]},
+    install_requires=["numpy>=1.21", "scipy>=1.8", "pillow>=9.2", "PyYAML", "matplotlib>=3.5"],
+    extras_require={"test": ["pytest>=6.2", "hypothesis", "shapely>=2"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (SHARE, ["package.xml"]),

@@ -1,9 +1,13 @@
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+import shapely.geometry
 from hypothesis import HealthCheck, settings
+
+sys.path.insert(0, str(Path(__file__).parent / "support"))  # pytest 6.2 has no `pythonpath`
 
 # From Jazzy on, a message does not check its fields unless asked to.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
@@ -17,6 +21,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def skip_for_want_of(name):
+    if name.startswith("_"):
+        raise AttributeError(name)
+    pytest.skip('Needs Shapely 2: python3 -m pip install "shapely>=2"', allow_module_level=True)
+
+
+if shapely.__version__.startswith("1."):  # as on Ubuntu 22.04
+    shapely.__getattr__ = skip_for_want_of
 
 
 @pytest.fixture(scope="session")

@@ -78,6 +78,12 @@ def test_ascii_pgm_of_8_or_16_bits(write, tmp_path, scale):
     assert load_map(write()).occupancy.tolist() == TRINARY
 
 
+@pytest.mark.parametrize("pixels", [b"P5 3 1 15 \x0f\x08\x00", b"P2 3 1 15 15 8 0\n"])
+def test_a_pgm_is_white_at_its_own_greatest_value(write, tmp_path, pixels):
+    (tmp_path / "map.pgm").write_bytes(pixels)
+    assert load_map(write()).occupancy.tolist() == [[0, -1, 100]]
+
+
 @pytest.mark.parametrize(
     ("form", "expected"),
     [

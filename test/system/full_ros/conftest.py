@@ -13,13 +13,10 @@ MISSING = [name for name in ("rclpy", "launch_ros", "tf2_ros", "map_msgs") if no
 MISSING += [name for name in ("ros2", "colcon") if not shutil.which(name)]
 
 
-class Unavailable(pytest.Module):
-    def collect(self):
-        pytest.skip(f"Source a full ROS 2 to run these. Missing: {', '.join(MISSING)}.")
-
-
-def pytest_pycollect_makemodule(module_path, parent):
-    return Unavailable.from_parent(parent, path=module_path) if MISSING else None
+def pytest_collectstart(collector):
+    if MISSING and isinstance(collector, pytest.Module):
+        reason = f"Source a full ROS 2 to run these. Missing: {', '.join(MISSING)}."
+        collector.collect = lambda: pytest.skip(reason)
 
 
 @pytest.fixture(scope="session")
