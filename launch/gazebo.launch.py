@@ -1,13 +1,14 @@
 """Our robot in Gazebo Harmonic, with the planner and the follower. See docs/rviz-and-gazebo.md."""
 
-import shlex
+import shutil
 from pathlib import Path
 
 from ament_index_python import PackageNotFoundError, get_package_share_path
 from launch.action import Action
-from launch.actions import IncludeLaunchDescription
+from launch.actions import ExecuteProcess, IncludeLaunchDescription, Shutdown
 from launch.launch_description import LaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.logging import launch_config
 
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose, checked_coordinates
@@ -22,6 +23,7 @@ from astar_planner.ros.bringup.launching import (
     rviz,
     shipped,
 )
+from astar_planner.sim.gazebo import world_with_robot
 from astar_planner.sim.warehouse import START
 
 SIM_TIME = {"use_sim_time": True}
@@ -50,18 +52,17 @@ def generate_launch_description() -> LaunchDescription:
 
 def gazebo(arguments: Arguments) -> list[Action]:
     """The simulator, the robot in it, and the bridge."""
-    world = Path(arguments["world"] or shipped("config/gazebo/warehouse.sdf")).expanduser()
-    if not world.is_file():
-        raise InputError(f"There is no world file {world}.")
+    if not shutil.which("gz"):
+        raise InputError("Install Gazebo: sudo apt install ros-$ROS_DISTRO-ros-gz")
+    given = Path(arguments["world"] or shipped("config/gazebo/warehouse.sdf")).expanduser()
+    text = world_with_robot(given, shipped("config/gazebo/robot.sdf"), start_of(arguments))
+    world = Path(launch_config.log_dir, "world.sdf")
+    world.write_text(text)
     flags = ["-r"] if is_true(arguments, "gui") else ["-r", "-s", "--headless-rendering"]
-    command = shlex.join([*flags, str(world.absolute())])  # ros_gz_sim hands it to a shell
-    x, y, yaw = start_of(arguments)
-    robot = ["-name", "robot", "-file", str(shipped("config/gazebo/robot.sdf"))]
-    place = ["-x", str(x), "-y", str(y), "-z", "0.01", "-Y", str(yaw)]
     source = "truth" if arguments["localization"] == "truth" else "wheels"
     return [
-        included("ros_gz_sim", "gz_sim.launch.py", gz_args=command, on_exit_shutdown="true"),
-        node("create", SIM_TIME, package="ros_gz_sim", arguments=[*robot, *place]),
+        # ros_gz_sim's launch file starts it through a shell, where it outlives a signal to launch.
+        ExecuteProcess(cmd=["gz", "sim", *flags, str(world)], output="screen", on_exit=Shutdown()),
         node(
             "parameter_bridge",
             SIM_TIME | {"config_file": str(shipped("config/gazebo/bridge.yaml"))},
@@ -80,7 +81,8 @@ def ros_side(arguments: Arguments) -> list[Action]:
     else:
         map_file = arguments["map"] or str(shipped("config/gazebo/warehouse.yaml"))
     overrides = SIM_TIME | AS_SIMULATED | BODY | {"map_file": map_file}
-    planner, follower = robot_parameters(arguments["params_file"], "", overrides)
+    params_file = arguments["params_file"] or str(shipped("config/gazebo/robot.yaml"))
+    planner, follower = robot_parameters(params_file, "", overrides)
     return [
         fixed_frame("base_link", "laser", LASER_ON_BASE),
         *localization(arguments),

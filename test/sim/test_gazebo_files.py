@@ -11,6 +11,8 @@ import pytest
 import yaml
 
 from astar_planner import Planner, Settings, load_map
+from astar_planner.errors import InputError
+from astar_planner.sim.gazebo import world_with_robot
 from astar_planner.sim.warehouse import GOAL, START, warehouse
 
 ROOT = Path(__file__).parents[2]
@@ -39,11 +41,10 @@ def cut_at_the_lidars_height(prefix, part):
 def test_the_world_is_the_demos_warehouse_plus_crates_that_leave_a_way(part):
     demo, served = warehouse(), load_map(FOLDER / "warehouse.yaml")
     assert served.lies_on(demo) and (served.occupancy == demo.occupancy).all()
-    everything, crates = (cut_at_the_lidars_height(prefix, part) for prefix in ("", "crate"))
-    assert ((everything & ~crates) == (demo.occupancy > 0)).all(), "Run scripts/gazebo-world."
-    around = Planner(demo.with_occupancy(100 * everything), Settings(padding_m=-1)).plan(
-        START, GOAL
-    )
+    solids, crates = (cut_at_the_lidars_height(prefix, part) for prefix in ("solid", "crate"))
+    assert (solids == (demo.occupancy > 0)).all(), "Run scripts/gazebo-world."
+    everything = demo.with_occupancy(100 * (solids | crates))
+    around = Planner(everything, Settings(padding_m=-1)).plan(START, GOAL)
     assert crates.any() and around.found
 
 
@@ -66,6 +67,27 @@ def test_the_robot_is_as_its_drive_its_frames_and_the_planner_take_it_to_be():
             assert math.hypot(*centre) + numbers(shape, ".//radius")[0] < Settings.robot_radius_m
     x, _, z = ROBOT.findtext(".//sensor/pose").split()[:3]
     assert f'["--x", "{x}", "--z", "{z}"]' in (ROOT / "launch" / "gazebo.launch.py").read_text()
+
+
+def test_a_world_takes_the_robot_and_keeps_its_files_wherever_it_is_saved(tmp_path):
+    world = tmp_path / "R&D" / "own.sdf"
+    world.parent.mkdir()
+    paths = ["../meshes/rack.dae", "model://rack", "/models/rack"]
+    uris = "".join(f"<uri>{path}</uri>" for path in paths)
+    world.write_text(f"<sdf><world>{uris}<albedo_map> floor.png</albedo_map></world></sdf>")
+    result = ElementTree.fromstring(world_with_robot(world, FOLDER / "robot.sdf", GOAL))
+    expected = [f"{world.parent}/{paths[0]}", *paths[1:], str(FOLDER / "robot.sdf")]
+    assert [uri.text for uri in result.iter("uri")] == expected
+    assert result.findtext(".//albedo_map") == f"{world.parent}/floor.png"
+    assert numbers(result, "world/include/pose")[[0, 1, 5]].tolist() == list(GOAL)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("gone.sdf", "no world file"), ("warehouse.png", "not an SDF world")]
+)
+def test_what_is_not_a_world_is_refused(name, cause):
+    with pytest.raises(InputError, match=cause):
+        world_with_robot(FOLDER / name, FOLDER / "robot.sdf", START)
 
 
 @pytest.mark.parametrize("name", ["warehouse.sdf", "robot.sdf"])
