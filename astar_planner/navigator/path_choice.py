@@ -7,8 +7,9 @@ import math
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats
+from astar_planner.common.arrays import Floats, Mask
 from astar_planner.costmap.boxes import Box
+from astar_planner.costmap.probe import OFF_MAP, costs_at
 from astar_planner.maps.grid import cells_under
 from astar_planner.navigator.held_path import HeldPath
 from astar_planner.navigator.job import Goal
@@ -37,6 +38,8 @@ def replacement_for(old: HeldPath, cheapest: Plan, goal: Goal, traffic: Traffic)
             return None
     keeps_its_form = cheapest.has_headings or old.plan.has_headings or old.vias
     if keeps_its_form or _runs_beside(planner, cheapest.poses, old.poses):
+        return cheapest
+    if _is_shut_across(planner, old.poses):  # the usual case, and far quicker than a search
         return cheapest
 
     # One cell of noise can make the old path dear, yet leave its side as good as the other.
@@ -84,11 +87,29 @@ def _runs_beside(planner: Planner, poses: Floats, others: Floats) -> bool:
     return bool(apart_m.max() < planner.costmap.inflation.clear_beyond_m)
 
 
+def _cells_beside(planner: Planner) -> int:
+    return max(2, math.floor(planner.costmap.inflation.clear_beyond_m / planner.grid.resolution_m))
+
+
+def _is_shut_across(planner: Planner, poses: Floats) -> bool:
+    """Whether at some pose a line of blocked cells spans all that `_plan_beside` may use."""
+
+    def is_open(points: Floats) -> Mask:
+        costs = costs_at(planner.costmap, points)
+        return planner.space.is_passable[costs] & (costs != OFF_MAP)
+
+    blocked, reach = poses[~is_open(poses)], _cells_beside(planner) + 1
+    across = np.column_stack([-np.sin(blocked[:, 2]), np.cos(blocked[:, 2])])
+    across *= np.abs(across).sum(axis=1, keepdims=True) * planner.grid.resolution_m  # to a corner
+    lines = blocked[:, :2] + np.linspace(-reach, reach, 4 * reach + 1)[:, None, None] * across
+    return not is_open(lines.reshape(-1, 2)).reshape(lines.shape[:2]).any(axis=0).all()
+
+
 def _plan_beside(planner: Planner, poses: Floats) -> Plan:
     """The cheapest plan that strays from `poses` by less than any obstacle is wide, and so passes
     each on the same side."""
     costmap, grid = planner.costmap, planner.grid
-    half_width = max(2, math.floor(costmap.inflation.clear_beyond_m / grid.resolution_m))
+    half_width = _cells_beside(planner)
     cells = cells_under(grid.to_grid(poses))
     cells = cells[grid.contains_each(cells)]
     boxes = (

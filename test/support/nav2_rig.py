@@ -7,6 +7,8 @@ from lifecycle_msgs.srv import ChangeState, GetState
 from nav2_msgs.action import ComputePathThroughPoses
 from rclpy.action import ActionClient
 
+from astar_planner.ros.common.topics import DEEP_QUEUES
+
 
 def needs(*packages):
     """A mark that skips a test, with the reason, unless these ROS packages are installed."""
@@ -16,7 +18,8 @@ def needs(*packages):
 
 class Action:
     def __init__(self, rig, kind, name):
-        self._rig, self.kind, self.client = rig, kind, ActionClient(rig.node, kind, name)
+        self._rig, self.kind = rig, kind
+        self.client = ActionClient(rig.node, kind, name, **DEEP_QUEUES)
 
     def send(self, on_feedback=None, **fields):
         """The goal's handle, once it is accepted or rejected."""
@@ -30,6 +33,16 @@ class Action:
 
     def run(self, **fields):
         return self.outcome(self.send(**fields))
+
+    def burst(self, count, **fields):
+        """The handles of goals that were all sent before any was acknowledged."""
+        self._rig.wait(self.client.server_is_ready, "the action server")
+        sent = [self.client.send_goal_async(self.kind.Goal(**fields)) for _ in range(count)]
+        return [self._await(each) for each in sent]
+
+    def statuses(self, handles):
+        """How each ended, asked for all at once."""
+        return [self._await(each).status for each in [at.get_result_async() for at in handles]]
 
     def _await(self, future):
         self._rig.wait(future.done, "the action's reply")

@@ -13,6 +13,8 @@ from collections.abc import Callable, Coroutine
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from rclpy.callback_groups import CallbackGroup
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import Executor, await_or_execute
 from rclpy.guard_condition import GuardCondition
 from rclpy.impl.implementation_singleton import rclpy_implementation
@@ -25,7 +27,7 @@ from rclpy.waitable import NumberOfEntities
 class LeanExecutor(Executor):
     """Runs one node's callbacks on one thread. Any thread may call `wake` and `create_task`.
 
-    It ignores callback groups: while a coroutine awaits a future, every other callback may run.
+    No callback group is exclusive: while a coroutine awaits a future, any callback may run.
     """
 
     def __init__(self, node: Node) -> None:
@@ -97,13 +99,38 @@ class LeanExecutor(Executor):
             return
 
 
+class OnDemand(CallbackGroup):
+    """Subscriptions that no executor serves. For a fast topic, waking costs more than reading."""
+
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self._node = node
+
+    def can_execute(self, _: Any) -> bool:
+        return False
+
+    beginning_execution = ending_execution = can_execute
+
+    def catch_up(self) -> None:
+        """Run their callbacks, on this thread, for the messages that have come."""
+        for subscription in list(self._node.subscriptions):
+            if subscription.callback_group is self:
+                with suppress(InvalidHandle), subscription.handle:  # it may just have gone
+                    _receive(subscription)
+
+
 class _WaitSet:
     """All that a node has to wait on. Their handles stay valid until `close`."""
 
     def __init__(self, node: Node, alarm: GuardCondition) -> None:
-        self._held, self._waitables = ExitStack(), list(node.waitables)
+        self._held = ExitStack()
+        # Not QoS events: rclpy has some for every topic, only to log them, and each slows a turn.
+        self._waitables = [w for w in node.waitables if not w.get_num_entities().num_events]
+        subscriptions = [
+            s for s in node.subscriptions if not isinstance(s.callback_group, OnDemand)
+        ]
         kinds = [  # in the order of NumberOfEntities
-            ("subscription", list(node.subscriptions), _receive),
+            ("subscription", subscriptions, _receive),
             ("guard_condition", [alarm, *node.guards], lambda guard: guard.callback()),
             ("timer", list(node.timers), _ring),
             ("client", list(node.clients), _take_response),

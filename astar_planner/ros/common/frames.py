@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped, TransformStamped, Vector3
+from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
@@ -19,14 +20,14 @@ from astar_planner.navigator.stream_watchdog import FUTURE_TOLERANCE_S, TIME_RES
 from astar_planner.perception.cloud import scan_of_cloud
 from astar_planner.perception.scan import Scan
 from astar_planner.ros.common.timing import now_s
-from astar_planner.ros.common.topics import subscribe
+from astar_planner.ros.common.topics import DEEPEST, subscribe
 from astar_planner.ros.convert.clouds import points_from
 from astar_planner.ros.convert.messages import pose_from, rotation_from, scan_from, seconds
 from astar_planner.ros.planner.settings import PlannerNodeSettings
 
 # A lidar tilted further than this (the cosine of 15 degrees) sees floor or ceiling, not obstacles.
 _LEVEL = 0.966
-_LATEST = Time()
+_LATEST, _IDENTITY = Time(), TransformStamped()
 _EVERY_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # By REP 105 no sensor sits at these, so a cloud in one of them has lost its point of view.
 _WORLD_FRAMES, _BODY_FRAMES = ("map", "odom"), ("base_link", "base_footprint")
@@ -44,7 +45,7 @@ def frame_name(text: str) -> str:
 class Frames:
     """The latest transforms, from tf2_ros where it is installed. Never blocks."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, group: CallbackGroup | None = None) -> None:
         self._node, self._now_s, self._was_reset = node, 0.0, False
         self._tf2: Any = None
         if find_spec("tf2_ros"):
@@ -52,14 +53,14 @@ class Frames:
             from tf2_msgs.msg import TFMessage
 
             self._tf2, self._buffer = tf2_ros, tf2_ros.Buffer()
-            subscribe(node, TFMessage, "/tf", self._on_moving, 100)
+            subscribe(node, TFMessage, "/tf", self._on_moving, DEEPEST, callback_group=group)
             subscribe(node, TFMessage, "/tf_static", self._on_static, _EVERY_STATIC)
 
     def latest(self, target: str, source: str) -> TransformStamped:
         """What carries points from the frame `source` into `target`."""
         target, source = frame_name(target), frame_name(source)
         if target == source:
-            return TransformStamped()
+            return _IDENTITY
         missing = f"There is no transform from '{source}' to '{target}'"
         if self._tf2 is None:
             raise UnknownFrameError(f"{missing}: tf2_ros is not installed.")

@@ -6,7 +6,9 @@ from collections import deque
 from typing import NamedTuple
 
 from nav_msgs.msg import Odometry
+from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from astar_planner.geometry.pose import Pose
 from astar_planner.ros.common.frames import Frames, UnknownFrameError, frame_name
@@ -16,6 +18,7 @@ from astar_planner.ros.common.topics import Subscriptions
 from astar_planner.ros.convert.messages import pose_from, seconds
 
 _LOCALISER_SILENT_S = 1.0
+_ODOMETRY = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class StampedPose(NamedTuple):
@@ -27,10 +30,10 @@ class StampedPose(NamedTuple):
 class PoseSource:
     """`take` may be called from another thread than the executor's."""
 
-    def __init__(self, node: Node, frames: Frames) -> None:
+    def __init__(self, node: Node, frames: Frames, group: CallbackGroup | None = None) -> None:
         self._node, self._frames = node, frames
-        self._odometry: deque[tuple[Odometry, float]] = deque(maxlen=200)
-        self._subscription = Subscriptions(node, Odometry, self._on_odometry)
+        self._odometry: deque[tuple[Odometry, float]] = deque(maxlen=_ODOMETRY.depth)
+        self._subscription = Subscriptions(node, Odometry, self._on_odometry, _ODOMETRY, group)
         self._settings = PoseSettings()
         self._odometry_child = ""
         self._last_stamp_s: float | None = None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rclpy import subscription
+from rclpy.callback_groups import CallbackGroup
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -16,14 +17,20 @@ from astar_planner.errors import InputError
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # A best-effort subscription hears reliable publishers too.
 SENSOR = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+DEEPEST = 400  # the longest queue that Fast DDS allows by default
+# An ActionServer's options. By default it would lose all but the last ten requests of a burst.
+DEEP_QUEUES = {
+    f"{service}_service_qos_profile": QoSProfile(depth=DEEPEST)
+    for service in ("goal", "result", "cancel")
+}
 
 
 def subscribe(
-    node: Node, kind: type, topic: str, callback: Callable[[Any], None], qos: Any, raw: bool = False
+    node: Node, kind: type, topic: str, callback: Callable[[Any], None], qos: Any, **options: Any
 ) -> Any:
-    """Without rclpy's default event handlers: each one slows every turn of the executor."""
+    """Without rclpy's default event handlers, which our executor does not serve."""
     quiet = subscription.SubscriptionEventCallbacks(use_default_callbacks=False)
-    return node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet, raw=raw)
+    return node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet, **options)
 
 
 def subscribe_latched_or_not(
@@ -47,7 +54,15 @@ def subscribe_latched_or_not(
 class Subscriptions:
     """Sensor subscriptions to a set of topics that a parameter can change."""
 
-    def __init__(self, node: Node, kind: type, callback: Callable[[str, Any], None]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        kind: type,
+        callback: Callable[[str, Any], None],
+        qos: QoSProfile = SENSOR,
+        group: CallbackGroup | None = None,
+    ) -> None:
+        self._qos, self._group = qos, group
         self._node, self._kind, self._callback = node, kind, callback
         self._by_topic: dict[str, Any] = {}
 
@@ -65,7 +80,8 @@ class Subscriptions:
                 self._kind,
                 topic,
                 lambda message: self._callback(topic, message),
-                SENSOR,
+                self._qos,
+                callback_group=self._group,
             )
         except InvalidTopicNameException:
             raise InputError(

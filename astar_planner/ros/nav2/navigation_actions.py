@@ -14,6 +14,7 @@ from std_msgs.msg import Header
 
 from astar_planner.navigator import Decision, Navigator, Progress, Snapshot
 from astar_planner.ros.common.timing import Every, now_s
+from astar_planner.ros.common.topics import DEEP_QUEUES
 from astar_planner.ros.nav2.navigation_messages import (
     feedback_message,
     has_succeeded,
@@ -59,6 +60,7 @@ class NavigationActions:
             self._await_result,
             handle_accepted_callback=partial(self._on_accepted, kind),
             cancel_callback=self._on_cancel,
+            **DEEP_QUEUES,
         )
         return server.destroy
 

@@ -6,6 +6,7 @@ import sys
 from functools import partial
 from typing import Any
 
+import numpy as np
 from lifecycle_msgs.srv import ChangeState
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav2_msgs.srv import IsPathValid
@@ -137,6 +138,8 @@ class PlannerServer(LifecycleNode):
 
 def main() -> None:
     sys.setswitchinterval(_THREAD_TURN_S)
+    # rclpy prints each goal's UUID five times, for debug lines that it then drops.
+    np.set_printoptions(formatter={"int": str})
     run(PlannerServer)
 
 

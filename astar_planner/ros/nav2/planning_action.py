@@ -14,6 +14,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from astar_planner.navigator.planner_service import INTERRUPTED, Answer, Code
+from astar_planner.ros.common.topics import DEEP_QUEUES
 from astar_planner.ros.convert.packed_path import with_packed_paths
 from astar_planner.ros.planner.worker import Worker
 from astar_planner.status import Status
@@ -64,6 +65,7 @@ class PlanningAction:
             handle_accepted_callback=self._on_accepted,
             cancel_callback=self._on_cancel,
             result_timeout=_KEEP_RESULTS_S,
+            **DEEP_QUEUES,
         )
 
     def abandon(self, answer: Answer) -> None:

@@ -11,6 +11,7 @@ from astar_planner.costmap.layered import Layer
 from astar_planner.errors import InputError
 from astar_planner.maps import load_map
 from astar_planner.navigator import Navigator, State
+from astar_planner.ros.common.executor import OnDemand
 from astar_planner.ros.common.frames import Frames, UnknownFrameError, frame_name
 from astar_planner.ros.common.map_input import MapInput
 from astar_planner.ros.common.pose_source import PoseSource
@@ -30,7 +31,8 @@ class Inputs:
         self, node: Node, navigator: Navigator, worker: Worker, settings: PlannerNodeSettings
     ) -> None:
         self._node, self._navigator, self._worker = node, navigator, worker
-        self.frames = Frames(node)
+        self._pose_topics = OnDemand(node)
+        self.frames = Frames(node, self._pose_topics)
         self.maps = MapInput(
             node,
             self.frames,
@@ -40,7 +42,7 @@ class Inputs:
             self._take_new_frame,
             lambda call, key: worker.post(lambda _: call(), replaces=key),
         )
-        self._poses = PoseSource(node, self.frames)
+        self._poses = PoseSource(node, self.frames, self._pose_topics)
         self._scans = Subscriptions(node, LaserScan, self._on_scan)
         self._clouds = Subscriptions(node, PointCloud2, self._on_cloud)
         self._cloud_rates: dict[str, Every] = {}
@@ -69,6 +71,7 @@ class Inputs:
         self._worker.post(lambda navigator: navigator.configure(settings), replaces="settings")
 
     def poll(self) -> None:
+        self._pose_topics.catch_up()
         try:
             for stamped in self._poses.take(self.map_frame):
                 self._navigator.on_pose(*stamped)
@@ -103,6 +106,7 @@ class Inputs:
     def _take_scan(
         self, topic: str, message: LaserScan | PointCloud2, received_s: float, navigator: Navigator
     ) -> None:
+        self._pose_topics.catch_up()  # the sensor may move on the robot
         poses, settings = self._poses, self._settings
         height_m = poses.height_m if settings.cloud_heights_in_map else 0.0
         try:

@@ -1,7 +1,7 @@
 """Memory for one search's labels, and reading a route back out of them."""
 
-from libc.stdlib cimport calloc, free
 from libcpp cimport bool
+from posix.mman cimport MAP_ANON, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, munmap
 
 from astar_planner.search.core.moves cimport step_cost
 
@@ -10,22 +10,29 @@ cdef int64_t LAST_BASE = EPOCH << 16
 
 
 cdef class LabelStore:
-    """Zeroed pages cost nothing until written, so a search pays only for the cells it touches."""
+    """Zeroed pages cost nothing until written, so a search pays only for the cells it touches.
+
+    They come straight from the system: calloc would wipe a whole block that had been used before.
+    """
 
     def __init__(self, size_t size):
         self.size = size
         self.forget()
 
     def __dealloc__(self):
-        free(self.labels.words)
+        release(self)
 
     cdef int forget(self) except -1:
         """Make every g infinite, in constant time."""
         if self.labels.words == NULL or self.labels.base >= LAST_BASE:
-            free(self.labels.words)
-            self.labels = Labels(<int64_t*>calloc(self.size, sizeof(int64_t)), 0)
-            if self.labels.words == NULL:
+            release(self)
+            pages = mmap(
+                NULL, self.size * sizeof(int64_t), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON,
+                -1, 0,
+            )
+            if pages == MAP_FAILED:
                 raise MemoryError()
+            self.labels = Labels(<int64_t*>pages, 0)
         self.labels.base += EPOCH
         return 0
 
@@ -46,6 +53,12 @@ cdef class LabelStore:
                     seen[cell] = True
             at += 1
         return found
+
+
+cdef void release(LabelStore store) noexcept:
+    if store.labels.words != NULL:
+        munmap(store.labels.words, store.size * sizeof(int64_t))
+        store.labels.words = NULL
 
 
 cdef void descend(

@@ -12,7 +12,7 @@ from rclpy.task import Future
 from std_msgs.msg import Int32
 from std_srvs.srv import Trigger
 
-from astar_planner.ros.common.executor import LeanExecutor
+from astar_planner.ros.common.executor import LeanExecutor, OnDemand
 
 
 @pytest.fixture
@@ -42,6 +42,19 @@ def test_a_subscription_made_late_hears_all_in_order_and_lets_go_when_destroyed(
     assert heard == list(range(20))
     node.destroy_subscription(subscription)
     spin_until(node, lambda: not publisher.get_subscription_count())
+
+
+def test_a_subscription_on_demand_is_read_only_when_asked_and_then_in_full(node):
+    heard, prompt, group = [], [], OnDemand(node)
+    publisher = node.create_publisher(Int32, "numbers", 20)
+    node.create_subscription(Int32, "numbers", heard.append, 20, callback_group=group)
+    node.create_subscription(Int32, "numbers", prompt.append, 20)
+    spin_until(node, lambda: publisher.get_subscription_count() == 2)
+    for number in range(20):
+        publisher.publish(Int32(data=number))
+    spin_until(node, lambda: len(prompt) == 20)
+    assert not heard
+    spin_until(node, lambda: group.catch_up() or heard == prompt)
 
 
 @pytest.mark.parametrize("end", ["cancel", "destroy"])

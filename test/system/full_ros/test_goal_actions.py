@@ -187,6 +187,14 @@ def test_the_command_line_hears_of_a_cancel_a_preemption_and_an_impossible_goal(
     assert "status: ABORTED" in text and ("newer goal" in text or not HAS_REASONS)
 
 
+def test_every_goal_of_a_burst_is_answered_and_the_last_one_stands(rig):
+    robot = Robot(rig, follower=False)
+    *earlier, last = robot.to_pose.burst(60, pose=stamped(*FAR))
+    assert robot.to_pose.statuses(earlier) == [ABORTED] * 59
+    robot.status.expect("OK")
+    assert robot.status.values["goal id"] == bytes(last.goal_id.uuid).hex()
+
+
 @needs("nav2_simple_commander")
 def test_the_manuals_program_runs_as_it_is(robot):
     (program,) = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)

@@ -122,6 +122,12 @@ def test_both_actions_give_paths_and_every_error_code(rig):
     assert_fails(via.run(**start), "NO_VIAPOINTS_GIVEN")
 
 
+def test_every_request_of_a_burst_is_answered(rig):
+    to_pose = start_server(rig, ROOM)
+    *earlier, last = to_pose.statuses(to_pose.burst(60, **TRIP))
+    assert last == SUCCEEDED and set(earlier) <= {SUCCEEDED, ABORTED}
+
+
 def test_rviz_is_offered_the_planners_that_are_served(rig):
     to_pose = start_server(rig, ROOM, planner_ids="GridBased Smac")
     request = GetParameters.Request(names=["planner_plugins"])
