@@ -111,24 +111,32 @@ def timed(work: Callable[..., T], *arguments: object) -> tuple[T, float]:
     return result, time.thread_time() - began
 
 
+def processor_s(pid: int) -> float:
+    """The processor time that all threads of another process have used."""
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
+
+
+def memory_bytes(field: str, pid: int | str = "self") -> int:
+    """A process's resident memory now ("VmRSS") or at its peak ("VmHWM"). Linux only."""
+    words = Path(f"/proc/{pid}/status").read_text().split()
+    return 1024 * int(words[words.index(f"{field}:") + 1])
+
+
 class MemoryMeter:
     """How far this process's resident bytes have grown since the meter was made. Linux only."""
 
     def __init__(self) -> None:
         ctypes.CDLL(None).malloc_trim(0)  # or freed pages would be used again unseen
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        self._before = self._read("VmRSS")
+        self._before = memory_bytes("VmRSS")
 
     def now(self) -> int:
-        return self._read("VmRSS") - self._before
+        return memory_bytes("VmRSS") - self._before
 
     def peak(self) -> int:
-        return self._read("VmHWM") - self._before
-
-    @staticmethod
-    def _read(field: str) -> int:
-        words = Path("/proc/self/status").read_text().split()
-        return 1024 * int(words[words.index(f"{field}:") + 1])
+        return memory_bytes("VmHWM") - self._before
 
 
 def machine() -> str:

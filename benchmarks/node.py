@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable
 from importlib.util import find_spec
-from pathlib import Path as File
 
 import numpy as np
 from measure import (
@@ -13,6 +12,7 @@ from measure import (
     NEEDS_DATA,
     machine,
     needed_data_folder,
+    processor_s,
     public_map,
     publish,
     reachable_pairs,
@@ -43,7 +43,7 @@ from astar_planner.ros.common.topics import LATCHED, SENSOR
 from astar_planner.ros.convert.messages import grid_message, pose_message, scan_message
 from astar_planner.ros.convert.path_bytes import parsed_path, serialised_path
 
-GOALS, BOXES, LOAD_S = 50, 25, 10
+GOALS, BOXES, LOAD_S = 50, 25, 5
 
 
 def publishing(rig: Rig) -> str:
@@ -159,13 +159,9 @@ class Site:
         return came_s - sent_s
 
     def load(self) -> str:
-        def used_s() -> float:
-            fields = File(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-            return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-        before_s = used_s()
+        before_s = processor_s(self.process.pid)
         self.rig.spin(LOAD_S)
-        return f"{(used_s() - before_s) / LOAD_S:.1%}"
+        return f"{(processor_s(self.process.pid) - before_s) / LOAD_S:.1%}"
 
     def grow_map_each_second(self) -> None:
         margins = iter(range(1, 10**6))
@@ -213,7 +209,7 @@ def main() -> None:
         + f"\n\nBuilding and publishing a Path of 1,000 poses takes {publishing(Rig())}."
     )
     rclpy.shutdown()
-    publish("benchmarks.md", "node", text)
+    publish("speed-in-ros.md", "node", text)
 
 
 if __name__ == "__main__":

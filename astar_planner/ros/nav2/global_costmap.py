@@ -12,7 +12,6 @@ import numpy as np
 from geometry_msgs.msg import Point32, Polygon, PolygonStamped
 from nav2_msgs import srv
 from nav2_msgs.msg import Costmap as CostmapMessage
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.time import Time
@@ -52,7 +51,6 @@ class GlobalCostmap:
         self._footprint_rate = Every(_FOOTPRINT_EVERY_S)
         subscribe(node, Polygon, "global_costmap/footprint", self._on_footprint, 1)
 
-        waiting = ReentrantCallbackGroup()
         for kind, name, answer in (
             ("GetCostmap", "get_costmap", self._fill_costmap),
             ("GetCost", "get_cost_global_costmap", _fill_cost),  # Jazzy's
@@ -60,10 +58,7 @@ class GlobalCostmap:
         ):
             if hasattr(srv, kind):
                 node.create_service(
-                    getattr(srv, kind),
-                    f"global_costmap/{name}",
-                    self._asking(answer),
-                    callback_group=waiting,
+                    getattr(srv, kind), f"global_costmap/{name}", self._asking(answer)
                 )
         for kind, how, inside in (
             ("ClearEntireCostmap", "entirely", True),

@@ -10,7 +10,6 @@ import numpy as np
 from lifecycle_msgs.srv import ChangeState
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav2_msgs.srv import IsPathValid
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
@@ -56,8 +55,7 @@ class PlannerServer(LifecycleNode):
         self._costmap = GlobalCostmap(self, navigator, self.worker, self._inputs)
         self._status = StatusOutput(self)
         self._bond = Bond(self)
-        waiting = ReentrantCallbackGroup()
-        self.create_service(IsPathValid, "is_path_valid", self._validate, callback_group=waiting)
+        self.create_service(IsPathValid, "is_path_valid", self._validate)
         for service in self.services:
             if service.srv_type is ChangeState:
                 service.callback = partial(self._change_state, service.callback)

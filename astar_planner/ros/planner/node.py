@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.srv import GetPlan
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
@@ -49,14 +48,12 @@ class PlannerNode(Node):
         self._nav2 = self._stand_in_for_nav2(goals, settings) if find_spec("nav2_msgs") else None
         self._supervisor = self._follow_path_supervisor(settings) if action else None
 
-        # Reentrant, so that a request that awaits the worker holds up no other callback.
-        waiting = ReentrantCallbackGroup()
         for kind, name, callback in (
             (GetPlan, "~/make_plan", self._make_plan),
             (Trigger, "~/cancel", self._cancel),
             (Trigger, "~/clear_obstacles", self._clear_obstacles),
         ):
-            self.create_service(kind, name, callback, callback_group=waiting)
+            self.create_service(kind, name, callback)
         self.worker.start()
 
     def destroy_node(self) -> None:
