@@ -6,6 +6,8 @@ from pathlib import Path
 from ament_index_python import PackageNotFoundError, get_package_share_path
 from launch.action import Action
 from launch.actions import ExecuteProcess, IncludeLaunchDescription, Shutdown
+from launch.events.process import ProcessExited
+from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.logging import launch_config
@@ -62,7 +64,7 @@ def gazebo(arguments: Arguments) -> list[Action]:
     source = "truth" if arguments["localization"] == "truth" else "wheels"
     return [
         # ros_gz_sim's launch file starts it through a shell, where it outlives a signal to launch.
-        ExecuteProcess(cmd=["gz", "sim", *flags, str(world)], output="screen", on_exit=Shutdown()),
+        ExecuteProcess(cmd=["gz", "sim", *flags, str(world)], output="screen", on_exit=end_too),
         node(
             "parameter_bridge",
             SIM_TIME | {"config_file": str(shipped("config/gazebo/bridge.yaml"))},
@@ -70,6 +72,11 @@ def gazebo(arguments: Arguments) -> list[Action]:
             remappings=[(f"/{source}/odom", "/odom"), (f"/{source}/tf", "/tf")],
         ),
     ]
+
+
+def end_too(_: ProcessExited, context: LaunchContext) -> list[Action]:
+    """Closing Gazebo ends the launch. launch_ros fails if it is shut down twice."""
+    return [] if context.is_shutdown else [Shutdown()]
 
 
 def ros_side(arguments: Arguments) -> list[Action]:

@@ -22,6 +22,7 @@ def keep_dds_on_loopback() -> None:
     os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
+        os.environ.pop("CYCLONEDDS_URI", None)  # Cyclone would add its interfaces, or refuse lo
     elif "CYCLONEDDS_URI" not in os.environ:  # such a file chooses the interfaces itself
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ.pop("ROS_STATIC_PEERS", None)
