@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from astar_planner.follower.look_ahead import Choice
+from astar_planner.follower.choices import ONLY_TURNING_M_S, Choice
 from astar_planner.follower.rollout import Scene
 from astar_planner.follower.steering import Steering
 from astar_planner.follower.velocity import Velocity
@@ -10,14 +10,13 @@ from astar_planner.geometry.pose import Pose
 
 _SPARE_S = 0.05  # for error in the estimate of the delay
 _HALVINGS = 4
-_ONLY_TURNING_M_S = 1e-30  # as good as standing, but 0 would stop the turn too
 
 
 class SafeStop:
     """Keeps the curve along which the last command could be braked."""
 
     def __init__(self) -> None:
-        self._curve: tuple[Steering, float] | None = None  # with the offset from it
+        self._curve: tuple[Steering, Choice] | None = None
 
     def next_velocity(
         self,
@@ -32,19 +31,19 @@ class SafeStop:
         curves = []
         if steering and choice.top_m_s:
             if (safe := _most_of(choice, scene, steering, period_s)) is not None:
-                self._curve = steering, choice.offset_m
+                self._curve = steering, choice
                 return safe
-            curves.append((steering, choice.offset_m))
+            curves.append((steering, choice))
         if self._curve:
             self._curve[0].place(predicted, velocity)
             curves.append(self._curve)
 
         best, widest_m = None, 0.0
-        for curve, offset_m in curves:
-            braking = Velocity(*curve.command(Choice(offset_m), period_s))
-            gap_m = scene.stop_after(curve, offset_m, braking, 0.0)[1]
+        for curve, aim in curves:
+            braking = Velocity(*curve.command(aim._replace(top_m_s=0.0), period_s))
+            gap_m = scene.stop_after(curve, aim, braking, 0.0)[1]
             if gap_m >= widest_m:
-                best, widest_m, self._curve = braking, gap_m, (curve, offset_m)
+                best, widest_m, self._curve = braking, gap_m, (curve, aim)
         return best
 
 
@@ -52,7 +51,7 @@ def _most_of(choice: Choice, scene: Scene, steering: Steering, period_s: float) 
     """The safe velocity that is nearest to the choice. Speed is given up before turn."""
 
     def is_safe(velocity: Velocity) -> bool:
-        return scene.stop_after(steering, choice.offset_m, velocity, period_s + _SPARE_S)[0]
+        return scene.stop_after(steering, choice, velocity, period_s + _SPARE_S)[0]
 
     def command(top_m_s: float) -> Velocity:
         return Velocity(*steering.command(choice._replace(top_m_s=top_m_s), period_s))
@@ -60,7 +59,7 @@ def _most_of(choice: Choice, scene: Scene, steering: Steering, period_s: float) 
     unsafe = command(choice.top_m_s)
     if is_safe(unsafe):
         return unsafe
-    for safe in map(command, (_ONLY_TURNING_M_S, 0.0)):
+    for safe in map(command, (ONLY_TURNING_M_S, 0.0)):
         if is_safe(safe):
             for _ in range(_HALVINGS):
                 middle = Velocity(*((a + b) / 2 for a, b in zip(safe, unsafe, strict=True)))

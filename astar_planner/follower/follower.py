@@ -7,8 +7,9 @@ import math
 from astar_planner.common.arrays import Floats
 from astar_planner.common.event_log import EventLog
 from astar_planner.follower.braking import SafeStop
+from astar_planner.follower.choices import Choice
 from astar_planner.follower.collision_monitor import CollisionMonitor
-from astar_planner.follower.look_ahead import Choice, LookAhead
+from astar_planner.follower.look_ahead import LookAhead
 from astar_planner.follower.motion_estimator import MotionEstimator
 from astar_planner.follower.path_progress import PathProgress
 from astar_planner.follower.rollout import Scene

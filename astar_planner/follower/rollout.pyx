@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, cos, exp, fabs, hypot, sin, sqrt
 
 from astar_planner.follower.points cimport Body, Points
-from astar_planner.follower.steering cimport Aim, State, Steering, speed_of
+from astar_planner.follower.steering cimport Aim, State, Steering, aim_of, speed_of
 
 cdef enum:  # the columns of Surroundings.movers
     X, Y, VX, VY, RADIUS, DOUBT
@@ -21,9 +21,8 @@ cdef double ZONE_REACH_M = 0.3  # for the spacing of a zone's points, pose error
 # A prediction spreads with time, the faster the more its velocity is in doubt.
 cdef double SPREAD_M = 0.1, SPREAD_M_S = 0.05, SPREAD_PER_DOUBT = 0.3, FADES_PER_S = 0.9
 # A second in contact is as bad as losing this many, and worse for each m/s of driving into it.
-cdef double CONTACT_S = 55, WORSE_PER_M_S = 1, TWICE_AS_BAD_M = 0.3
+cdef double CONTACT_S = 30, WORSE_PER_M_S = 4, TWICE_AS_BAD_M = 0.3
 cdef double MOVER_MARGIN_M = 0.05, TOWARDS_SHARE = 0.2, FAR_M = 2
-cdef double S_PER_M_ASIDE = 0.3
 
 
 cdef class Scene:
@@ -67,7 +66,7 @@ cdef class Scene:
 
         It gives up once past `bound_s`. A block within `near_end_m` of the end is an arrival.
         """
-        cdef Aim aim = Aim(choice[0], choice[1], choice[2], choice[3])
+        cdef Aim aim = aim_of(choice)
         cdef State state = steering.start, before
         cdef double lost_s = 0, time_s = 0, gained_s, tightness, gap_m = self.still_gap_m(&state)
         # From afar, noise may take up the margin. From within it, the robot will go no nearer.
@@ -75,6 +74,8 @@ cdef class Scene:
         cdef bint is_held = False
         self.risk_s, self.is_tight, self.blocked_at_m = 0, False, INFINITY
         while time_s < AHEAD_S - 1e-9 and lost_s + self.risk_s < bound_s:
+            if 0 < aim.dodge_s < time_s + STEP_S / 2:
+                aim.dodge_s, aim.top_m_s = 0, full_m_s
             time_s, before, gained_s = time_s + STEP_S, state, 0
             if not is_held:
                 steering.steer(&state, aim, STEP_S)
@@ -96,7 +97,7 @@ cdef class Scene:
             if hypot(steering.length_m - state.along_m, state.aside_m) > near_end_m:  # else arrived
                 self.risk_s += STEP_S * self.risk(&state, time_s)
         self.reached_m = state.along_m
-        return lost_s + self.risk_s + S_PER_M_ASIDE * fabs(state.aside_m)
+        return lost_s + self.risk_s + steering.way_back_m(&state) / full_m_s
 
     def touches_between(self, start, motion):
         """Whether the body runs into anything on a short motion from a pose."""
@@ -117,8 +118,8 @@ cdef class Scene:
                 return True
         return False
 
-    def stop_after(self, Steering steering not None, double offset_m, velocity, double for_s):
-        """Keep a velocity for a while, then brake along the curve.
+    def stop_after(self, Steering steering not None, choice, velocity, double for_s):
+        """Keep a velocity for a while, then brake along the choice's curve.
 
         Returns whether that is safe, and by how much the body clears everything. What is within
         the margin already only forbids going nearer.
@@ -129,6 +130,8 @@ cdef class Scene:
         cdef double remembered_limit_m = self.remembered_gap_m(&state, MARGIN_M) - 1e-9
         cdef double time_s = 0, least_m = AMPLE_M, room_m, seen_m, remembered_m, mover_m
         cdef bint is_safe = True
+        cdef Aim braking = aim_of(choice)
+        braking.top_m_s = 0
         while speed_of(&state) + fabs(state.turn_rad_s) > 1e-9:
             steering.move(&state, BRAKING_STEP_S)
             time_s, room_m = time_s + BRAKING_STEP_S, self.room_m(&state)
@@ -149,7 +152,7 @@ cdef class Scene:
                 and speed_of(&state) <= self.slow_zones.least_value(state.x, state.y, ZONE_REACH_M)
             )
             if time_s >= for_s:
-                steering.steer(&state, Aim(offset_m, 0, 0, 0), BRAKING_STEP_S)
+                steering.steer(&state, braking, BRAKING_STEP_S)
         return is_safe, least_m
 
     cdef double room_m(self, State* at) noexcept:

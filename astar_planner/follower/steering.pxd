@@ -8,8 +8,8 @@ cdef struct State:
     double along_m, aside_m
 
 
-cdef struct Aim:  # as in look_ahead.Choice
-    double offset_m, top_m_s, stray_m, stop_at_m
+cdef struct Aim:  # as in choices.Choice
+    double offset_m, top_m_s, stray_m, stop_at_m, dodge_yaw, dodge_s
 
 
 cdef class Steering:
@@ -17,7 +17,8 @@ cdef class Steering:
     cdef readonly double length_m
     cdef double spacing_m, top_turn_rad_s, acceleration_m_s2, turn_acceleration_rad_s2
     cdef double tightest_per_m
-    cdef bint is_spin, slides
+    cdef readonly bint is_spin
+    cdef bint slides
     cdef State start
 
     cdef void locate(self, State* state) noexcept
@@ -27,8 +28,14 @@ cdef class Steering:
     cdef double bearing(self, State* state, double offset_m) noexcept
     cdef void steer(self, State* state, Aim aim, double seconds) noexcept
     cdef (double, double, double) wanted(self, State* state, Aim aim, double seconds) noexcept
+    cdef (double, double, double) dodging(self, State* state, Aim aim) noexcept
+    cdef double way_back_m(self, State* state) noexcept
     cdef double rate_to_turn_through(self, double angle) noexcept
     cdef void move(self, State* state, double seconds) noexcept
+
+
+cdef inline Aim aim_of(choice) except *:
+    return Aim(choice[0], choice[1], choice[2], choice[3], choice[4], choice[5])
 
 
 cdef inline double speed_of(State* state) noexcept:

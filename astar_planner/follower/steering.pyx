@@ -14,6 +14,7 @@ cdef double AHEAD_M = 0.25, AHEAD_S = 0.8, SWERVING_AHEAD_S = 0.4, SWERVE_M = 0.
 cdef double APPROACH_PER_S = 3  # the last of a distance or an angle shrinks at this rate
 cdef double BEND_WINDOW_M = 0.02, USUAL_RADIUS_M = 1
 cdef double STANDING_M_S = 0.05, LAST_M_S = 0.02, ON_COURSE_RAD = 0.03
+cdef double REJOINS_WITHIN_M = 3, METRES_PER_RADIAN = 0.3
 cdef double BRAKING_RADIUS_M = 0.2  # so that it does not go on turning once it has stopped
 
 
@@ -45,6 +46,10 @@ cdef class Steering:
         return self.length_m - self.start.along_m
 
     @property
+    def yaw(self):
+        return self.start.yaw
+
+    @property
     def aside_m(self):
         return self.start.aside_m
 
@@ -55,7 +60,7 @@ cdef class Steering:
     def command(self, choice, double seconds):
         """The next velocity, within the limits on acceleration."""
         cdef State state = self.start
-        self.steer(&state, Aim(choice[0], choice[1], choice[2], choice[3]), seconds)
+        self.steer(&state, aim_of(choice), seconds)
         return state.forward_m_s, state.turn_rad_s, state.left_m_s
 
     cdef void locate(self, State* state) noexcept:
@@ -103,9 +108,12 @@ cdef class Steering:
     cdef void steer(self, State* state, Aim aim, double seconds) noexcept:
         """Change the velocity for the next `seconds`. A top speed of 0 brakes along the curve."""
         cdef double forward_m_s, turn_rad_s, left_m_s, curvature = 0, speed_m_s = speed_of(state)
-        forward_m_s, turn_rad_s, left_m_s = self.wanted(state, aim, seconds)
-        if not self.is_spin:
-            curvature = self.curvature(state.along_m + speed_m_s * seconds / 2, speed_m_s)
+        if aim.dodge_s > 0:
+            forward_m_s, turn_rad_s, left_m_s = self.dodging(state, aim)
+        else:
+            forward_m_s, turn_rad_s, left_m_s = self.wanted(state, aim, seconds)
+            if not self.is_spin:
+                curvature = self.curvature(state.along_m + speed_m_s * seconds / 2, speed_m_s)
 
         forward_m_s, left_m_s = forward_m_s - state.forward_m_s, left_m_s - state.left_m_s
         cdef double change_m_s = max(hypot(forward_m_s, left_m_s), 1e-12)
@@ -152,6 +160,22 @@ cdef class Steering:
             return copysign(speed_m_s, cos(course - yaw)), turn_rad_s, 0
         course += bearing - state.yaw
         return speed_m_s * cos(course), turn_rad_s, speed_m_s * sin(course)
+
+    cdef (double, double, double) dodging(self, State* state, Aim aim) noexcept:
+        """The same on a heading of its own. It reverses only where the path does."""
+        cdef double error = wrapped(aim.dodge_yaw - state.yaw)
+        if self.slides:
+            return aim.top_m_s * cos(error), 0, aim.top_m_s * sin(error)
+        cdef double forward = cos(self.at(state.along_m, COURSE) - self.at(state.along_m, YAW))
+        return copysign(aim.top_m_s, forward), self.rate_to_turn_through(error), 0
+
+    cdef double way_back_m(self, State* state) noexcept:
+        """How much farther the robot has to go for being off the path, or askew on it."""
+        if self.is_spin:
+            return 0
+        cdef double ahead_m = min(self.length_m - state.along_m, REJOINS_WITHIN_M)
+        cdef double askew = fabs(wrapped(self.at(state.along_m, YAW) - state.yaw))
+        return hypot(ahead_m, state.aside_m) - ahead_m + METRES_PER_RADIAN * askew
 
     cdef double rate_to_turn_through(self, double angle) noexcept:
         cdef double stoppable_rad_s = sqrt(self.turn_acceleration_rad_s2 * fabs(angle))
