@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
@@ -37,6 +38,7 @@ MARK = np.dtype(
 Marks = NDArray[np.void]
 
 _FARTHER_M = 0.2
+_UNPROVEN_FOR_S = 10.0  # time enough to drive past
 # A lone return is dust unless it comes again, and again, before it has been missed for long.
 _THIN_HITS, _THIN_WITHIN_S = 3, 1.0
 
@@ -124,11 +126,12 @@ class ObstacleLayer:
 
     def shift(self, correction: Pose, robot: Pose) -> None:
         """Localisation has jumped to `robot`. The marks near it were placed by the old pose, so
-        they jump too. Of those farther off nothing is known, and they will be seen again."""
+        they jump too, but count as old. Of those farther off nothing is known."""
         self._latest.clear()
         for sensor, marks in list(self._marks.items()):
             moved = marks.copy()
             moved["point"] = correction.apply_to_points(marks["point"])
+            moved["seen_s"] = -math.inf
             is_near = robot.distances_to(moved["point"]) <= self.settings.marks_within_m
             self._replace(sensor, self._in_cells(moved[is_near]))
 
@@ -174,6 +177,12 @@ class ObstacleLayer:
         if sweep.may_overlook:  # what vanishes as the robot nears it may be under the view
             is_nearer = ranges_m < marks["lately_m"] - POSITION_ERROR_M
             verdicts[(verdicts >= Verdict.GONE) & is_nearer] = Verdict.UNSEEN
+        # What the robot's own motion has carried into a silent sector may be hidden by a dead one.
+        missed = (verdicts == Verdict.MISSED) & (marks["seen_s"] > scan.stamp_s - _UNPROVEN_FOR_S)
+        if missed.any():
+            proven_s = sweep.last_return_towards_s(marks["point"][missed])
+            missed[missed] = proven_s < marks["seen_s"][missed]
+            verdicts[missed] = Verdict.UNSEEN
 
         gone = verdicts == Verdict.GONE
         about_sensor = sensor.inverse().apply_to_points(marks["point"][gone])

@@ -10,12 +10,12 @@ from astar_planner.follower.steering import Steering
 from astar_planner.geometry.pose import wrap_angle
 
 _PAST_M, _PAST_S = 0.05, 0.2  # a rollout finds a block only to within one of its steps
-_STRAY_M, _STRAY_AMONG_MOVERS_M = 0.06, 0.4
+_STRAY_M, _STRAY_AMONG_MOVERS_M = 0.06, 1.0
 _NEGLIGIBLE_S = 0.05
 # What a choice costs by itself. Changing it costs too, or noise would flip it from side to side.
 _S_PER_M_ASIDE, _S_PER_RAD_CHANGED, _S_PER_SHARE_CHANGED = 0.1, 0.3, 0.1
 _LAST_STRETCH_M, _S_PER_TOLERANCE_ASIDE = 1.0, 0.2
-_DODGE_S, _NEW_DODGE_S = 0.05, 0.15
+_DODGE_S, _NEW_DODGE_S = 0.05, 0.1
 
 Offer = tuple[Choice, float]  # with what it costs by itself
 

@@ -16,13 +16,14 @@ cdef double MARGIN_M = 0.012
 # Any gap over the margin may be crept through. Beyond that, speed needs room.
 cdef double CREEP_M_S = 0.15, ROOM_S = 0.04
 cdef double AMPLE_M = 0.15  # a wider gap is not measured
+cdef double DODGING_M = 0.5  # a dodge wants the room of one who is this far off the path
 cdef double ZONE_REACH_M = 0.3  # for the spacing of a zone's points, pose error and motor lag
 
 # A prediction spreads with time, the faster the more its velocity is in doubt.
-cdef double SPREAD_M = 0.1, SPREAD_M_S = 0.05, SPREAD_PER_DOUBT = 0.3, FADES_PER_S = 0.9
+cdef double SPREAD_M = 0.08, SPREAD_PER_DOUBT = 0.15, FADES_PER_S = 0.6
 # A second in contact is as bad as losing this many, and worse for each m/s of driving into it.
-cdef double CONTACT_S = 30, WORSE_PER_M_S = 4, TWICE_AS_BAD_M = 0.3
-cdef double MOVER_MARGIN_M = 0.05, TOWARDS_SHARE = 0.2, FAR_M = 2
+cdef double CONTACT_S = 100, WORSE_PER_M_S = 4, TWICE_AS_BAD_M = 0.15
+cdef double MOVER_MARGIN_M = 0.08, TOWARDS_SHARE = 0.2, FAR_M = 2
 
 
 cdef class Scene:
@@ -68,7 +69,8 @@ cdef class Scene:
         """
         cdef Aim aim = aim_of(choice)
         cdef State state = steering.start, before
-        cdef double lost_s = 0, time_s = 0, gained_s, tightness, gap_m = self.still_gap_m(&state)
+        cdef double lost_s = 0, time_s = 0, gained_s, tightness, off_m
+        cdef double gap_m = self.still_gap_m(&state)
         # From afar, noise may take up the margin. From within it, the robot will go no nearer.
         cdef double least_m = gap_m - 1e-9 if gap_m < MARGIN_M + 0.005 else 0
         cdef bint is_held = False
@@ -81,7 +83,8 @@ cdef class Scene:
                 steering.steer(&state, aim, STEP_S)
                 steering.move(&state, STEP_S)
                 gap_m = self.still_gap_m(&state)
-                tightness = self.tightness(&state, gap_m, aim.offset_m)
+                off_m = DODGING_M if aim.dodge_s else max(fabs(aim.offset_m), fabs(state.aside_m))
+                tightness = self.tightness(&state, gap_m, off_m)
                 self.is_tight |= tightness > 0
                 if gap_m < min(least_m, MARGIN_M):
                     is_held, state = True, before
@@ -91,7 +94,7 @@ cdef class Scene:
                 else:
                     # On the path a tight place is slow, but better than standing before it.
                     gained_s = min((state.along_m - before.along_m) / full_m_s, STEP_S)
-                    gained_s -= tightness * (0.9 * fabs(gained_s) + STEP_S * fabs(aim.offset_m))
+                    gained_s -= tightness * (0.9 * fabs(gained_s) + STEP_S * off_m)
             # Early progress counts for more, or near the end there would be no hurry.
             lost_s += (STEP_S - gained_s) * (1.25 - 0.5 * time_s / AHEAD_S)
             if hypot(steering.length_m - state.along_m, state.aside_m) > near_end_m:  # else arrived
@@ -163,9 +166,9 @@ cdef class Scene:
             speed_m_s += fabs(at.turn_rad_s) * self.body.radius_m
         return ROOM_S * max(speed_m_s - CREEP_M_S, 0)
 
-    cdef double tightness(self, State* at, double gap_m, double offset_m) noexcept:
+    cdef double tightness(self, State* at, double gap_m, double off_m) noexcept:
         """From 0 where there is room enough to 1 in contact. Off the path it wants more room."""
-        cdef double enough_m = min(3 * MARGIN_M + self.room_m(at) + fabs(offset_m) / 4, AMPLE_M)
+        cdef double enough_m = min(3 * MARGIN_M + self.room_m(at) + off_m / 4, AMPLE_M)
         return (1 - min(max(gap_m / enough_m, 0), 1)) ** 2
 
     cdef double seen_gap_m(self, State* at, double up_to_m) noexcept:
@@ -208,7 +211,7 @@ cdef class Scene:
         cdef Py_ssize_t i
         for i in range(self.movers.shape[0]):
             gap_m, towards_m_s = self.meeting(at, i, time_s)
-            spread_m = SPREAD_M + time_s * (SPREAD_M_S + SPREAD_PER_DOUBT * self.movers[i, DOUBT])
+            spread_m = SPREAD_M + SPREAD_PER_DOUBT * time_s * self.movers[i, DOUBT]
             if gap_m < 3 * spread_m:
                 nearness = exp(-(gap_m / spread_m) ** 2 / 2)
                 if gap_m < 0:

@@ -14,7 +14,7 @@ cdef double AHEAD_M = 0.25, AHEAD_S = 0.8, SWERVING_AHEAD_S = 0.4, SWERVE_M = 0.
 cdef double APPROACH_PER_S = 3  # the last of a distance or an angle shrinks at this rate
 cdef double BEND_WINDOW_M = 0.02, USUAL_RADIUS_M = 1
 cdef double STANDING_M_S = 0.05, LAST_M_S = 0.02, ON_COURSE_RAD = 0.03
-cdef double REJOINS_WITHIN_M = 3, METRES_PER_RADIAN = 0.3
+cdef double REJOINS_WITHIN_M = 6, METRES_PER_RADIAN = 0.2
 cdef double BRAKING_RADIUS_M = 0.2  # so that it does not go on turning once it has stopped
 
 

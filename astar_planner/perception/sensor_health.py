@@ -11,7 +11,7 @@ import numpy as np
 from astar_planner.common.arrays import Floats, Indices, Mask
 from astar_planner.geometry.pose import Pose, wrap_angle
 from astar_planner.perception.scan import Scan
-from astar_planner.perception.sweep import Sweep, lone_returns
+from astar_planner.perception.sweep import DEGREES, Sweep, degree_of, lone_returns
 from astar_planner.perception.walls import Walls
 
 if TYPE_CHECKING:
@@ -32,7 +32,6 @@ _REPEATS_FOR_S = 0.25
 _MOVED_M, _TURNED_RAD = 0.15, 0.1  # more than a standing robot's pose wanders
 _EXACT_M = 0.002
 _WIDEST_CAMERA_RAD, _AHEAD_RAD = math.radians(130), math.radians(45)
-_DEGREES = np.radians(np.arange(-180, 180))
 
 
 class SensorHealth:
@@ -40,8 +39,8 @@ class SensorHealth:
         self.is_frozen = False
         self._first_sent: tuple[Scan, Pose] | None = None  # the latest ranges, when they were new
         # By whole degrees of the sensor's own bearing, since some lidars vary their count of beams.
-        self._has_returned = np.zeros(len(_DEGREES), bool)
-        self._dead_for_scans = np.zeros(len(_DEGREES), int)
+        self._returned_s = np.full(len(DEGREES), -math.inf)
+        self._dead_for_scans = np.zeros(len(DEGREES), int)
         self._found_dead_s = self._mount_yaw = 0.0
         self._farthest_m = 0.0
         self._earlier: deque[Floats] = deque(maxlen=_BLIND_SCANS)  # the last scans' solid returns
@@ -49,7 +48,7 @@ class SensorHealth:
 
     def is_blind_towards(self, bearing: float) -> bool:
         """Whether beams about this bearing from the robot have missed walls, scan after scan."""
-        dead = _DEGREES[self._dead_for_scans >= _BLIND_SCANS] + self._mount_yaw
+        dead = DEGREES[self._dead_for_scans >= _BLIND_SCANS] + self._mount_yaw
         return len(dead) > 0 and bool(np.cos(dead - bearing).max() > math.cos(_IN_THE_WAY_RAD))
 
     def shift(self, correction: Pose) -> None:
@@ -77,17 +76,21 @@ class SensorHealth:
         on_walls = hit.copy()
         on_walls[hit] = walls.explain(points, scan.ranges[hit])
         if scan.seen_clear is not None:  # it says for itself what it saw
-            return Sweep(scan, robot, hit, points, on_walls, lone, np.zeros_like(hit), 0.0, False)
+            return Sweep(scan, robot, hit, points, on_walls, lone, np.zeros_like(hit))
 
-        solid, degrees = hit & ~lone, _degree_of(scan.angles)
+        solid, degrees = hit & ~lone, degree_of(scan.angles)
         dead = self._dead_beams(scan, robot.apply(scan.mount), solid, hit, walls)
         self._remember_dead(scan, degrees[dead], degrees[solid])
         self._earlier.append(points[solid[hit]])
         # A range_min that changes is only each sweep's nearest reading, as on a SICK picoScan.
         self._range_min_m = scan.range_min if self._range_min_m in (None, scan.range_min) else 0.0
-        in_view, is_camera = self._learn_view(degrees[solid])
+        self._returned_s[degrees[solid]] = scan.stamp_s
+        in_view, is_camera = self._view()
         silent = scan.is_silent & (in_view & (self._dead_for_scans == 0))[degrees]
-        return Sweep(scan, robot, hit, points, on_walls, lone, silent, self._range_min_m, is_camera)
+        return Sweep(
+            scan, robot, hit, points, on_walls, lone, silent,
+            self._range_min_m, is_camera, self._returned_s.copy(),
+        )  # fmt: skip
 
     def _dead_beams(self, scan: Scan, sensor: Pose, solid: Mask, hit: Mask, walls: Walls) -> Mask:
         """The beams of each empty sector that should have seen something: a mapped wall, or more
@@ -98,7 +101,7 @@ class SensorHealth:
         step, dead = abs(scan.angle_increment), np.zeros_like(solid)
         if not (sectors := _empty_sectors(scan, solid)):
             return dead
-        earlier_m = self._earlier_ranges(sensor)[_degree_of(scan.angles)]
+        earlier_m = self._earlier_ranges(sensor)[degree_of(scan.angles)]
         for beams in sectors:
             missed = _missed_walls(scan, beams, sensor, walls, reach_m)
             missed = (missed & ~hit[beams]) | (scan.ranges[beams] == -math.inf)
@@ -111,10 +114,10 @@ class SensorHealth:
 
     def _earlier_ranges(self, sensor: Pose) -> Floats:
         """By degree, how far off lies what the sensor saw a few scans ago."""
-        ranges_m = np.full(len(_DEGREES), math.inf)
+        ranges_m = np.full(len(DEGREES), math.inf)
         if self._earlier:
             x, y = sensor.inverse().apply_to_points(self._earlier[0]).T
-            ranges_m[_degree_of(np.arctan2(y, x))] = np.hypot(x, y)
+            ranges_m[degree_of(np.arctan2(y, x))] = np.hypot(x, y)
         return ranges_m
 
     def _remember_dead(self, scan: Scan, dead: Indices, returned: Indices) -> None:
@@ -127,24 +130,18 @@ class SensorHealth:
         if len(dead):
             self._found_dead_s = scan.stamp_s
 
-    def _learn_view(self, returned: Indices) -> tuple[Mask, bool]:
+    def _view(self) -> tuple[Mask, bool]:
         """Which degrees can see at all, and whether they are few enough to be a camera's.
 
         Only returns show that: a flattened camera often claims a whole circle, and a filter blanks
         the beams that hit a mast. A lidar is taken to see ahead, where the robot looks for ghosts.
         """
-        self._has_returned[returned] = True
-        span = np.maximum.accumulate(self._has_returned)
-        span &= np.maximum.accumulate(self._has_returned[::-1])[::-1]
+        has_returned = self._returned_s > -math.inf
+        span = np.maximum.accumulate(has_returned)
+        span &= np.maximum.accumulate(has_returned[::-1])[::-1]
         if math.radians(span.sum()) < _WIDEST_CAMERA_RAD:
             return span, True
-        return self._has_returned | (
-            np.cos(_DEGREES + self._mount_yaw) > math.cos(_AHEAD_RAD)
-        ), False
-
-
-def _degree_of(angles: Floats) -> Indices:
-    return np.floor(np.degrees(angles) + 180.5).astype(np.intp) % len(_DEGREES)
+        return has_returned | (np.cos(DEGREES + self._mount_yaw) > math.cos(_AHEAD_RAD)), False
 
 
 def _empty_sectors(scan: Scan, solid: Mask) -> list[Indices]:

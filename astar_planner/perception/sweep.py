@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats, Mask
+from astar_planner.common.arrays import Floats, Indices, Mask
 from astar_planner.geometry.pose import Pose
 from astar_planner.perception.scan import Scan
 
@@ -14,6 +14,9 @@ from astar_planner.perception.scan import Scan
 _NEIGHBOURS = 2
 # They lie on one surface if their ranges differ by no more than noise and a steep slant explain.
 _NOISE_M, _STEEPEST_SLANT = 0.05, 5.0
+# The sensor's own bearings. Some lidars vary their count of beams, so their past is kept by these.
+DEGREES = np.radians(np.arange(-180, 180))
+_BESIDE_DEGREES = np.arange(-5, 6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +30,26 @@ class Sweep:
     on_walls: Mask
     lone: Mask  # no beam beside it returned from the same surface: dust, or something thin
     silent: Mask  # it met nothing, and the sensor can be believed in that
-    blind_within_m: float  # a silent beam says nothing of what is nearer than this
+    blind_within_m: float = 0.0  # a silent beam says nothing of what is nearer than this
     # A camera that has been flattened to a scan loses sight of low things as it nears them.
-    may_overlook: bool
+    may_overlook: bool = False
+    returned_s: Floats | None = None  # when each of DEGREES last had a return
 
     @property
     def sensor(self) -> Pose:
         return self.robot.apply(self.scan.mount)
+
+    def last_return_towards_s(self, points: Floats) -> Floats:
+        """When the beams that now face each of N x 2 points last showed that they work."""
+        if self.returned_s is None:
+            return np.full(len(points), self.scan.stamp_s)
+        x, y = self.sensor.inverse().apply_to_points(points).T
+        beside = degree_of(np.arctan2(y, x))[:, None] + _BESIDE_DEGREES
+        return self.returned_s[beside % len(DEGREES)].max(axis=1)
+
+
+def degree_of(angles: Floats) -> Indices:
+    return np.floor(np.degrees(angles) + 180.5).astype(np.intp) % len(DEGREES)
 
 
 def lone_returns(scan: Scan, hit: Mask) -> Mask:

@@ -248,3 +248,9 @@ def test_beams_that_say_nothing_are_no_open_floor():
     lidar = Lidar(range_max_m=3.5, no_return=-math.inf, sweep_s=0.1)
     trip = Drive(room(20, 20), (10, 10), lidar=lidar, **BRISK).trip((14, 10))
     assert trip.statuses["BLIND"] > 50 and trip.driven_m < 0.1
+
+
+def test_a_person_whom_a_turn_carries_into_a_dead_sector_is_not_forgotten_on_open_floor():
+    lidar = Lidar(noise_m=0.01, range_max_m=5, dead_sector=ahead(50))
+    drive = Drive(room(30, 30), (14, 15, 2), lidar=lidar, people=[Person(16.5, 15)], **BRISK)
+    assert drive.trip((19, 15)).ending == "ARRIVED" and not drive.robot.contacts
