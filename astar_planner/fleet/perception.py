@@ -110,6 +110,7 @@ class FleetPerception:
                     moving = robot.tracker.update(
                         sensor, sweep.scan, sweep.robot, sweep.hit, sweep.on_walls
                     )
+                    monitor.note_movers(sensor, sweep, moving)
                     self._costmap.obstacles.add(sensor, sweep, moving)
                     robot.working.add(sensor)
         self.movers = np.vstack([robot.tracker.movers(now_s) for robot in robots])

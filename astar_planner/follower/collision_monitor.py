@@ -17,7 +17,7 @@ from astar_planner.settings import RobotSettings
 # An empty scan may be a blind one, but a run of them is an open field.
 _EMPTY_SCANS_DOUBTED = 5
 _SCANS_KEPT = 3  # something thinner than the gap between beams shows only in some scans
-_SAME_SURFACE_M, _SMOOTH_M = 0.08, 0.04
+_SAME_SURFACE_M, _SAME_PLACE_M, _SMOOTH_M = 0.08, 0.04, 0.04
 _LONGEST_LATENCY_S = 1.0  # an older stamp is on some other clock
 _NO_POINTS = np.empty((0, 2))
 
@@ -41,7 +41,7 @@ class _Sensor:
         lone = points[is_lone]
         if len(lone):
             earlier = Points(np.concatenate([_NO_POINTS, *self._earlier]))
-            lone = lone[earlier.are_near(lone, _SAME_SURFACE_M)]
+            lone = lone[earlier.are_near(lone, _SAME_PLACE_M)]
         if not len(points):
             self._thin.clear()
         self._earlier.append(points)

@@ -6,6 +6,7 @@ import dataclasses
 from collections import deque
 from collections.abc import Iterator
 
+from astar_planner.common.arrays import Mask
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator.decision import Decision, State
 from astar_planner.navigator.pose_history import PoseHistory
@@ -108,6 +109,9 @@ class InputMonitor:
             if not sensor.health.is_out_of_date(scan, last, body):
                 scan = scan.deskewed(first.inverse().apply(last), body.body_radius_m, body.outline)
                 yield name, sensor.health.interpret(scan, last, body, walls)
+
+    def note_movers(self, name: str, sweep: Sweep, moving: Mask) -> None:
+        self._sensors[name].health.discount(sweep, moving)
 
     def problems(self, now_s: float) -> list[Decision]:
         """Every reason not to drive, the most basic first."""

@@ -62,6 +62,7 @@ class WorldModel:
                 moving = self._tracker.update(
                     sensor, sweep.scan, sweep.robot, sweep.hit, sweep.on_walls
                 )
+                self.inputs.note_movers(sensor, sweep, moving)
             costmap.obstacles.add(sensor, sweep, moving)
             if sweep.scan.seen_clear is not None:
                 self._cloud_sensors.add(sensor)

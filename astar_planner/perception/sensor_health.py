@@ -92,6 +92,11 @@ class SensorHealth:
             self._range_min_m, is_camera, self._returned_s.copy(),
         )  # fmt: skip
 
+    def discount(self, sweep: Sweep, moving: Mask) -> None:
+        """These beams of the latest sweep lie on movers, whose going proves nothing."""
+        if self._earlier:
+            self._earlier[-1] = sweep.points[~(sweep.lone | moving)[sweep.hit]]
+
     def _dead_beams(self, scan: Scan, sensor: Pose, solid: Mask, hit: Mask, walls: Walls) -> Mask:
         """The beams of each empty sector that should have seen something: a mapped wall, or more
         than can have left since the sensor last saw it."""

@@ -102,7 +102,8 @@ def find_motion(dict seen, View view, dict seen_earlier, View earlier):
     cdef int arrived, departed
     cdef double since_s = earlier.stamp_s
     for track in seen:
-        if track.moved_s >= since_s or hypot(track.vx, track.vy) < SLOWEST_M_S:
+        is_slow = track.born_s < view.stamp_s and hypot(track.vx, track.vy) < SLOWEST_M_S
+        if track.moved_s >= since_s or is_slow:
             continue
         arrived = emptiness_of(track.parts, earlier)
         departed = emptiness_of(seen_earlier.get(track, []), view)

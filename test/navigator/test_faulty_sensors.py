@@ -103,7 +103,7 @@ def test_a_door_where_someone_stood_hours_ago_is_tried_again():
 def test_dust_does_not_slow_a_trip(rng):
     class Dusty(Lidar):
         def scan(self, world, robot):
-            scan, beams = super().scan(world, robot), rng.integers(360, size=rng.poisson(1))
+            scan, beams = super().scan(world, robot), rng.integers(360, size=rng.poisson(3))
             scan.ranges[beams] = np.minimum(scan.ranges[beams], rng.uniform(0.15, 1.5, len(beams)))
             return scan
 
@@ -250,7 +250,22 @@ def test_beams_that_say_nothing_are_no_open_floor():
     assert trip.statuses["BLIND"] > 50 and trip.driven_m < 0.1
 
 
-def test_a_person_whom_a_turn_carries_into_a_dead_sector_is_not_forgotten_on_open_floor():
+def test_a_person_whom_a_turn_carries_into_a_dead_sector_stays_marked_on_open_floor():
     lidar = Lidar(noise_m=0.01, range_max_m=5, dead_sector=ahead(50))
-    drive = Drive(room(30, 30), (14, 15, 2), lidar=lidar, people=[Person(16.5, 15)], **BRISK)
+    people = [Person(16.5, 15), Person(10, 15)]  # the second shows that it is no camera
+    drive = Drive(room(30, 30), (14, 15, 1.2), lidar=lidar, people=people, **BRISK)
+    obstacles = drive.pilot.navigator.world.costmap.obstacles
+    assert drive.trip((14, 15, 0)).ending == "ARRIVED"
+    for _ in range(20):
+        drive.tick()
+    assert len(obstacles.marks) > 5
     assert drive.trip((19, 15)).ending == "ARRIVED" and not drive.robot.contacts
+
+
+def test_a_group_that_walks_out_of_sight_on_open_floor_is_no_dead_sector():
+    group = [Person(17, 14.1 + 0.6 * place, vx_m_s=1) for place in range(4)]
+    drive = Drive(room(40, 30), (14, 15), people=group, **BRISK)
+    drive.trip((19, 15), within_s=1.5)
+    drive.world.people.clear()
+    trip = drive.trip()
+    assert trip.ending == "ARRIVED" and not trip.statuses["BLIND"]
