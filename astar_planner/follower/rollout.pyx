@@ -103,7 +103,7 @@ cdef class Scene:
         return lost_s + self.risk_s + steering.way_back_m(&state) / full_m_s
 
     def touches_between(self, start, motion):
-        """Whether the body runs into anything on a short motion from a pose."""
+        """Whether the body runs into anything still on a short motion from a pose."""
         cdef State state
         state.x, state.y, state.yaw = start
         cdef double ahead = motion[0], left = motion[1], turn = motion[2]
@@ -125,12 +125,14 @@ cdef class Scene:
         """Keep a velocity for a while, then brake along the choice's curve.
 
         Returns whether that is safe, and by how much the body clears everything. What is within
-        the margin already only forbids going nearer.
+        the margin already only forbids going nearer. The place where a mover is now is unsafe, in
+        case it stops, but takes nothing from the clearance: that is no cause for a sudden stop.
         """
         cdef State state = steering.start
         state.forward_m_s, state.turn_rad_s, state.left_m_s = velocity
         cdef double seen_limit_m = self.seen_gap_m(&state, MARGIN_M) - 1e-9
         cdef double remembered_limit_m = self.remembered_gap_m(&state, MARGIN_M) - 1e-9
+        cdef double moving_limit_m = self.moving_gap_m(&state, MARGIN_M) - 1e-9
         cdef double time_s = 0, least_m = AMPLE_M, room_m, seen_m, remembered_m, mover_m
         cdef bint is_safe = True
         cdef Aim braking = aim_of(choice)
@@ -151,6 +153,7 @@ cdef class Scene:
                 is_safe
                 and seen_m >= seen_limit_m + room_m
                 and remembered_m >= remembered_limit_m + room_m
+                and self.moving_gap_m(&state, 2 * MARGIN_M + room_m) >= moving_limit_m + room_m
                 and mover_m >= MOVER_MARGIN_M
                 and speed_of(&state) <= self.slow_zones.least_value(state.x, state.y, ZONE_REACH_M)
             )
@@ -172,15 +175,16 @@ cdef class Scene:
         return (1 - min(max(gap_m / enough_m, 0), 1)) ** 2
 
     cdef double seen_gap_m(self, State* at, double up_to_m) noexcept:
-        up_to_m = self.seen_still.gap_m(self.body, at.x, at.y, at.yaw, up_to_m)
+        return self.seen_still.gap_m(self.body, at.x, at.y, at.yaw, up_to_m)
+
+    cdef double moving_gap_m(self, State* at, double up_to_m) noexcept:
         return self.seen_moving.gap_m(self.body, at.x, at.y, at.yaw, up_to_m)
 
     cdef double remembered_gap_m(self, State* at, double up_to_m) noexcept:
         return self.remembered.gap_m(self.body, at.x, at.y, at.yaw, up_to_m)
 
     cdef double still_gap_m(self, State* at) noexcept:
-        cdef double gap_m = self.seen_still.gap_m(self.body, at.x, at.y, at.yaw, AMPLE_M)
-        return self.remembered_gap_m(at, gap_m)
+        return self.remembered_gap_m(at, self.seen_gap_m(at, AMPLE_M))
 
     cdef (double, double) meeting(self, State* at, Py_ssize_t i, double time_s) noexcept:
         """The gap to where a mover will be, and the robot's speed towards it."""
