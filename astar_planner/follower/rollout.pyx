@@ -19,10 +19,11 @@ cdef double AMPLE_M = 0.15  # a wider gap is not measured
 cdef double DODGING_M = 0.5  # a dodge wants the room of one who is this far off the path
 cdef double ZONE_REACH_M = 0.3  # for the spacing of a zone's points, pose error and motor lag
 
-# A prediction spreads with time, the faster the more its velocity is in doubt.
-cdef double SPREAD_M = 0.08, SPREAD_PER_DOUBT = 0.15, FADES_PER_S = 0.6
+# A prediction spreads with time, the faster the more its velocity is in doubt and the higher it is.
+cdef double SPREAD_M = 0.06, SPREAD_PER_DOUBT = 0.15, SPREAD_PER_SPEED = 0.025, FADES_PER_S = 0.45
+cdef double RIGHT_OF_WAY_S = 0.2  # a mover claims the floor just ahead too: it may be early
 # A second in contact is as bad as losing this many, and worse for each m/s of driving into it.
-cdef double CONTACT_S = 100, WORSE_PER_M_S = 4, TWICE_AS_BAD_M = 0.15
+cdef double CONTACT_S = 200, WORSE_PER_M_S = 4, TWICE_AS_BAD_M = 0.15
 cdef double MOVER_MARGIN_M = 0.08, TOWARDS_SHARE = 0.2, FAR_M = 2
 
 
@@ -215,7 +216,13 @@ cdef class Scene:
         cdef Py_ssize_t i
         for i in range(self.movers.shape[0]):
             gap_m, towards_m_s = self.meeting(at, i, time_s)
-            spread_m = SPREAD_M + SPREAD_PER_DOUBT * time_s * self.movers[i, DOUBT]
+            if gap_m > FAR_M:
+                continue
+            gap_m = min(gap_m, self.meeting(at, i, time_s + RIGHT_OF_WAY_S)[0])
+            spread_m = SPREAD_M + time_s * (
+                SPREAD_PER_DOUBT * self.movers[i, DOUBT]
+                + SPREAD_PER_SPEED * hypot(self.movers[i, VX], self.movers[i, VY])
+            )
             if gap_m < 3 * spread_m:
                 nearness = exp(-(gap_m / spread_m) ** 2 / 2)
                 if gap_m < 0:
