@@ -18,8 +18,9 @@ from astar_planner.maps.grid import centres_of
 from astar_planner.sim import Lidar, Localiser, RecordedCrowd, SimulatedRobot, World, strollers
 
 LIMITS = {"max_speed_m_s": 1.0, "acceleration_m_s2": 1.0}
-TRIPS = {"biwi_hotel": 200, "crowds_zara01": 200, "students001": 40}
-BUILDINGS, TRIPS_A_BUILDING = ("depot", "hospital"), 20
+TRIPS = {"biwi_hotel": 200, "crowds_zara01": 200, "students001": 20}
+FEWER_TRIPS = 40  # for legs and for the other drivers
+BUILDINGS, TRIPS_A_BUILDING = ("depot", "hospital"), 40
 TOWARDS_M_S = 0.05
 LONGEST_S = 90.0
 
@@ -98,9 +99,10 @@ def crowds() -> str:
     rows = []
     for name, count in TRIPS.items():
         for driver, kind in (pilots() | {"Pure pursuit on our Path": PurePursuit}).items():
-            empty = [crossing(kind, name, seed, is_empty=True) for seed in range(count)]
             for has_legs in (False, True)[: 1 if kind is PurePursuit else 2]:
-                trips = [crossing(kind, name, seed, has_legs) for seed in range(count)]
+                seeds = range(count if kind is Pilot and not has_legs else min(count, FEWER_TRIPS))
+                trips = [crossing(kind, name, seed, has_legs) for seed in seeds]
+                empty = [crossing(kind, name, seed, is_empty=True) for seed in seeds]
                 rows.append([name, "legs" if has_legs else "discs", driver, *summary(trips, empty)])
                 print(*rows[-1], file=sys.stderr)
     return table(["Recording", "People", "Driver", *SUMMARY], rows)

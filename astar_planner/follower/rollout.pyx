@@ -10,6 +10,7 @@ cdef enum:  # the columns of Surroundings.movers
 
 HORIZON_S = 3.0
 cdef double AHEAD_S = HORIZON_S, STEP_S = 0.15, BRAKING_STEP_S = 0.05
+cdef double LATER_S = 2, LATER_STEP_S = 0.25
 
 # Less than the padding of a path with headings, or the robot would be stopped on it.
 cdef double MARGIN_M = 0.012
@@ -100,8 +101,10 @@ cdef class Scene:
             lost_s += (STEP_S - gained_s) * (1.25 - 0.5 * time_s / AHEAD_S)
             if hypot(steering.length_m - state.along_m, state.aside_m) > near_end_m:  # else arrived
                 self.risk_s += STEP_S * self.risk(&state, time_s)
-        self.reached_m = state.along_m
-        return lost_s + self.risk_s + steering.way_back_m(&state) / full_m_s
+        self.reached_m, lost_s = state.along_m, lost_s + steering.way_back_m(&state) / full_m_s
+        if lost_s + self.risk_s < bound_s and steering.length_m - state.along_m > near_end_m:
+            self.risk_s += self.later_risk_s(state)
+        return lost_s + self.risk_s
 
     def touches_between(self, start, motion):
         """Whether the body runs into anything still on a short motion from a pose."""
@@ -209,6 +212,16 @@ cdef class Scene:
             if towards_m_s > TOWARDS_SHARE * speed_of(at):
                 least_m = min(least_m, gap_m)
         return least_m
+
+    cdef double later_risk_s(self, State at) noexcept:
+        """Of going straight on past the horizon, or waiting in someone's way would seem safe."""
+        cdef double c = cos(at.yaw), s = sin(at.yaw), time_s = AHEAD_S, risk_s = 0
+        while time_s < AHEAD_S + LATER_S:
+            time_s += LATER_STEP_S
+            at.x += LATER_STEP_S * (c * at.forward_m_s - s * at.left_m_s)
+            at.y += LATER_STEP_S * (s * at.forward_m_s + c * at.left_m_s)
+            risk_s += LATER_STEP_S * self.risk(&at, time_s)
+        return risk_s
 
     cdef double risk(self, State* at, double time_s) noexcept:
         """The seconds that each second here costs. As a prediction spreads it grows weaker."""

@@ -68,3 +68,10 @@ def test_a_pilot_gets_through_people_who_step_aside(rng, has_legs):
     assert loop.drive_to((10.5, 4.5), within_s=20).status.name == "ARRIVED"
     assert not loop.robot.contacts
     assert "YIELDING" in {event.kind for event in loop.pilot.events}
+
+
+@pytest.mark.parametrize("from_m", [8, 8.5, 9, 9.5])
+def test_it_does_not_wait_in_the_way_of_a_slow_walker_who_comes_out_of_a_narrow_place(from_m):
+    grid = room(16, 8, (6, 0, 9, 3.5), (6, 4.5, 9, 8))
+    drive = to_the_end(among(Person(from_m, 4, vx_m_s=-0.6), grid=grid))
+    assert not drive.robot.contacts and drive.robot.pose.x > 10.8
