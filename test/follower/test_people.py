@@ -73,5 +73,7 @@ def test_a_pilot_gets_through_people_who_step_aside(rng, has_legs):
 @pytest.mark.parametrize("from_m", [8, 8.5, 9, 9.5])
 def test_it_does_not_wait_in_the_way_of_a_slow_walker_who_comes_out_of_a_narrow_place(from_m):
     grid = room(16, 8, (6, 0, 9, 3.5), (6, 4.5, 9, 8))
-    drive = to_the_end(among(Person(from_m, 4, vx_m_s=-0.6), grid=grid))
-    assert not drive.robot.contacts and drive.robot.pose.x > 10.8
+    robot = SimulatedRobot(Pose(3, 4), delay_s=0.1, braking_m_s2=1)
+    world = World(grid, [robot], people=[Person(from_m, 4, vx_m_s=-0.6)])
+    loop = ClosedLoop(world, Pilot(grid, **BRISK), Lidar(noise_m=0.01))
+    assert loop.drive_to((11, 4), within_s=25).status.name == "ARRIVED" and not robot.contacts
