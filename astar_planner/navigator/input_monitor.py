@@ -129,10 +129,10 @@ class InputMonitor:
             if sensor.health.is_blind_towards(bearing):
                 return Decision(
                     State.BLIND,
-                    f"The {sensor.stream.name} has no returns in the direction of travel, though "
-                    "there are walls there, by the map or by its own last scans. Check that the "
-                    "lidar spins and is uncovered, that "
-                    "the pose is right, and that those walls still stand and are not glass.",
+                    f"The {sensor.stream.name} has no returns in the direction of travel, and "
+                    "those beams have missed walls that the map or its own scans show. Check that "
+                    "the lidar spins and is uncovered, that the pose is right, and that those "
+                    "walls still stand and are not glass.",
                 )
         return None
 
