@@ -113,6 +113,7 @@ def _read_image(file: Path) -> tuple[Bytes, Mask | None]:
             image = Image.open(file)
         with image:
             check_size(image.height, image.width)
+            image.load()  # or an old NumPy would swallow the error of a damaged file
             if image.mode.startswith("I"):  # 16 bits a pixel, which `convert` would clip
                 return np.rint(np.asarray(image) / 257).clip(0, 255).astype(np.uint8), None
             if image.mode == "L" and "transparency" not in image.info:

@@ -49,7 +49,8 @@ class Robot:
         message = transform_message(parent, child, Pose(x, y), Time().to_msg())
         message.transform.translation.z = z
         turn = message.transform.rotation
-        turn.x, turn.y, turn.z, turn.w = (rotation or Rotation.identity()).as_quat().tolist()
+        if rotation is not None:
+            turn.x, turn.y, turn.z, turn.w = rotation.as_quat().tolist()
         self._fixed = [*(old for old in self._fixed if old.child_frame_id != child), message]
         publisher = self.rig.publisher(TFMessage, "tf_static", LATCHED)
         publisher.publish(TFMessage(transforms=self._fixed))
