@@ -24,8 +24,7 @@ def run(make_node: Callable[[], Node]) -> None:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = make_node()
-    except InputError as error:
-        rclpy.try_shutdown()
+    except InputError as error:  # no shutdown: Kilted's would destroy the half-made node
         print(f"Cannot start: {error}", file=sys.stderr)
         sys.exit(CANNOT_START)
     executor = LeanExecutor(node)
