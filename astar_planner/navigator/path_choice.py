@@ -21,6 +21,7 @@ from astar_planner.status import Status
 # A new path must save both of these, or noise would flip the robot from side to side.
 _WORTHWHILE_SHARE, _WORTHWHILE_M = 0.05, 0.25
 _WORTHWHILE_BEND_M = 1.0
+_CLEAR_M = 0.3  # of risk. A bend that only lessens it would be replaced before it was driven.
 
 
 def replacement_for(old: HeldPath, cheapest: Plan, goal: Goal, traffic: Traffic) -> Plan | None:
@@ -62,7 +63,9 @@ def bent_round_traffic(held: HeldPath, traffic: Traffic) -> Plan | None:
         return None
     best, least = None, planner.cost_of(held.poses) + risk_m - _WORTHWHILE_BEND_M
     for poses in traffic.bends_of(held.poses, planner.grid.resolution_m):
-        cost = planner.cost_of(poses, has_headings=False) + traffic.risk_m(poses)
+        if traffic.risk_m(poses) > _CLEAR_M:
+            continue
+        cost = planner.cost_of(poses, has_headings=False)
         if cost < least and held.would_pass_its_vias(poses):
             best, least = poses, cost
     return None if best is None else dataclasses.replace(held.plan, poses=best, lead_out=0)
