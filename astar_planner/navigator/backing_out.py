@@ -22,6 +22,7 @@ from astar_planner.status import Status
 
 _MESSAGE = "There is no room to drive on or to turn. Backing out the way that the robot came."
 _CONSIDER_EVERY_S = _HELD_UP_S = 2.0
+_REST_PER_SECOND_SEARCHED = 10  # a search that fails may have tried every place and heading
 _SPARE_POSES = 2  # the robot may stop a little short of the last
 _RANGE_NOISE_M = 0.02
 # Some planners leave every yaw at 0, so a controller takes such a path to have no headings.
@@ -47,7 +48,9 @@ class BackingOut:
         poses = poses[: np.append(self._is_contradicted(poses), True).argmax()]
 
         def has_path(at: int) -> bool:
-            return planner.query(poses[at].tolist(), goal).found
+            plan = planner.query(poses[at].tolist(), goal)
+            self._consider_at_s += _REST_PER_SECOND_SEARCHED * plan.seconds * (not plan.found)
+            return plan.found
 
         # Ever farther back, since the trail may well have begun in another tight place.
         near, far = 0, 0

@@ -32,6 +32,7 @@ class HeldPath:
         self.poses = plan.poses  # from the robot onward
         self.cost = plan.cost  # infinite if they are blocked, or the robot has left them
         self.is_left = False
+        self.is_bent = False  # round people, so that it can be straightened once they have gone
         self._progress = 0
         self._revision = planner.costmap.cells.revision
         self._cells = cells_under(planner.grid.to_grid(plan.poses))

@@ -35,6 +35,8 @@ def replacement_for(old: HeldPath, cheapest: Plan, goal: Goal, traffic: Traffic)
     cost = planner.cost_of(cheapest.poses)
     if not old.is_void:
         risky_cost = cost + max(traffic.risk_m(cheapest.poses) - traffic.risk_m(old.poses), 0)
+        if old.is_bent and risky_cost < old.cost - _WORTHWHILE_M / 2:
+            return cheapest
         if not (_saves_enough(old.cost, risky_cost) or (old.is_squeezed and risky_cost < old.cost)):
             return None
     keeps_its_form = cheapest.has_headings or old.plan.has_headings or old.vias

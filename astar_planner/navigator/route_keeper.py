@@ -76,7 +76,7 @@ class RouteKeeper:
         elif (
             self._held
             and is_due
-            and situation.revision != self._searched_on.revision
+            and (situation.revision != self._searched_on.revision or self._held.is_bent)
             and now_s >= self._changed_s + _HOLD_S
         ):
             self._replan(robot, now_s, OPTIONAL_LIMIT_S, situation, old, traffic)
@@ -87,6 +87,7 @@ class RouteKeeper:
         may_bend = held is not old or now_s >= self._changed_s + _HOLD_A_BEND_S
         if may_bend and (bent := bent_round_traffic(held, traffic)):
             held = self._hold(bent, held.vias, now_s)
+            held.is_bent = True
         return Decision(held.plan.status, held.plan.message, held.poses, held.id)
 
     def search_next_time(self, keep_path: bool = True) -> None:
