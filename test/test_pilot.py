@@ -208,3 +208,15 @@ def test_a_walker_who_stops_becomes_an_obstacle_and_is_never_lost_in_between():
             ]
         )
     assert all(seen) and seen[15] == ["track"] and seen[-1] == ["mark"]
+
+
+def test_a_bent_path_is_straightened_once_the_walker_has_gone():
+    drive = Drive(room(14, 10), (1, 5), people=[Person(5, 0.5, vy_m_s=1)], max_speed_m_s=1)
+    drive.pilot.go_to((13, 5))
+    while np.abs(drive.tick().poses[:, 1] - 5).max(initial=0) < 0.3:
+        assert drive.world.time_s < 5
+    drive.world.people.clear()
+    bent = drive.pilot.navigator.decision.path_id
+    drive.trip(within_s=1.8)
+    assert drive.pilot.navigator.decision.path_id != bent
+    assert np.ptp(drive.pilot.path[20:-1, 2]) < 0.05
