@@ -136,7 +136,7 @@ cdef class Scene:
         state.forward_m_s, state.turn_rad_s, state.left_m_s = velocity
         cdef double seen_limit_m = self.seen_gap_m(&state, MARGIN_M) - 1e-9
         cdef double remembered_limit_m = self.remembered_gap_m(&state, MARGIN_M) - 1e-9
-        cdef double moving_limit_m = self.moving_gap_m(&state, MARGIN_M) - 1e-9
+        cdef double moving_limit_m = self.moving_gap_m(&state, MOVER_MARGIN_M) - 1e-9
         cdef double time_s = 0, least_m = AMPLE_M, room_m, seen_m, remembered_m, mover_m
         cdef bint is_safe = True
         cdef Aim braking = aim_of(choice)
@@ -157,7 +157,7 @@ cdef class Scene:
                 is_safe
                 and seen_m >= seen_limit_m + room_m
                 and remembered_m >= remembered_limit_m + room_m
-                and self.moving_gap_m(&state, 2 * MARGIN_M + room_m) >= moving_limit_m + room_m
+                and self.moving_gap_m(&state, AMPLE_M + room_m) >= moving_limit_m + room_m
                 and mover_m >= MOVER_MARGIN_M
                 and speed_of(&state) <= self.slow_zones.least_value(state.x, state.y, ZONE_REACH_M)
             )
@@ -204,13 +204,15 @@ cdef class Scene:
         )
 
     cdef double gap_to_movers_ahead_m(self, State* at, double time_s) noexcept:
-        """To the nearest of those that the robot is driving towards."""
-        cdef double gap_m, towards_m_s, least_m = AMPLE_M
+        """To the nearest of those that the robot is driving towards, and gaining on."""
+        cdef double gap_m, towards_m_s, away_m_s, least_m = AMPLE_M
         cdef Py_ssize_t i
         for i in range(self.movers.shape[0]):
             gap_m, towards_m_s = self.meeting(at, i, time_s)
-            if towards_m_s > TOWARDS_SHARE * speed_of(at):
-                least_m = min(least_m, gap_m)
+            if towards_m_s > TOWARDS_SHARE * speed_of(at) and gap_m < least_m:
+                away_m_s = (self.meeting(at, i, time_s + STEP_S)[0] - gap_m) / STEP_S
+                if away_m_s < towards_m_s:
+                    least_m = gap_m
         return least_m
 
     cdef double later_risk_s(self, State at) noexcept:

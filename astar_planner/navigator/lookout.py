@@ -16,6 +16,7 @@ from astar_planner.navigator.held_path import HeldPath
 from astar_planner.navigator.job import Goal
 from astar_planner.planner import Planner
 from astar_planner.search import reasons
+from astar_planner.status import Status
 
 _DOUBT_AFTER_S = 3.0  # with no scan to confirm a mark
 # The far side of a load that stands on the goal is never in view, and is not worth a second lap.
@@ -67,8 +68,13 @@ class Lookout:
         path.review(robot)
         end = path.plan.poses[-1]
         is_there = robot.distance_to(end) < _THERE_M
-        if path.is_void or (is_there and abs(wrap_angle(robot.yaw - end[2])) < _FACING_RAD):
+        if is_there and abs(wrap_angle(robot.yaw - end[2])) < _FACING_RAD:
             return None
+        if path.is_void:
+            plan = planner.query(robot, end.tolist())
+            if plan.status is not Status.OK:
+                return None
+            path = HeldPath(plan, planner)
         self._path = path
         message = (
             f"An obstacle that was seen earlier at {reasons.place(self._marks_at)} blocks the way. "

@@ -77,3 +77,15 @@ def test_it_does_not_wait_in_the_way_of_a_slow_walker_who_comes_out_of_a_narrow_
     world = World(grid, [robot], people=[Person(from_m, 4, vx_m_s=-0.6)])
     loop = ClosedLoop(world, Pilot(grid, **BRISK), Lidar(noise_m=0.01))
     assert loop.drive_to((11, 4), within_s=25).status.name == "ARRIVED" and not robot.contacts
+
+
+def test_a_base_that_slides_steps_aside_for_an_overtaker_and_does_not_brake():
+    drive = Drive(
+        STRAIGHT,
+        motors={"delay_s": 0.1},
+        people=[Person(0, 4.02, vx_m_s=1.5)],
+        known={},
+        max_speed_m_s=1,
+        motion_model="omnidirectional",
+    )
+    assert not to_the_end(drive).robot.contacts and drive.world.time_s < 12
