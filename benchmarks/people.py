@@ -1,6 +1,6 @@
 """Trips through recorded crowds and among people who step aside, and what a scan costs there.
 
-Takes about 25 minutes of one core, and half as much again with ASTAR_PLANNER_BASELINE. Name
+Takes about 15 minutes of one core, and ten more with ASTAR_PLANNER_BASELINE. Name
 sections to run only those: `python benchmarks/people.py crowds strollers still latency`.
 """
 
