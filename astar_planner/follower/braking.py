@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from astar_planner.follower.choices import ONLY_TURNING_M_S, Choice
 from astar_planner.follower.rollout import Scene
 from astar_planner.follower.steering import Steering
@@ -33,7 +35,8 @@ class SafeStop:
             if (safe := _most_of(choice, scene, steering, period_s)) is not None:
                 self._curve = steering, choice
                 return safe
-            curves.append((steering, choice))
+            straight_on = Choice(dodge_yaw=predicted.yaw, dodge_s=math.inf)
+            curves += [(steering, straight_on), (steering, choice)]
         if self._curve:
             self._curve[0].place(predicted, velocity)
             curves.append(self._curve)
