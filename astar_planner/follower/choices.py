@@ -36,7 +36,11 @@ class Choice(NamedTuple):
 def beside_the_path(plain: Choice, blocked_at_m: float, may_swerve: bool) -> list[Choice]:
     """Where the way is only tight, these merely look for its middle."""
     is_blocked, top_m_s = blocked_at_m < math.inf, plain.top_m_s
-    offsets_m = _NUDGES_M + may_swerve * (_TO_THE_MIDDLE_M + is_blocked * _ROUND_A_BLOCK_M)
+    offsets_m = list(_NUDGES_M)
+    if may_swerve:
+        offsets_m += _TO_THE_MIDDLE_M
+    if may_swerve and is_blocked:
+        offsets_m += _ROUND_A_BLOCK_M
     choices = [
         Choice(offset_m, share * top_m_s, plain.stray_m + abs(offset_m))
         for offset_m in offsets_m
@@ -60,6 +64,8 @@ def dodges(plain: Choice, yaw: float) -> list[Choice]:
 
 def rest_of(dodge: Choice, top_m_s: float) -> list[Choice]:
     """A dodge that is under way, as it was meant to end and a little later."""
+    if dodge.dodge_s <= 0:
+        return []
     dodge = dodge._replace(top_m_s=min(dodge.top_m_s, top_m_s))
     left_s = dodge.dodge_s - _SOONER_S, dodge.dodge_s + _LATER_S
-    return [dodge._replace(dodge_s=seconds) for seconds in left_s if seconds > 0 < dodge.dodge_s]
+    return [dodge._replace(dodge_s=seconds) for seconds in left_s if seconds > 0]
