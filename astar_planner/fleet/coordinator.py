@@ -37,7 +37,7 @@ from astar_planner.fleet.way_check import (
 from astar_planner.geometry.pose import Pose, checked_coordinates
 from astar_planner.maps.grid import Grid, checked_grid
 from astar_planner.navigator import NavigatorSettings, State
-from astar_planner.navigator.map_intake import MapIntake
+from astar_planner.navigator.inputs.map_intake import MapIntake
 from astar_planner.perception.scan import Scan
 
 _BRAKING_M = 1.0  # how far a stray robot and its neighbours may roll before they stand

@@ -13,8 +13,8 @@ from astar_planner.fleet.obstacles import NO_DISCS, line_through
 from astar_planner.fleet.robot_record import RobotRecord
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import NavigatorSettings
-from astar_planner.navigator.input_monitor import InputMonitor
-from astar_planner.navigator.pose_history import PoseHistory
+from astar_planner.navigator.inputs.input_monitor import InputMonitor
+from astar_planner.navigator.inputs.pose_history import PoseHistory
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.sweep import Sweep
 from astar_planner.perception.tracker import Tracker

@@ -13,7 +13,7 @@ from astar_planner.fleet.schedule import FleetPlan
 from astar_planner.fleet.schedule_progress import ScheduleProgress
 from astar_planner.fleet.settings import CoordinatorSettings
 from astar_planner.geometry.pose import Pose, wrap_angle
-from astar_planner.navigator.progress_watchdog import ProgressWatchdog
+from astar_planner.navigator.jobs.progress_watchdog import ProgressWatchdog
 from astar_planner.search.reasons import place
 from astar_planner.status import Status
 

@@ -16,17 +16,17 @@ from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose, checked_coordinates
 from astar_planner.maps import Grid, Spot
 from astar_planner.navigator.decision import ControllerReport, Decision, Phase, State
-from astar_planner.navigator.goal_supervisor import GoalSupervisor, arrival
-from astar_planner.navigator.job import Goal, Job, Progress
-from astar_planner.navigator.map_intake import MapIntake
-from astar_planner.navigator.mission import Moment
-from astar_planner.navigator.planners import Planners
-from astar_planner.navigator.route_keeper import OPTIONAL_LIMIT_S, SEARCHING
+from astar_planner.navigator.inputs.map_intake import MapIntake
+from astar_planner.navigator.inputs.stream_watchdog import TIME_RESET_S
+from astar_planner.navigator.inputs.world_model import WorldModel
+from astar_planner.navigator.jobs.goal_supervisor import GoalSupervisor, arrival
+from astar_planner.navigator.jobs.job import Goal, Job, Progress
+from astar_planner.navigator.jobs.mission import Moment
+from astar_planner.navigator.route.planners import Planners
+from astar_planner.navigator.route.route_keeper import OPTIONAL_LIMIT_S, SEARCHING
+from astar_planner.navigator.route.traffic import Traffic
 from astar_planner.navigator.settings import NavigatorSettings
 from astar_planner.navigator.snapshot import SearchWork, Snapshot
-from astar_planner.navigator.stream_watchdog import TIME_RESET_S
-from astar_planner.navigator.traffic import Traffic
-from astar_planner.navigator.world_model import WorldModel
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.surroundings import Surroundings
 from astar_planner.plan import Plan

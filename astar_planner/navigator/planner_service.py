@@ -15,10 +15,10 @@ from astar_planner.costmap.probe import OFF_MAP, costs_at
 from astar_planner.costmap.values import LETHAL, NO_INFORMATION
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import MAX_COORDINATE, Pose, checked_coordinates
-from astar_planner.navigator.blockage import Blockage, diagnose
 from astar_planner.navigator.decision import Decision, State
 from astar_planner.navigator.navigator import Navigator
-from astar_planner.navigator.route_keeper import SEARCHING, RouteKeeper
+from astar_planner.navigator.recovery.blockage import Blockage, diagnose
+from astar_planner.navigator.route.route_keeper import SEARCHING, RouteKeeper
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 from astar_planner.status import Status

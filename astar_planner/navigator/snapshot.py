@@ -8,7 +8,7 @@ from typing import NamedTuple
 from astar_planner.common.event_log import Event
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator.decision import Decision, Phase
-from astar_planner.navigator.job import Progress
+from astar_planner.navigator.jobs.job import Progress
 from astar_planner.navigator.settings import NavigatorSettings
 from astar_planner.plan import Plan
 

@@ -10,7 +10,7 @@ from swept import CART, JACKAL
 from astar_planner import Pilot, Status
 from astar_planner.geometry.pose import Pose, wrap_angle
 from astar_planner.navigator import State
-from astar_planner.navigator.trail import Trail
+from astar_planner.navigator.recovery.trail import Trail
 from astar_planner.sim import Lidar, Localiser, SimulatedRobot, World
 from astar_planner.sim.closed_loop import ClosedLoop
 

@@ -11,7 +11,7 @@ from swept import CART, JACKAL, contacts, solid_squares
 
 from astar_planner import Grid, Planner, Settings, Status
 from astar_planner.geometry.pose import Pose
-from astar_planner.navigator.held_path import HeldPath
+from astar_planner.navigator.route.held_path import HeldPath
 
 
 def checked(planner, start, goal):

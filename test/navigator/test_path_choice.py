@@ -2,7 +2,7 @@ import numpy as np
 from scenes import room
 
 from astar_planner import Planner, Status
-from astar_planner.navigator.path_choice import _is_shut_across, _plan_beside
+from astar_planner.navigator.route.path_choice import _is_shut_across, _plan_beside
 
 
 def test_a_way_is_called_shut_only_if_a_search_beside_the_path_fails_too(rng):

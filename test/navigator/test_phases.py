@@ -12,7 +12,7 @@ from astar_planner import Grid, InputError, Planner, Settings, Status, load_map
 from astar_planner.costmap.layered import Layer
 from astar_planner.maps.resemblance import resembles
 from astar_planner.navigator import ControllerReport, Phase, State
-from astar_planner.navigator.blockage import Blockage, diagnose
+from astar_planner.navigator.recovery.blockage import Blockage, diagnose
 
 DOOR = (4, 1.5, 4.2, 2.5)
 WALLS = (4, 0, 4.2, 1.5), (4, 2.5, 4.2, 4)

@@ -23,7 +23,7 @@ from astar_planner.costmap.values import LETHAL, NO_INFORMATION
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
 from astar_planner.navigator import Navigator, Snapshot
-from astar_planner.navigator.input_monitor import POSE
+from astar_planner.navigator.inputs.input_monitor import POSE
 from astar_planner.ros.common.frames import UnknownFrameError
 from astar_planner.ros.common.timing import Every
 from astar_planner.ros.common.topics import subscribe

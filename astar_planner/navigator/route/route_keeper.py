@@ -11,10 +11,10 @@ from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Cell
 from astar_planner.navigator.decision import Decision, State
-from astar_planner.navigator.held_path import OFF_PATH_M, HeldPath
-from astar_planner.navigator.job import Goal
-from astar_planner.navigator.path_choice import bent_round_traffic, replacement_for
-from astar_planner.navigator.traffic import Traffic
+from astar_planner.navigator.jobs.job import Goal
+from astar_planner.navigator.route.held_path import OFF_PATH_M, HeldPath
+from astar_planner.navigator.route.path_choice import bent_round_traffic, replacement_for
+from astar_planner.navigator.route.traffic import Traffic
 from astar_planner.path.joining import joined
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner

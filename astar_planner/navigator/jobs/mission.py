@@ -12,22 +12,22 @@ from astar_planner.common.arrays import Floats
 from astar_planner.costmap.layered import LayeredCostmap
 from astar_planner.costmap.values import NO_INFORMATION
 from astar_planner.geometry.pose import Pose, step_lengths
-from astar_planner.navigator.backing_out import BackingOut
-from astar_planner.navigator.blockage import Blockage, diagnose
 from astar_planner.navigator.decision import Decision, Phase, State
-from astar_planner.navigator.frontier import (
+from astar_planner.navigator.jobs.job import Goal
+from astar_planner.navigator.recovery.backing_out import BackingOut
+from astar_planner.navigator.recovery.blockage import Blockage, diagnose
+from astar_planner.navigator.recovery.giving_way import GivingWay
+from astar_planner.navigator.recovery.lookout import Lookout
+from astar_planner.navigator.recovery.trail import Trail
+from astar_planner.navigator.route.frontier import (
     MAX_BEYOND_EDGE_M,
     clear_part,
     is_at_edge,
     nearest_on_map,
 )
-from astar_planner.navigator.giving_way import GivingWay
-from astar_planner.navigator.job import Goal
-from astar_planner.navigator.lookout import Lookout
-from astar_planner.navigator.planners import Planners
-from astar_planner.navigator.route_keeper import RouteKeeper
-from astar_planner.navigator.traffic import Traffic
-from astar_planner.navigator.trail import Trail
+from astar_planner.navigator.route.planners import Planners
+from astar_planner.navigator.route.route_keeper import RouteKeeper
+from astar_planner.navigator.route.traffic import Traffic
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 from astar_planner.search import reasons

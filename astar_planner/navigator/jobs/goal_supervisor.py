@@ -9,11 +9,11 @@ from collections.abc import Callable
 from astar_planner.costmap.layered import LayeredCostmap
 from astar_planner.geometry.pose import Pose, step_lengths, wrap_angle
 from astar_planner.navigator.decision import ControllerReport, Decision, State
-from astar_planner.navigator.job import Goal, Progress
-from astar_planner.navigator.mission import Mission
-from astar_planner.navigator.planners import Planners
-from astar_planner.navigator.pose_history import PoseHistory
-from astar_planner.navigator.progress_watchdog import ProgressWatchdog
+from astar_planner.navigator.inputs.pose_history import PoseHistory
+from astar_planner.navigator.jobs.job import Goal, Progress
+from astar_planner.navigator.jobs.mission import Mission
+from astar_planner.navigator.jobs.progress_watchdog import ProgressWatchdog
+from astar_planner.navigator.route.planners import Planners
 from astar_planner.plan import Plan
 from astar_planner.search import reasons
 from astar_planner.status import Status

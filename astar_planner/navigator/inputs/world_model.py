@@ -11,9 +11,9 @@ from astar_planner.costmap.layered import LayeredCostmap
 from astar_planner.costmap.nearby import NearbyFloor
 from astar_planner.costmap.obstacle_layer import Marks
 from astar_planner.geometry.pose import Pose
-from astar_planner.navigator.input_monitor import InputMonitor
+from astar_planner.navigator.inputs.input_monitor import InputMonitor
+from astar_planner.navigator.recovery.trail import Trail
 from astar_planner.navigator.settings import NavigatorSettings
-from astar_planner.navigator.trail import Trail
 from astar_planner.perception.surroundings import Surroundings
 from astar_planner.perception.tracker import Tracker
 

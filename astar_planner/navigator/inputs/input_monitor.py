@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from astar_planner.common.arrays import Mask
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator.decision import Decision, State
-from astar_planner.navigator.pose_history import PoseHistory
+from astar_planner.navigator.inputs.pose_history import PoseHistory
+from astar_planner.navigator.inputs.stream_watchdog import StreamWatchdog
 from astar_planner.navigator.settings import NavigatorSettings
-from astar_planner.navigator.stream_watchdog import StreamWatchdog
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.sensor_health import SensorHealth
 from astar_planner.perception.sweep import Sweep

@@ -11,9 +11,9 @@ from astar_planner.common.arrays import Floats, Mask
 from astar_planner.costmap.boxes import Box
 from astar_planner.costmap.probe import OFF_MAP, costs_at
 from astar_planner.maps.grid import cells_under
-from astar_planner.navigator.held_path import HeldPath
-from astar_planner.navigator.job import Goal
-from astar_planner.navigator.traffic import Traffic
+from astar_planner.navigator.jobs.job import Goal
+from astar_planner.navigator.route.held_path import HeldPath
+from astar_planner.navigator.route.traffic import Traffic
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 from astar_planner.status import Status

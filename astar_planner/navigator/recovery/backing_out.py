@@ -13,9 +13,9 @@ from astar_planner.costmap.values import LETHAL
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps.grid import cells_under
 from astar_planner.navigator.decision import Decision, State
-from astar_planner.navigator.held_path import HeldPath
-from astar_planner.navigator.job import Goal
-from astar_planner.navigator.trail import Trail
+from astar_planner.navigator.jobs.job import Goal
+from astar_planner.navigator.recovery.trail import Trail
+from astar_planner.navigator.route.held_path import HeldPath
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 from astar_planner.status import Status

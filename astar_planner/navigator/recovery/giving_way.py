@@ -11,7 +11,7 @@ from astar_planner.costmap.boxes import Box
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps.grid import centres_of
 from astar_planner.navigator.decision import Decision, State
-from astar_planner.navigator.held_path import HeldPath
+from astar_planner.navigator.route.held_path import HeldPath
 from astar_planner.planner import Planner
 
 # Two robots that meet face opposite ways on the map, so the compass says which goes back first.

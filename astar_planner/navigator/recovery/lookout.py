@@ -9,11 +9,11 @@ import numpy as np
 from astar_planner.costmap.costmap import MARKED
 from astar_planner.costmap.obstacle_layer import ObstacleLayer
 from astar_planner.geometry.pose import Pose, wrap_angle
-from astar_planner.navigator.blockage import plan_without
 from astar_planner.navigator.decision import Decision, State
-from astar_planner.navigator.frontier import clear_part
-from astar_planner.navigator.held_path import HeldPath
-from astar_planner.navigator.job import Goal
+from astar_planner.navigator.jobs.job import Goal
+from astar_planner.navigator.recovery.blockage import plan_without
+from astar_planner.navigator.route.frontier import clear_part
+from astar_planner.navigator.route.held_path import HeldPath
 from astar_planner.planner import Planner
 from astar_planner.search import reasons
 from astar_planner.status import Status

@@ -1,0 +1,1 @@
+"""What the robot does when there is no way on."""

@@ -1,0 +1,1 @@
+"""The path to a goal: when to search, and which path to hold."""
