@@ -79,7 +79,7 @@ def test_memory_stays_flat_over_100000_updates(rng):
         if update % 5 == 0:
             navigator.on_pose((0.5, 1.5 + math.sin(time_s / 5), 0), time_s, time_s)
             navigator.step(time_s)
-    assert navigator.route.planners.tree_repairs > 100
+    assert navigator.planners.tree_repairs > 100
     assert resident_mb() - settled_mb < 2
 
 
