@@ -1,212 +1,75 @@
-"""An executor that keeps its wait set from one turn to the next.
-
-rclpy's own builds a new one twice for each message, which costs more than most of our plans.
-This one makes the same calls to rclpy's C++ layer, which are alike from Humble on.
-"""
+"""The choice of an executor: our lean one if it proves to work with this rclpy, else rclpy's."""
 
 from __future__ import annotations
 
-import inspect
-import threading
-from collections import deque
-from collections.abc import Callable, Coroutine
-from contextlib import ExitStack, suppress
-from typing import Any
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
 
-from rclpy.callback_groups import CallbackGroup
-from rclpy.exceptions import InvalidHandle
-from rclpy.executors import Executor, await_or_execute
-from rclpy.guard_condition import GuardCondition
-from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.task import Future
-from rclpy.utilities import timeout_sec_to_nsec
-from rclpy.waitable import NumberOfEntities
+from std_msgs.msg import Empty
+from std_srvs.srv import Trigger
+
+from astar_planner.ros.common.topics import LATCHED
+
+_TRIAL_LIMIT_S = 5.0  # a trial that succeeds takes a few hundredths of a second
+_TRIAL_TICK_S = 0.01
 
 
-class LeanExecutor(Executor):
-    """Runs one node's callbacks on one thread. Any thread may call `wake` and `create_task`.
+def executor_for(node: Node) -> Executor:
+    try:
+        from astar_planner.ros.common.lean_executor import LeanExecutor
 
-    No callback group is exclusive: while a coroutine awaits a future, any callback may run.
-    """
-
-    def __init__(self, node: Node) -> None:
-        super().__init__(context=node.context)
-        self._node, self._thread = node, threading.get_ident()
-        self._alarm = GuardCondition(lambda: None, None, node.context)
-        self._calls: deque[tuple[Callable[..., Any], tuple[Any, ...]]] = deque()
-        self._suspended: list[tuple[Coroutine[Any, None, Any], Future | None]] = []
-        self._wait_set: _WaitSet | None = None
-        self._may_have_changed = True
-        self.add_node(node)
-
-    def wake(self) -> None:
-        """The node calls this whenever it gains or loses an entity."""
-        self._may_have_changed = True
-        self._alarm.trigger()
-
-    def create_task(self, callback: Callable[..., Any], *args: Any) -> None:
-        self._calls.append((callback, args))
-        if threading.get_ident() != self._thread:
-            self._alarm.trigger()
-
-    def spin_once(self, timeout_sec: float | None = None) -> None:
-        """Wait until something is ready, and then run all that is."""
-        self._run_tasks()
-        if self._may_have_changed:
-            self._may_have_changed = False
-            self._drop_wait_set()
-        self._wait_set = self._wait_set or _WaitSet(self._node, self._alarm)
-        for handle, entity in self._wait_set.wait(timeout_sec):
-            if self._may_have_changed and entity not in _entities(self._node):
-                continue  # an earlier callback has destroyed it
-            self._call(handle, entity)
-        self._run_tasks()
-
-    def shutdown(self, timeout_sec: float | None = None) -> bool:
-        self._drop_wait_set()
-        return super().shutdown(timeout_sec)
-
-    def _drop_wait_set(self) -> None:
-        if self._wait_set:
-            self._wait_set.close()
-        self._wait_set = None
-
-    def _run_tasks(self) -> None:
-        """Until each one that is left awaits something from outside."""
-        while True:
-            while self._calls:
-                callback, args = self._calls.popleft()
-                self._call(callback, *args)
-            suspended, self._suspended = self._suspended, []
-            for coroutine, awaited in suspended:
-                if awaited is None or awaited.done():
-                    self._resume(coroutine)
-                else:
-                    self._suspended.append((coroutine, awaited))
-            if not self._calls and len(self._suspended) == len(suspended):
-                return
-
-    def _call(self, callback: Callable[..., Any], *args: Any) -> None:
-        if inspect.iscoroutine(result := callback(*args)):
-            self._resume(result)
-
-    def _resume(self, coroutine: Coroutine[Any, None, Any]) -> None:
-        """A later rclpy's future yields itself. An earlier one's yields None, and is polled."""
-        try:
-            self._suspended.append((coroutine, coroutine.send(None)))
-        except StopIteration:
-            return
-
-
-class OnDemand(CallbackGroup):
-    """Subscriptions that no executor serves. For a fast topic, waking costs more than reading."""
-
-    def __init__(self, node: Node) -> None:
-        super().__init__()
-        self._node = node
-
-    def can_execute(self, _: Any) -> bool:
-        return False
-
-    beginning_execution = ending_execution = can_execute
-
-    def catch_up(self) -> None:
-        """Run their callbacks, on this thread, for the messages that have come."""
-        for subscription in list(self._node.subscriptions):
-            if subscription.callback_group is self:
-                with suppress(InvalidHandle), subscription.handle:  # it may just have gone
-                    _receive(subscription)
-
-
-class _WaitSet:
-    """All that a node has to wait on. Their handles stay valid until `close`."""
-
-    def __init__(self, node: Node, alarm: GuardCondition) -> None:
-        self._held = ExitStack()
-        # Not QoS events: rclpy has some for every topic, only to log them, and each slows a turn.
-        self._waitables = [w for w in node.waitables if not w.get_num_entities().num_events]
-        subscriptions = [
-            s for s in node.subscriptions if not isinstance(s.callback_group, OnDemand)
-        ]
-        kinds = [  # in the order of NumberOfEntities
-            ("subscription", subscriptions, _receive),
-            ("guard_condition", [alarm, *node.guards], lambda guard: guard.callback()),
-            ("timer", list(node.timers), _ring),
-            ("client", list(node.clients), _take_response),
-            ("service", list(node.services), _respond),
-        ]
-        count = NumberOfEntities(*(len(entities) for _, entities, _ in kinds))
-        for waitable in self._waitables:
-            self._held.enter_context(waitable)
-            count += waitable.get_num_entities()
-        self._set = rclpy_implementation.WaitSet(
-            count.num_subscriptions,
-            count.num_guard_conditions,
-            count.num_timers,
-            count.num_clients,
-            count.num_services,
-            count.num_events,
-            node.context.handle,
+        try_out(LeanExecutor, node)
+        return LeanExecutor(node)
+    except Exception as error:  # whatever rclpy has changed
+        node.get_logger().warning(
+            f"Our executor does not work with this rclpy ({error!r}). Using rclpy's own, which "
+            "takes more processor time. Please report this, with your ROS distribution."
         )
-        self._kinds = [kind for kind, entities, _ in kinds if entities]
-        self._additions, self._by_pointer = [], {}
-        for kind, entities, handle in kinds:
-            for entity in entities:
-                self._held.enter_context(entity.handle)
-                self._additions.append((getattr(self._set, f"add_{kind}"), entity.handle))
-                self._by_pointer[entity.handle.pointer] = handle, entity
-
-    def wait(self, timeout_s: float | None) -> list[tuple[Callable[[Any], Any], Any]]:
-        """Each entity that is ready, after the function that handles it."""
-        self._set.clear_entities()
-        for add, handle in self._additions:
-            add(handle)
-        for waitable in self._waitables:
-            waitable.add_to_wait_set(self._set)
-        self._set.wait(timeout_sec_to_nsec(timeout_s))
-        ready = [(_execute, each) for each in self._waitables if each.is_ready(self._set)]
-        pointers = (at for kind in self._kinds for at in self._set.get_ready_entities(kind))
-        return ready + [self._by_pointer[at] for at in pointers if at in self._by_pointer]
-
-    def close(self) -> None:
-        self._held.close()
+    executor = SingleThreadedExecutor(context=node.context)
+    executor.add_node(node)
+    return executor
 
 
-def _entities(node: Node) -> list[Any]:
-    groups = node.subscriptions, node.guards, node.timers, node.clients, node.services
-    return [entity for group in (*groups, node.waitables) for entity in group]
+def try_out(kind: Callable[[Node], Executor], beside: Node) -> None:
+    """Raises unless such an executor serves one of each sort of callback, on a hidden node."""
+    name, waiting = f"_trial_{uuid.uuid4().hex}", {"subscription", "guard", "timer", "client"}
+    with ExitStack() as cleanup:
+        node = Node(
+            name,
+            context=beside.context,
+            use_global_arguments=False,
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+        cleanup.callback(node.destroy_node)
+        executor = kind(node)
+        cleanup.callback(executor.shutdown)
 
+        async def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            later = Future(executor=executor)
+            executor.create_task(later.set_result, "client")
+            response.message = await later
+            return response
 
-def _receive(subscription: Any) -> None:
-    """All that waits, or a busy node would fall a whole queue behind a fast topic."""
-    for _ in range(subscription.qos_profile.depth or 1):
-        taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
-        if taken is None:
-            return
-        subscription.callback(taken[0])
+        def ring() -> None:
+            waiting.discard("timer")
+            if client.service_is_ready():
+                reply = client.call_async(Trigger.Request())
+                reply.add_done_callback(lambda _: waiting.discard(reply.result().message))
 
-
-def _ring(timer: Any) -> None:
-    if timer.is_ready():  # an earlier callback may have cancelled it
-        timer.handle.call_timer()
-        timer.callback()
-
-
-def _take_response(client: Any) -> None:
-    header, response = client.handle.take_response(client.srv_type.Response)
-    if header is not None:
-        with suppress(KeyError):  # the request was withdrawn
-            future = client.get_pending_request(header.request_id.sequence_number)
-            future.set_result(response)
-
-
-async def _respond(service: Any) -> None:
-    request, header = service.handle.service_take_request(service.srv_type.Request)
-    if header is not None:
-        response = await await_or_execute(service.callback, request, service.srv_type.Response())
-        service.send_response(response, header)
-
-
-def _execute(waitable: Any) -> Any:
-    return waitable.execute(waitable.take_data())
+        node.create_subscription(Empty, name, lambda _: waiting.discard("subscription"), LATCHED)
+        node.create_publisher(Empty, name, LATCHED).publish(Empty())
+        node.create_guard_condition(lambda: waiting.discard("guard")).trigger()
+        node.create_service(Trigger, name, respond)
+        client = node.create_client(Trigger, name)
+        node.create_timer(_TRIAL_TICK_S, ring)
+        until = time.monotonic() + _TRIAL_LIMIT_S
+        while waiting:
+            if time.monotonic() > until:
+                raise TimeoutError(f"it never served the {' or the '.join(sorted(waiting))}")
+            executor.spin_once(timeout_sec=_TRIAL_TICK_S)

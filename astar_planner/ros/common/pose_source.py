@@ -13,11 +13,12 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from astar_planner.geometry.pose import Pose
 from astar_planner.ros.common.frames import Frames, UnknownFrameError, frame_name
 from astar_planner.ros.common.settings import PoseSettings
-from astar_planner.ros.common.timing import now_s
+from astar_planner.ros.common.timing import Every, now_s
 from astar_planner.ros.common.topics import Subscriptions
 from astar_planner.ros.convert.messages import pose_from, seconds
 
 _LOCALISER_SILENT_S = 1.0
+_TYPE_CHECK_EVERY_S = 0.5
 _ODOMETRY = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
@@ -35,7 +36,8 @@ class PoseSource:
         self._odometry: deque[tuple[Odometry, float]] = deque(maxlen=_ODOMETRY.depth)
         self._subscription = Subscriptions(node, Odometry, self._on_odometry, _ODOMETRY, group)
         self._settings = PoseSettings()
-        self._odometry_child = ""
+        self._odometry_child = self._wrong_type = ""
+        self._type_check = Every(_TYPE_CHECK_EVERY_S)
         self._last_stamp_s: float | None = None
         self.height_m: float | None = None  # of the latest pose, above the map's plane
 
@@ -52,6 +54,10 @@ class PoseSource:
 
     def take(self, map_frame: str) -> list[StampedPose]:
         """The poses that are new since the last call, oldest first."""
+        if self._type_check.is_due():
+            self._wrong_type = " ".join(self._subscription.wrong_types().values())
+        if self._wrong_type:
+            raise UnknownFrameError(f"{self._wrong_type} Check odom_topic.")
         try:
             if self._settings.odom_topic.strip():
                 return self._from_odometry(map_frame)

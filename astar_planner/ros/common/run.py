@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from astar_planner.errors import InputError
-from astar_planner.ros.common.executor import LeanExecutor
+from astar_planner.ros.common.executor import executor_for
 
 CANNOT_START = 2  # the exit code after bad input
 _SIGNAL_CHECK_S = 0.2
@@ -27,7 +27,7 @@ def run(make_node: Callable[[], Node]) -> None:
     except InputError as error:  # no shutdown: Kilted's would destroy the half-made node
         print(f"Cannot start: {error}", file=sys.stderr)
         sys.exit(CANNOT_START)
-    executor = LeanExecutor(node)
+    executor = executor_for(node)
     try:
         while not signals:
             executor.spin_once(timeout_sec=_SIGNAL_CHECK_S)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from rclpy import subscription
 from rclpy.callback_groups import CallbackGroup
 from rclpy.exceptions import InvalidTopicNameException
+from rclpy.expand_topic_name import expand_topic_name
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
+from rclpy.validate_full_topic_name import validate_full_topic_name
 
 from astar_planner.errors import InputError
 
@@ -23,19 +26,36 @@ DEEP_QUEUES = {
     f"{service}_service_qos_profile": QoSProfile(depth=DEEPEST)
     for service in ("goal", "result", "cancel")
 }
+_LIVOX = "Set the Livox driver's xfer_format to 0, and list its topic in cloud_topics."
+_CURES = {  # by the type that is sent, and the one that is wanted
+    ("CustomMsg", "LaserScan"): _LIVOX,
+    ("CustomMsg", "PointCloud2"): _LIVOX,
+    ("PointCloud2", "LaserScan"): "Move it from scan_topics to cloud_topics.",
+    ("LaserScan", "PointCloud2"): "Move it from cloud_topics to scan_topics.",
+    ("Image", "PointCloud2"): "Turn on the camera's point cloud, and name that topic.",
+}
 
 
 def subscribe(
     node: Node, kind: type, topic: str, callback: Callable[[Any], None], qos: Any, **options: Any
 ) -> Any:
-    """Without rclpy's default event handlers, which our executor does not serve."""
-    quiet = subscription.SubscriptionEventCallbacks(use_default_callbacks=False)
-    return node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet, **options)
+    """Raises InputError, and not one of rclpy's, for a bad name."""
+    resolved(node, topic)
+    return node.create_subscription(kind, topic, callback, qos, **options)
+
+
+def resolved(node: Node, topic: str) -> str:
+    """Its full name, after any remapping. Raises InputError if it is no topic's name."""
+    try:
+        validate_full_topic_name(expand_topic_name(topic, node.get_name(), node.get_namespace()))
+    except (InvalidTopicNameException, ValueError):
+        raise InputError(f"{topic!r} is not a topic name. Separate several with spaces.") from None
+    return node.resolve_topic_name(topic)
 
 
 def subscribe_latched_or_not(
     node: Node, kind: type, topic: str, callback: Callable[[Any], None]
-) -> None:
+) -> list[Any]:
     """A latched subscription is deaf to volatile publishers, and a volatile one misses what was
     latched. So take both, and drop the second copy: it could undo a patch sent in between."""
     unpaired: dict[bool, int | None] = {False: None, True: None}
@@ -47,8 +67,26 @@ def subscribe_latched_or_not(
             unpaired[latched], unpaired[not latched] = hash(data), None
             callback(deserialize_message(data, kind))
 
-    subscribe(node, kind, topic, lambda data: receive(data, True), LATCHED, raw=True)
-    subscribe(node, kind, topic, lambda data: receive(data, False), 1, raw=True)
+    # No warning of a volatile publisher's QoS, since the second subscription hears it.
+    quiet = subscription.SubscriptionEventCallbacks(use_default_callbacks=False)
+    on_latched, on_volatile = partial(receive, latched=True), partial(receive, latched=False)
+    return [
+        subscribe(node, kind, topic, on_latched, LATCHED, raw=True, event_callbacks=quiet),
+        subscribe(node, kind, topic, on_volatile, 1, raw=True),
+    ]
+
+
+def wrong_type(node: Node, topic: str, kind: type) -> str:
+    """The cause and the cure, if all who publish on `topic` send another type than `kind`."""
+    publishers = node.get_publishers_info_by_topic(resolved(node, topic))
+    wanted = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+    if not publishers or any(each.topic_type == wanted for each in publishers):
+        return ""
+    sent = publishers[0].topic_type
+    cure = _CURES.get(
+        (sent.rpartition("/")[2], kind.__name__), "Name another topic, or convert it."
+    )
+    return f"'{topic}' carries {sent}, not {wanted}. {cure}"
 
 
 class Subscriptions:
@@ -65,25 +103,26 @@ class Subscriptions:
         self._qos, self._group = qos, group
         self._node, self._kind, self._callback = node, kind, callback
         self._by_topic: dict[str, Any] = {}
+        self._heard: set[str] = set()
 
     def listen_to(self, topics: Iterable[str]) -> None:
         wanted = set(topics)
         for topic in wanted - set(self._by_topic):
-            self._by_topic[topic] = self._subscribe(topic)
+            on_message = partial(self._on_message, topic)
+            self._by_topic[topic] = subscribe(
+                self._node, self._kind, topic, on_message, self._qos, callback_group=self._group
+            )
         for topic in set(self._by_topic) - wanted:
             self._node.destroy_subscription(self._by_topic.pop(topic))
 
-    def _subscribe(self, topic: str) -> Any:
-        try:
-            return subscribe(
-                self._node,
-                self._kind,
-                topic,
-                lambda message: self._callback(topic, message),
-                self._qos,
-                callback_group=self._group,
-            )
-        except InvalidTopicNameException:
-            raise InputError(
-                f"{topic!r} is not a topic name. Separate several with spaces."
-            ) from None
+    def wrong_types(self) -> dict[str, str]:
+        """By topic, why nothing can come from it. Only those that have been silent since the last
+        call are looked up. Any thread may call this."""
+        heard, self._heard = self._heard, set()
+        silent = (topic for topic in list(self._by_topic) if topic not in heard)
+        causes = {topic: wrong_type(self._node, topic, self._kind) for topic in silent}
+        return {topic: cause for topic, cause in causes.items() if cause}
+
+    def _on_message(self, topic: str, message: Any) -> None:
+        self._heard.add(topic)
+        self._callback(topic, message)

@@ -6,6 +6,8 @@ from __future__ import annotations
 import struct
 
 import numpy as np
+from nav_msgs.msg import Path
+from rclpy.serialization import deserialize_message
 
 from astar_planner.common.arrays import Floats
 from astar_planner.errors import InputError
@@ -14,20 +16,32 @@ _LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"
 _POSE_BYTES = 7 * 8  # position, then orientation
 
 
-def serialised_path(poses: Floats, frame: str, stamp_ns: int) -> bytes:
-    """The Path through N x 3 poses, each under the path's own header."""
+def serialised_path(
+    poses: Floats, frame: str, stamp_ns: int, times_s: Floats | None = None
+) -> bytes:
+    """The Path through N x 3 poses, each stamped with its own time, or else with the path's."""
     name = frame.encode() + b"\0"
-    header = struct.pack("<iII", *divmod(stamp_ns, 10**9), len(name)) + name
-    opening = _padded(header, 4) + struct.pack("<I", len(poses))
+    frame_id = struct.pack("<I", len(name)) + name
+    opening = _padded(struct.pack("<iI", *divmod(stamp_ns, 10**9)) + frame_id, 4)
+    opening += struct.pack("<I", len(poses))
     if len(poses) == 0:
         return _LITTLE_ENDIAN_CDR + opening
     # Each pose ends on a multiple of 8, so from the second on their headers are padded alike.
-    following = _padded(header, 8)
-    rows = np.zeros((len(poses), 7 + len(following) // 8), "<f8")
-    rows[:, :2] = poses[:, :2]
-    rows[:, 5], rows[:, 6] = np.sin(poses[:, 2] / 2), np.cos(poses[:, 2] / 2)
-    rows.view(np.uint8)[:, _POSE_BYTES:] = np.frombuffer(following, np.uint8)
-    return _LITTLE_ENDIAN_CDR + _padded(opening + header, 8) + rows.tobytes()[: -len(following)]
+    padded_id = _padded(frame_id, 8)
+    layout = [("stamp", "<u4", 2), ("frame_id", f"S{len(padded_id)}"), ("pose", "<f8", 7)]
+    rows = np.zeros(len(poses), layout)
+    stamps_ns = stamp_ns if times_s is None else np.rint(times_s * 1e9).astype(np.int64)
+    rows["stamp"][:, 0], rows["stamp"][:, 1] = divmod(stamps_ns, 10**9)
+    rows["frame_id"], rows["pose"][:, :2] = padded_id, poses[:, :2]
+    rows["pose"][:, 5], rows["pose"][:, 6] = np.sin(poses[:, 2] / 2), np.cos(poses[:, 2] / 2)
+    data = rows.tobytes()
+    first_header = _padded(opening + data[:8] + frame_id, 8)
+    return _LITTLE_ENDIAN_CDR + first_header + data[rows.itemsize - _POSE_BYTES :]
+
+
+def path_message(poses: Floats, frame: str, stamp_ns: int) -> Path:
+    """For services and actions, which cannot be handed bytes."""
+    return deserialize_message(serialised_path(poses, frame, stamp_ns), Path)
 
 
 def parsed_path(data: bytes) -> tuple[str, Floats]:

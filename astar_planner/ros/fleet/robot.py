@@ -9,7 +9,6 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.time import Time
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -24,7 +23,7 @@ from astar_planner.ros.common.map_input import MapInput
 from astar_planner.ros.common.pose_source import PoseSource
 from astar_planner.ros.common.timing import Every, now_s
 from astar_planner.ros.common.topics import LATCHED, Subscriptions, subscribe
-from astar_planner.ros.convert.messages import goal_id_of, pose_message, status_message
+from astar_planner.ros.convert.messages import goal_id_of, status_message
 from astar_planner.ros.convert.path_bytes import serialised_path
 from astar_planner.ros.fleet.settings import FleetNodeSettings
 from astar_planner.ros.planner.follower_link import FollowerReports
@@ -88,7 +87,9 @@ class FleetRobot:
         last, self._last = self._last, order
         is_new_path = last is None or last.revision != order.revision
         if (is_new_path or len(order.poses) > 1) and self._path_rate.is_due(is_new_path):
-            self._plan.publish(self._path_message(order))
+            now_ns = self._node.get_clock().now().nanoseconds
+            path = serialised_path(order.poses, self._maps.frame, now_ns, order.times_s)
+            self._plan.publish(path)
         is_news = last is None or last.state is not order.state
         if self._heartbeat.is_due(is_news):
             self._report(order, is_news)
@@ -126,19 +127,8 @@ class FleetRobot:
             now_ns = self._node.get_clock().now().nanoseconds
             self._way_ahead.publish(serialised_path(poses, self._maps.frame, now_ns))
 
-    def _path_message(self, order: Order) -> Path:
-        poses = [
-            PoseStamped(
-                header=self._header(Time(nanoseconds=round(time_s * 1e9))),
-                pose=pose_message(Pose(*pose)),
-            )
-            for pose, time_s in zip(order.poses.tolist(), order.times_s.tolist(), strict=True)
-        ]
-        return Path(header=self._header(), poses=poses)
-
-    def _header(self, time: Time | None = None) -> Header:
-        stamp = self._node.get_clock().now() if time is None else time
-        return Header(stamp=stamp.to_msg(), frame_id=self._maps.frame)
+    def _header(self) -> Header:
+        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=self._maps.frame)
 
     def _on_goal(self, message: PoseStamped) -> None:
         self._goal_id = goal_id_of(message.header)

@@ -19,7 +19,7 @@ from rclpy.validate_topic_name import validate_topic_name
 
 from astar_planner.common.arrays import Floats
 from astar_planner.errors import InputError
-from astar_planner.ros.convert.path_message import path_message
+from astar_planner.ros.convert.path_bytes import path_message
 from astar_planner.ros.planner.follow_path_supervisor import Ending, Outcome
 from astar_planner.ros.planner.settings import PlainNodeSettings
 

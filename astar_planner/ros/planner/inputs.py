@@ -11,9 +11,9 @@ from astar_planner.costmap.layered import Layer
 from astar_planner.errors import InputError
 from astar_planner.maps import load_map
 from astar_planner.navigator import Navigator, State
-from astar_planner.ros.common.executor import OnDemand
 from astar_planner.ros.common.frames import Frames, UnknownFrameError, frame_name
 from astar_planner.ros.common.map_input import MapInput
+from astar_planner.ros.common.on_demand import OnDemand
 from astar_planner.ros.common.pose_source import PoseSource
 from astar_planner.ros.common.timing import Every, now_s
 from astar_planner.ros.common.topics import Subscriptions
@@ -83,6 +83,8 @@ class Inputs:
     def _expect_published_sensors(self) -> None:
         node, settings = self._node, self._settings
         if self._seek_publishers.is_due():
+            for topic, cause in (self._scans.wrong_types() | self._clouds.wrong_types()).items():
+                self._navigator.on_bad_scan(topic, State.BAD_SCAN, cause)
             for topic in set(settings.optional_sensors) & set(settings.sensors) - self._published:
                 if node.count_publishers(node.resolve_topic_name(topic)):  # it may be remapped
                     self._published.add(topic)

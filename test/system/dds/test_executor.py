@@ -8,11 +8,16 @@ import pytest
 pytest.importorskip("rclpy")
 
 import rclpy
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.task import Future
 from std_msgs.msg import Int32
 from std_srvs.srv import Trigger
 
-from astar_planner.ros.common.executor import LeanExecutor, OnDemand
+from astar_planner.ros.common import executor as choice
+from astar_planner.ros.common import lean_executor
+from astar_planner.ros.common.lean_executor import LeanExecutor
+from astar_planner.ros.common.on_demand import OnDemand
+from astar_planner.ros.common.topics import LATCHED, subscribe, subscribe_latched_or_not
 
 
 @pytest.fixture
@@ -103,3 +108,45 @@ def test_a_service_awaits_another_thread_and_holds_nothing_up(node, kind):
         node.executor.spin_once()  # with no timeout, so only the other thread can end it
     spin_until(node, slow.done)
     assert slow.result().message == "later"
+
+
+def test_a_mismatch_of_qos_is_logged_unless_another_subscription_covers_it(node, capfd):
+    log = []
+    subscribe_latched_or_not(node, Int32, "either", print)
+    subscribe(node, Int32, "latched", print, LATCHED)
+    for topic in ("either", "latched"):
+        node.create_publisher(Int32, topic, 1)
+    spin_until(node, lambda: log.append(capfd.readouterr().err) or "offering" in "".join(log))
+    (warning,) = (line for line in "".join(log).splitlines() if "offering" in line)
+    assert "latched" in warning and "DURABILITY" in warning
+
+
+@pytest.fixture
+def bare_node(rig):
+    node = rclpy.create_node("bare", namespace=rig.namespace)
+    yield node
+    node.destroy_node()
+
+
+def test_the_lean_executor_passes_its_trial_with_this_rclpy(bare_node):
+    executor = choice.executor_for(bare_node)
+    assert type(executor) is LeanExecutor and bare_node.executor is executor
+    executor.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("handler", "cause"), [(lambda timer: timer.handle.gone(), "gone"), (id, "never served")]
+)
+def test_an_executor_that_fails_its_trial_gives_way_to_rclpys(
+    bare_node, monkeypatch, capfd, handler, cause
+):
+    monkeypatch.setitem(lean_executor._KINDS, "timer", handler)
+    monkeypatch.setattr(choice, "_TRIAL_LIMIT_S", 0.5)
+    executor = choice.executor_for(bare_node)
+    assert type(executor) is SingleThreadedExecutor and cause in capfd.readouterr().err
+
+    heard, group = [], OnDemand(bare_node)
+    bare_node.create_subscription(Int32, "numbers", heard.append, LATCHED, callback_group=group)
+    bare_node.create_publisher(Int32, "numbers", LATCHED).publish(Int32(data=7))
+    spin_until(bare_node, lambda: group.catch_up() or heard == [Int32(data=7)])
+    executor.shutdown()

@@ -182,6 +182,22 @@ def test_a_sensor_fault_stops_the_robot_and_planning_resumes_after_it(site, faul
     site.expect_path((7, 2))
 
 
+@pytest.mark.parametrize(
+    ("parameter", "kind", "status", "cause"),
+    [
+        ("scan_topics", PointCloud2, "BAD_SCAN", "Move it from scan_topics to cloud_topics"),
+        ("odom_topic", PoseArray, "NO_POSE", "geometry_msgs/msg/PoseArray, not nav_msgs/msg/Odo"),
+    ],
+)
+def test_a_topic_of_the_wrong_type_is_named_with_the_cure(site, parameter, kind, status, cause):
+    site.drive()
+    site.rig.publisher(kind, f"wrong_{parameter}")
+    assert site.set(**{parameter: f"wrong_{parameter}"}).successful
+    site.expect_stop(status, cause)
+    assert site.set(**{parameter: parameter.partition("_")[0]}).successful
+    site.expect_path((7, 2))
+
+
 def test_a_keepout_mask_from_a_volatile_publisher_blocks_the_way(site):
     site.drive()
     mask = room(8, 4, (5, 0, 5.5, 4))

@@ -21,8 +21,8 @@ from tf2_msgs.msg import TFMessage
 
 from astar_planner import Grid
 from astar_planner.geometry.pose import Pose
-from astar_planner.ros.common.executor import LeanExecutor
 from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.common.lean_executor import LeanExecutor
 from astar_planner.ros.common.topics import LATCHED
 from astar_planner.ros.convert.messages import grid_message, pose_message
 from astar_planner.ros.simulator.robot import transform_message
