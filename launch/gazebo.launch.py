@@ -3,20 +3,18 @@
 import shutil
 from pathlib import Path
 
-from ament_index_python import PackageNotFoundError, get_package_share_path
 from launch.action import Action
-from launch.actions import ExecuteProcess, IncludeLaunchDescription, Shutdown
+from launch.actions import ExecuteProcess, Shutdown
 from launch.events.process import ProcessExited
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
-from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.logging import launch_config
 
 from astar_planner.errors import InputError
-from astar_planner.geometry.pose import Pose, checked_coordinates
 from astar_planner.ros.bringup.launching import (
     AS_SIMULATED,
     Arguments,
+    Robot,
     argument,
     description,
     is_true,
@@ -25,6 +23,7 @@ from astar_planner.ros.bringup.launching import (
     rviz,
     shipped,
 )
+from astar_planner.ros.bringup.localization import localization, start_pose
 from astar_planner.sim.gazebo import world_with_robot
 from astar_planner.sim.warehouse import START
 
@@ -57,7 +56,9 @@ def gazebo(arguments: Arguments) -> list[Action]:
     if not shutil.which("gz"):
         raise InputError("Install Gazebo: sudo apt install ros-$ROS_DISTRO-ros-gz")
     given = Path(arguments["world"] or shipped("config/gazebo/warehouse.sdf")).expanduser()
-    text = world_with_robot(given, shipped("config/gazebo/robot.sdf"), start_of(arguments))
+    text = world_with_robot(
+        given, shipped("config/gazebo/robot.sdf"), start_pose(arguments["start"])
+    )
     world = Path(launch_config.log_dir, "world.sdf")
     world.write_text(text)
     flags = ["-r"] if is_true(arguments, "gui") else ["-r", "-s", "--headless-rendering"]
@@ -90,36 +91,18 @@ def ros_side(arguments: Arguments) -> list[Action]:
     overrides = SIM_TIME | AS_SIMULATED | BODY | {"map_file": map_file}
     params_file = arguments["params_file"] or str(shipped("config/gazebo/robot.yaml"))
     planner, follower = robot_parameters(params_file, "", overrides)
+    kind, start = arguments["localization"], start_pose(arguments["start"])
+    if kind == "truth":
+        map_to_odom = [fixed_frame("map", "odom", [])]
+    else:
+        map_to_odom = localization(kind, Robot(planner, params_file), start)
     return [
         fixed_frame("base_link", "laser", LASER_ON_BASE),
-        *localization(arguments),
+        *map_to_odom,
         node("planner_node", planner),
         node("follower_node", follower),
         *([rviz(use_sim_time=True)] if is_true(arguments, "rviz") else []),
     ]
-
-
-def localization(arguments: Arguments) -> list[Action]:
-    """Whatever joins map to odom."""
-    if arguments["localization"] == "truth":
-        return [fixed_frame("map", "odom", [])]
-    if arguments["localization"] == "slam":
-        values = {"slam_params_file": str(shipped("config/gazebo/slam.yaml"))}
-        return [included("slam_toolbox", "online_async_launch.py", use_sim_time="true", **values)]
-    amcl = {
-        "base_frame_id": "base_link",
-        "set_initial_pose": True,
-        "initial_pose": start_of(arguments)._asdict(),
-    }
-    manager = {"autostart": True, "node_names": ["amcl"]}
-    return [
-        node("amcl", SIM_TIME | amcl, package="nav2_amcl"),
-        node("lifecycle_manager", SIM_TIME | manager, package="nav2_lifecycle_manager"),
-    ]
-
-
-def start_of(arguments: Arguments) -> Pose:
-    return Pose(*checked_coordinates("start", arguments["start"].replace(",", " ").split()))
 
 
 def fixed_frame(parent: str, child: str, offset: list[str]) -> Action:
@@ -127,13 +110,3 @@ def fixed_frame(parent: str, child: str, offset: list[str]) -> Action:
     return node(
         "static_transform_publisher", SIM_TIME, package="tf2_ros", arguments=[*offset, *frames]
     )
-
-
-def included(package: str, file: str, **arguments: str) -> Action:
-    try:
-        path = get_package_share_path(package) / "launch" / file
-    except PackageNotFoundError:
-        name = package.replace("_", "-")
-        raise InputError(f"Install {package}: sudo apt install ros-$ROS_DISTRO-{name}") from None
-    source = PythonLaunchDescriptionSource(str(path))
-    return IncludeLaunchDescription(source, launch_arguments=arguments.items())

@@ -5,10 +5,13 @@ from pathlib import Path
 
 from launch.action import Action
 from launch.launch_description import LaunchDescription
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.validate_topic_name import validate_topic_name
 
 from astar_planner.errors import InputError
 from astar_planner.ros.bringup.launching import (
     Arguments,
+    Robot,
     argument,
     checked,
     description,
@@ -20,7 +23,9 @@ from astar_planner.ros.bringup.launching import (
     shares_tf,
     tf_arguments,
 )
+from astar_planner.ros.bringup.localization import localization, start_pose
 from astar_planner.ros.bringup.parameter_files import Values
+from astar_planner.ros.bringup.recording import recorder
 from astar_planner.ros.planner.settings import PlainNodeSettings
 
 
@@ -31,6 +36,13 @@ def generate_launch_description() -> LaunchDescription:
         argument("map", "", "A map's YAML file to serve on `map`." + unset),
         argument("use_map", "", "If false, it drives in the odometry frame, with no map." + unset),
         argument(
+            "localization",
+            "none",
+            "What to start for the robot's pose: nothing, nav2_amcl or slam_toolbox.",
+            *("none", "amcl", "slam"),
+        ),
+        argument("start", "", "For amcl, the robot's 'x y yaw'. Left empty, set it in RViz."),
+        argument(
             "controller",
             "follower",
             "Who drives: nobody, our follower, or a running Nav2 controller_server.",
@@ -39,6 +51,8 @@ def generate_launch_description() -> LaunchDescription:
         argument("robot_radius_m", "", "Radius of the robot's body." + unset),
         argument("base_frame", "", "The robot's own frame." + unset),
         argument("scan_topics", "", "LaserScan topics, separated by spaces, or none." + unset),
+        argument("cmd_vel_topic", "cmd_vel", "Where the base listens for velocity commands."),
+        argument("record", "", "A new folder, for a bag that `astar-planner check` can read."),
         *tf_arguments(),
         argument("use_sim_time", "", "Whether time comes from /clock." + unset),
         argument("rviz", "false", "Whether to open RViz."),
@@ -60,15 +74,35 @@ def nodes(arguments: Arguments) -> list[Action]:
     if shared_tf:  # the odometry's frame then has the same prefix
         planner.setdefault("odom_frame", posixpath.join(posixpath.dirname(base_frame), "odom"))
 
+    robot = Robot(planner, arguments["params_file"], namespace, shared_tf)
+    cmd_vel = cmd_vel_topic(arguments)
+
     actions: list[Action] = [node("planner_node", planner, namespace, shared_tf=shared_tf)]
     if controller == "follower":
-        actions.append(node("follower_node", follower, namespace, shared_tf=shared_tf))
-    if is_true(arguments, "rviz"):
-        frame = checked(PlainNodeSettings, planner).first_frame
+        rules = [("cmd_vel", cmd_vel)] if cmd_vel != "cmd_vel" else []
         actions.append(
-            rviz(planner.get("use_sim_time", False), namespace, frame, shared_tf=shared_tf)
+            node("follower_node", follower, namespace, remappings=rules, shared_tf=shared_tf)
         )
+    start = start_pose(arguments["start"]) if arguments["start"] else None
+    if start and arguments["localization"] != "amcl":
+        raise InputError("start:= tells AMCL where the robot is, so it needs localization:=amcl.")
+    if arguments["localization"] != "none":
+        actions += localization(arguments["localization"], robot, start)
+    if arguments["record"]:
+        actions.append(recorder(arguments["record"], robot, cmd_vel))
+    if is_true(arguments, "rviz"):
+        frame = robot.settings.first_frame
+        actions.append(rviz(robot.use_sim_time, namespace, frame, shared_tf=shared_tf))
     return actions
+
+
+def cmd_vel_topic(arguments: Arguments) -> str:
+    topic = arguments["cmd_vel_topic"]
+    try:
+        validate_topic_name(topic)
+    except InvalidTopicNameException:
+        raise InputError(f"cmd_vel_topic must be a topic's name, not {topic!r}.") from None
+    return topic
 
 
 def overrides(arguments: Arguments) -> Values:

@@ -6,11 +6,12 @@ import difflib
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ament_index_python import get_package_share_path
+from ament_index_python import get_package_share_path, get_packages_with_prefixes
 from launch.action import Action
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.events.process import ProcessExited
@@ -38,9 +39,46 @@ AS_SIMULATED: Values = {
 }
 # The planner must know these of the follower, in whichever section they are written.
 _OF_DRIVING = ("max_speed_m_s", "arrival_tolerance_m", "arrival_tolerance_rad")
-_OWN_TF = (("/tf", "tf"), ("/tf_static", "tf_static"))
+OWN_TF = (("/tf", "tf"), ("/tf_static", "tf_static"))
 # The launch library reads these itself.
 _LAUNCHS_OWN = ("launch-prefix", "emulate_tty", "sigterm_timeout", "sigkill_timeout")
+
+
+@dataclass(frozen=True)
+class Robot:
+    """What the programs that are started beside the planner need to know."""
+
+    planner: Values
+    params_file: str
+    namespace: str = ""
+    shared_tf: bool = False
+
+    @property
+    def settings(self) -> PlainNodeSettings:
+        return checked(PlainNodeSettings, self.planner)
+
+    @property
+    def use_sim_time(self) -> bool:
+        return self.planner.get("use_sim_time", False)
+
+    def section(self, node_name: str) -> Values:
+        """What the parameter file says to another package's node, by name."""
+        if not self.params_file:
+            return {}
+        file = ParameterFile(_parameter_path(self.params_file))
+        return {
+            name: value
+            for pattern, values in file.sections_for(self.namespace, node_name)
+            if pattern.endswith(f"/{node_name}")
+            for name, value in flat(values)
+            if name != "use_sim_time"
+        }
+
+
+def require(*packages: str) -> None:
+    if missing := [name for name in packages if name not in get_packages_with_prefixes()]:
+        names = " ".join(f"ros-$ROS_DISTRO-{name.replace('_', '-')}" for name in missing)
+        raise InputError(f"Install {' and '.join(missing)}: sudo apt install {names}")
 
 
 def shipped(name: str) -> Path:
@@ -132,7 +170,7 @@ def node(
         executable=executable,
         namespace=namespace or None,
         ros_arguments=[word for rule in rules for word in ("-p", rule)],
-        remappings=[*(() if shared_tf else _OWN_TF), *remappings],
+        remappings=[*(() if shared_tf else OWN_TF), *remappings],
         output="screen",
         on_exit=_end_if_refused if package == PACKAGE else None,
         **options,

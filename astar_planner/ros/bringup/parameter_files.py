@@ -87,8 +87,8 @@ class ParameterFile:
 
 
 def absolute(name: str, namespace: str) -> str:
-    """The full name of a node or a topic, from its relative one."""
-    return "/" + f"{namespace.strip('/')}/{name}".lstrip("/")
+    """The full name of a node or a topic."""
+    return name if name.startswith("/") else "/" + f"{namespace.strip('/')}/{name}".lstrip("/")
 
 
 def flat(values: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:

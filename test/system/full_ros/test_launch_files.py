@@ -46,6 +46,13 @@ def test_it_is_installed_loads_and_describes_its_arguments(ros2, file):
         ("planner", "params_file:=misspelt.yaml", "Did you mean astar_planner?"),
         ("planner", "params_file:=executable.yaml", "Did you mean path_follower?"),
         ("planner", "params_file:=tug.yaml", "no section for astar_planner in the namespace ''"),
+        ("planner", "localization:=gps", "Valid options are"),
+        ("planner", "localization:=amcl use_map:=false", "no use while use_map is false"),
+        ("planner", "localization:=slam scan_topics:=none", "needs a lidar"),
+        ("planner", "localization:=amcl start:=here", "start"),
+        ("planner", "start:=1,2,0", "needs localization:=amcl"),
+        ("planner", "cmd_vel_topic:=cmd-vel", "cmd_vel_topic must be a topic's name"),
+        ("planner", "record:=.", "exists already"),
         ("demo", "map:=some.yaml", "start:="),
         ("gazebo", "world:=some.sdf", "needs map:="),
     ],
@@ -54,7 +61,7 @@ def test_a_bad_argument_is_named_before_any_node_starts(ros2, tmp_path, file, ar
     for name, nodes in SECTIONS.items():
         sections = (f"{node}: {{ros__parameters: {{robot_radius_m: 0.5}}}}" for node in nodes)
         (tmp_path / name).write_text("\n".join(sections))
-    text, code = output_of(ros2, "astar_planner", f"{file}.launch.py", argument)
+    text, code = output_of(ros2, "astar_planner", f"{file}.launch.py", *argument.split())
     assert code != 0 and cause in text and "process started" not in text
 
 
