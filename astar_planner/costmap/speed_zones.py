@@ -24,6 +24,7 @@ class SpeedMask:
     base: float = 0.0
     multiplier: float = 1.0
     in_percent: bool = True
+    beside: SpeedMask | None = None  # another that holds too
 
     def __post_init__(self) -> None:
         if not np.isfinite([self.base, self.multiplier]).all():
@@ -35,7 +36,8 @@ class SpeedMask:
         shares = limits / (100 if self.in_percent else top_m_s)
         slowness = np.ceil(_STANDSTILL * (1 - shares) - 1e-6).clip(0, _STANDSTILL - 1)
         slowness[0], slowness[shares <= 0] = 0, 0  # to Nav2, a limit of 0 is no limit
-        return resampled(slowness.astype(np.uint8)[self.grid.occupancy.clip(0)], self.grid, target)
+        own = resampled(slowness.astype(np.uint8)[self.grid.occupancy.clip(0)], self.grid, target)
+        return np.maximum(own, self.beside.slowness_on(target, top_m_s)) if self.beside else own
 
 
 def share_of_top_speed(slowness: Bytes) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from astar_planner.common.arrays import Bytes
-from astar_planner.maps.grid import Grid, cells_under, centres_of
+from astar_planner.maps.grid import Grid, Spot, cells_under, centres_of, check_size
 
 _ROWS_AT_ONCE = 256  # bounds the temporary coordinate arrays
 
@@ -34,3 +34,21 @@ def resampled(values: Bytes, source: Grid, target: Grid) -> Bytes:
         under = bordered[rows.clip(-1, source.height) + 1, cols.clip(-1, source.width) + 1]
         np.maximum(result[row], under, out=result[row])
     return result
+
+
+def overlaid(*masks: Grid) -> Grid:
+    """One mask that covers them all on the finest one's cells, with the largest value in each."""
+    finest = min(masks, key=lambda mask: mask.resolution_m)
+    unit_square = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    corners = np.vstack([mask.to_world(unit_square * (mask.width, mask.height)) for mask in masks])
+    spots = finest.to_grid(corners).round(6)
+    low = np.floor(spots.min(axis=0))
+    width, height = (int(side) for side in np.ceil(spots.max(axis=0)) - low)
+    check_size(height, width)
+    whole = Grid(
+        np.zeros((height, width), np.int8), finest.resolution_m, finest.pose_at(Spot(*low))
+    )
+    for mask in masks:
+        values = resampled(mask.occupancy.clip(0).view(np.uint8), mask, whole)
+        np.maximum(whole.occupancy, values.view(np.int8), out=whole.occupancy)
+    return whole

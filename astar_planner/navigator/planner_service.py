@@ -81,7 +81,13 @@ class PlannerService:
         code = Code.TF_ERROR if problem.status is State.NO_POSE else Code.TIMEOUT
         return Answer(code, problem.status, problem.message)
 
-    def path(self, start: Pose | None, goals: Sequence[Pose], now_s: float) -> Answer:
+    def query(self, start: Pose | None, goals: Sequence[Pose], now_s: float) -> Answer:
+        """As `path`, beside a goal that the Navigator pursues, whose search it leaves alone."""
+        return self.path(start, goals, now_s, repairs=False)
+
+    def path(
+        self, start: Pose | None, goals: Sequence[Pose], now_s: float, repairs: bool = True
+    ) -> Answer:
         """Through each goal in turn, from the robot if there is no `start`."""
         if not goals:
             return Answer(Code.NO_VIAPOINTS_GIVEN, State.BAD_GOAL, "The list of goals is empty.")
@@ -92,11 +98,11 @@ class PlannerService:
         if start is None:
             planner.costmap.free_under(first)
 
-        legs = [self._first_leg(planner, first, goals[0], now_s, start is None)]
-        while legs[-1].code is Code.NONE and len(legs) < len(goals):
+        legs = [self._first_leg(planner, first, goals[0], now_s, start is None)] if repairs else []
+        while len(legs) < len(goals) and all(leg.code is Code.NONE for leg in legs[-1:]):
             # From where the last leg ended, which may be short of its goal.
-            ends = Pose(*legs[-1].poses[-1]), goals[len(legs)]
-            legs.append(_answer(planner.query(*ends), planner, *ends))
+            ends = Pose(*legs[-1].poses[-1]) if legs else first, goals[len(legs)]
+            legs.append(_answer(self._navigator.query(*ends), planner, *ends))
         return legs[0] if len(goals) == 1 else _joined(legs, len(goals))
 
     def blocked_poses(

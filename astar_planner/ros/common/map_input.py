@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, Protocol
@@ -14,38 +13,23 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from astar_planner.costmap.layered import Layer
-from astar_planner.costmap.speed_zones import SpeedMask
 from astar_planner.errors import InputError
-from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
-from astar_planner.navigator import State
-from astar_planner.ros.common.frames import Frames, UnknownFrameError, frame_name
+from astar_planner.ros.common.frames import Frames, frame_name
+from astar_planner.ros.common.mask_input import Defer, MaskInput, MaskSink
 from astar_planner.ros.common.timing import Every
-from astar_planner.ros.common.topics import LATCHED, subscribe, subscribe_latched_or_not
+from astar_planner.ros.common.topics import LATCHED, subscribe, subscribe_latched_or_not, wrong_type
 from astar_planner.ros.convert.messages import grid_from, grid_message, occupancy_from
 
-_MASK_CHECK_EVERY_S, _MASK_MOVED_M, _MASK_TURNED_RAD = 0.5, 0.02, 0.002
-
-_Meaning = Callable[[Grid], Grid | SpeedMask]
+_CHECK_EVERY_S = 0.5
 
 
-class MapSink(Protocol):
+class MapSink(MaskSink, Protocol):
     """What takes the grids, all in the map's frame. A Navigator is one."""
 
     def on_map(self, grid: Grid) -> None: ...
 
     def on_patch(self, values: ArrayLike, row: int, col: int) -> None: ...
-
-    def on_mask(self, layer: Layer, mask: Grid | SpeedMask | None) -> None: ...
-
-    def on_bad_grid(self, layer: Layer, cause: str, state: State = ...) -> None: ...
-
-
-@dataclass
-class _MaskMessage:
-    message: OccupancyGrid
-    interpret: _Meaning
-    placed_at: Pose | None = None  # where its frame was in the map's, when the sink last got it
 
 
 class MapInput:
@@ -64,21 +48,19 @@ class MapInput:
         layers: Iterable[Layer] = Layer,
         frame: str = "map",
         on_new_frame: Callable[[str], None] = lambda _: None,
-        defer: Callable[[Callable[[], None], Hashable], None] = lambda call, _: call(),
+        defer: Defer = lambda call, _: call(),
     ) -> None:
         self._node, self._frames, self._sink = node, frames, sink
         self.frame, self._on_new_frame, self._defer = frame, on_new_frame, defer
-        self._has_map = False
-        self._masks: dict[Layer, _MaskMessage] = {}
-        self._meanings: dict[Layer, _Meaning] = {Layer.SPEED: SpeedMask}
-        self._mask_check = Every(_MASK_CHECK_EVERY_S)
+        self._awaits_map = False
+        self.masks = MaskInput(node, frames, sink, lambda: self.frame, defer)
+        self._check = Every(_CHECK_EVERY_S)
         self._publisher: Any = None
         for layer in layers:
             if layer is Layer.MAP:
                 self._subscribe_to_map()
             else:
-                on_mask = partial(self.on_mask, layer)
-                subscribe_latched_or_not(node, OccupancyGrid, layer.value, on_mask)
+                self.masks.listen(layer.value, layer)
 
     def serve(self, grid: Grid) -> None:
         """Use this map at once, and publish it for RViz and AMCL."""
@@ -88,23 +70,14 @@ class MapInput:
             self._publisher = self._node.create_publisher(OccupancyGrid, "map", LATCHED)
         self._publisher.publish(message)
 
-    def on_mask(
-        self,
-        layer: Layer,
-        message: OccupancyGrid,
-        interpret: _Meaning | None = None,
-    ) -> None:
-        """`interpret` says what the values of this layer's masks mean, from this one on."""
-        if interpret:
-            self._meanings[layer] = interpret
-        mask = _MaskMessage(message, self._meanings.get(layer, lambda grid: grid))
-        self._defer(partial(self._take_mask, layer, mask), layer)
-
     def poll(self) -> None:
-        if self._mask_check.is_due():
-            self._place_masks()
+        if self._check.is_due():
+            self.masks.place()
+            if self._awaits_map and (cause := wrong_type(self._node, "map", OccupancyGrid)):
+                self._sink.on_bad_grid(Layer.MAP, cause)
 
     def _subscribe_to_map(self) -> None:
+        self._awaits_map = True
         subscribe_latched_or_not(self._node, OccupancyGrid, "map", self._on_map)
         if find_spec("map_msgs"):
             from map_msgs.msg import OccupancyGridUpdate
@@ -126,40 +99,18 @@ class MapInput:
         frame = frame_name(message.header.frame_id) or self.frame
         if frame != self.frame:
             self.frame = frame
-            self._place_masks()
+            self.masks.place()
             self._on_new_frame(frame)
-        self._has_map = True
+        self._awaits_map = False
         self._sink.on_map(grid)
 
     def _take_patch(self, message: Any) -> None:
         frame = frame_name(message.header.frame_id) or self.frame
         try:
-            if frame != self.frame and self._has_map:
+            if frame != self.frame and not self._awaits_map:
                 raise InputError(f"A patch is in '{frame}', but the map in '{self.frame}'.")
             values = occupancy_from(message.data, message.height, message.width)
         except InputError as error:
             self._sink.on_bad_grid(Layer.MAP, str(error))
             return
         self._sink.on_patch(values, message.y, message.x)
-
-    def _take_mask(self, layer: Layer, mask: _MaskMessage) -> None:
-        self._masks[layer] = mask
-        self._place_masks()
-
-    def _place_masks(self) -> None:
-        """Each that is new, whose frame has moved, or to whose frame a transform has come."""
-        for layer, mask in self._masks.items():
-            try:
-                at = self._frames.pose_of(mask.message.header.frame_id or self.frame, self.frame)
-                if mask.placed_at is None or _has_moved(mask.placed_at.inverse().apply(at)):
-                    mask.placed_at = at
-                    self._sink.on_mask(layer, mask.interpret(grid_from(mask.message, at)))
-            except UnknownFrameError as error:
-                mask.placed_at = None
-                self._sink.on_bad_grid(layer, str(error), State.UNKNOWN_FRAME)
-            except InputError as error:
-                self._sink.on_bad_grid(layer, str(error))
-
-
-def _has_moved(motion: Pose) -> bool:
-    return motion.distance_to((0, 0)) > _MASK_MOVED_M or abs(motion.yaw) > _MASK_TURNED_RAD

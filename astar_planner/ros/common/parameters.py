@@ -18,15 +18,18 @@ from rclpy.parameter import Parameter
 
 from astar_planner.common.tunable import ParameterSpec, Tunable
 from astar_planner.errors import InputError
+from astar_planner.ros.common.shared_parameters import SharedParameters
 
 T = TypeVar("T", bound=Tunable)
 
 
-def declare_settings(node: Node, kind: type[T], on_change: Callable[[T], None] | None = None) -> T:
+def declare_settings(
+    node: Node, kind: type[T], on_change: Callable[[T], None] | None = None, shared: bool = False
+) -> T:
     """Declare a parameter for each setting, and return their values.
 
     `on_change` gets each later valid change, and may refuse it by raising InputError. Without
-    it the parameters are read-only.
+    it the parameters are read-only. Changes pass between the nodes that are `shared`.
     """
     values = {}
     for spec in kind.specs():
@@ -36,6 +39,7 @@ def declare_settings(node: Node, kind: type[T], on_change: Callable[[T], None] |
         except InvalidParameterValueException as error:
             raise InputError(f"{spec.name} must be {spec.allowed}. {error.args[0]}") from None
     settings = kind(**values)
+    others = SharedParameters(node, values.keys()) if shared else None
 
     def on_set(parameters: list[Parameter]) -> SetParametersResult:
         nonlocal settings
@@ -47,6 +51,8 @@ def declare_settings(node: Node, kind: type[T], on_change: Callable[[T], None] |
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         settings = changed
+        if others:
+            others.tell(changes)
         return SetParametersResult(successful=True)
 
     node.add_on_set_parameters_callback(on_set)

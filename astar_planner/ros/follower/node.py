@@ -46,7 +46,7 @@ _LEVELS = {
 class FollowerNode(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("path_follower", **options)
-        self._settings = declare_settings(self, FollowerNodeSettings, self._configure)
+        self._settings = declare_settings(self, FollowerNodeSettings, self._configure, shared=True)
         self._follower = Follower(self._settings)
         self._frames = Frames(self)
         self._poses = PoseSource(self, self._frames)

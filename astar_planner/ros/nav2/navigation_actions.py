@@ -1,8 +1,7 @@
-"""Nav2's navigation actions as the Navigator's jobs. One goal runs at a time, over all three."""
+"""Nav2's navigation actions as the Navigator's jobs. One goal runs at a time, over them all."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -22,6 +21,7 @@ from astar_planner.ros.nav2.navigation_messages import (
     poses_in,
     result_message,
 )
+from astar_planner.ros.nav2.offers import End, given_up
 from astar_planner.ros.planner.goal_input import GoalInput
 from astar_planner.ros.planner.worker import Worker
 from astar_planner.status import Status
@@ -50,9 +50,9 @@ class NavigationActions:
         self._unanswered: set[_ActionGoal] = set()
         self._running: _ActionGoal | None = None
         self._feedback_rate = Every(_FEEDBACK_EVERY_S)
+        self._fed_back = worker.snapshot
 
-    def serve(self, kind: Any, name: str) -> Callable[[], None]:
-        """Returns what ends the server."""
+    def serve(self, kind: Any, name: str) -> End:
         server = ActionServer(
             self._node,
             kind,
@@ -62,24 +62,29 @@ class NavigationActions:
             cancel_callback=self._on_cancel,
             **DEEP_QUEUES,
         )
-        return server.destroy
 
-    def owes_result(self, kind: Any = None) -> bool:
-        """For a goal of this action, or of any."""
-        return any(kind in (None, goal.kind) for goal in self._unanswered)
+        def end() -> bool:
+            """The server must last until its results have gone out."""
+            owed = [goal for goal in self._unanswered if goal.kind is kind]
+            for goal in owed:
+                self._worker.post(partial(_cancel, goal.handle, given_up(name)), interrupts=True)
+            if not owed:
+                server.destroy()
+            return not owed
 
-    def cancel_all(self, kind: Any, message: str) -> None:
-        for goal in self._unanswered:
-            if goal.kind is kind:
-                self._worker.post(partial(_cancel, goal.handle, message), interrupts=True)
+        return end
+
+    def owes_result(self) -> bool:
+        return bool(self._unanswered)
 
     def announce(self, snapshot: Snapshot, frame: str) -> None:
         self._review(snapshot.progress)
         if (goal := self._running) and self._feedback_rate.is_due():
             header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
-            elapsed_s = snapshot.time_s - goal.began_s
+            before, self._fed_back = self._fed_back, snapshot
+            measures = snapshot.time_s - goal.began_s, _speed_m_s(before, snapshot)
             request = goal.handle.request
-            if feedback := feedback_message(goal.kind, request, snapshot, header, elapsed_s):
+            if feedback := feedback_message(goal.kind, request, snapshot, header, *measures):
                 goal.handle.publish_feedback(feedback)
 
     def _on_accepted(self, kind: Any, handle: Any) -> None:
@@ -124,6 +129,12 @@ class NavigationActions:
         if goal.progress.ending:
             self._running = None
             self._node.executor.create_task(goal.ended.set_result, goal.progress)
+
+
+def _speed_m_s(before: Snapshot, after: Snapshot) -> float:
+    if not (before.robot and after.robot and after.time_s > before.time_s):
+        return 0.0
+    return float(after.robot.distance_to(before.robot) / (after.time_s - before.time_s))
 
 
 def _cancel(handle: Any, message: str, navigator: Navigator) -> None:

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
+import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav2_msgs import msg
 from nav2_msgs.action import ComputePathToPose, FollowPath, FollowWaypoints
 from rclpy.duration import Duration
 from std_msgs.msg import Header
 
+from astar_planner.geometry.pose import step_lengths
 from astar_planner.navigator import Decision, Job, Progress, Snapshot, State
+from astar_planner.navigator.jobs.job import MAX_POSES
 from astar_planner.ros.convert.messages import pose_message
 from astar_planner.status import Status
 
 # As under bt_navigator, a failure has the code of the planner's or the controller's action.
 _CODES: dict[Status | State, tuple[Any, str]] = {
+    Status.CANCELLED: (ComputePathToPose, "NONE"),  # also when a newer goal takes its place
     Status.NO_PATH: (ComputePathToPose, "NO_VALID_PATH"),
     Status.START_BLOCKED: (ComputePathToPose, "START_OCCUPIED"),
     Status.GOAL_BLOCKED: (ComputePathToPose, "GOAL_OCCUPIED"),
@@ -24,13 +29,40 @@ _CODES: dict[Status | State, tuple[Any, str]] = {
     State.GAVE_UP: (FollowPath, "FAILED_TO_MAKE_PROGRESS"),
     State.CONTROLLER_FAILED: (FollowPath, "UNKNOWN"),
 }
+# For the actions that have codes of their own. Each takes the first name that it knows.
+_OWN_CODES: dict[Status | State, tuple[str, ...]] = {
+    Status.CANCELLED: ("NONE",),
+    Status.TIMED_OUT: ("TIMEOUT",),
+    Status.OFF_MAP: ("COLLISION_AHEAD", "INVALID_PATH"),
+    State.BAD_GOAL: ("INVALID_INPUT", "INVALID_PATH"),
+    State.GAVE_UP: ("FAILED_TO_MAKE_PROGRESS",),
+    **dict.fromkeys((State.UNKNOWN_FRAME, State.NO_POSE), ("TF_ERROR",)),
+    **dict.fromkeys(
+        (Status.NO_PATH, Status.START_BLOCKED, Status.GOAL_BLOCKED),
+        ("COLLISION_AHEAD", "NO_VALID_CONTROL"),
+    ),
+}
+_PATH_SAMPLE_M = 0.5  # a given path is followed as poses this far apart, to pass through
 
 
 def poses_in(request: Any) -> list[PoseStamped]:
     """Kilted wraps a list of poses to pass through in a nav_msgs/Goals."""
     if hasattr(request, "pose"):
         return [request.pose]
+    if hasattr(request, "path"):
+        return _samples_of(request.path)
     return list(getattr(request.poses, "goals", request.poses))
+
+
+def _samples_of(path: Any) -> list[PoseStamped]:
+    """Without its first pose, where the robot is expected to be already."""
+    places = np.array([(at.pose.position.x, at.pose.position.y, 0.0) for at in path.poses])
+    with np.errstate(all="ignore"):  # a pose that is not finite is kept, and then refused
+        along_m = np.cumsum(step_lengths(places.reshape(-1, 3)))
+        marks = along_m // max(_PATH_SAMPLE_M, along_m.max(initial=0) / (MAX_POSES - 1))
+        is_kept = np.diff(marks, prepend=0) != 0
+    kept = [*itertools.compress(path.poses[1:-1], is_kept), *path.poses[-1:]]
+    return [PoseStamped(header=path.header, pose=at.pose) for at in kept]
 
 
 def job_from(request: Any, name: str) -> Job:
@@ -46,7 +78,7 @@ def job_from(request: Any, name: str) -> Job:
 
 
 def feedback_message(
-    kind: Any, request: Any, snapshot: Snapshot, header: Header, elapsed_s: float
+    kind: Any, request: Any, snapshot: Snapshot, header: Header, elapsed_s: float, speed_m_s: float
 ) -> Any | None:
     """None until the robot has a pose."""
     progress, robot = snapshot.progress, snapshot.robot
@@ -57,6 +89,8 @@ def feedback_message(
         return None
     # While it is stopped there is no path to measure, and a distance of 0 would read as arrival.
     left_m = progress.distance_left_m or robot.distance_to(progress.goal)
+    if kind is FollowPath:
+        return kind.Feedback(distance_to_goal=float(left_m), speed=speed_m_s)
     left_s = progress.time_left_s or left_m / snapshot.settings.max_speed_m_s
     feedback = kind.Feedback(
         current_pose=PoseStamped(header=header, pose=pose_message(robot)),
@@ -82,7 +116,7 @@ def result_message(kind: Any, request: Any, progress: Progress) -> Any:
     result, ending, poses = kind.Result(), progress.ending, poses_in(request)
     assert ending
     if hasattr(result, "error_code") and not has_succeeded(progress):  # Humble has no codes
-        result.error_code = _code(ending)
+        result.error_code = _own_code(result, ending) if kind is FollowPath else _code(ending)
     if hasattr(result, "error_msg") and ending.status is not State.ARRIVED:
         result.error_msg = _words(ending)
     if hasattr(result, "waypoint_statuses"):
@@ -121,6 +155,11 @@ def _waypoint_status(number: int, pose: PoseStamped, status: int) -> Any:
 def _code(ending: Decision) -> int:
     action, name = _CODES.get(ending.status, (ComputePathToPose, "UNKNOWN"))
     return getattr(action.Result, name)
+
+
+def _own_code(result: Any, ending: Decision) -> int:
+    names = (*_OWN_CODES.get(ending.status, ()), "UNKNOWN")
+    return next(getattr(result, name) for name in names if hasattr(result, name))
 
 
 def _words(ending: Decision) -> str:

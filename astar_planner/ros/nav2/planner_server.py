@@ -19,7 +19,7 @@ from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.run import run
 from astar_planner.ros.convert.messages import succeeded
 from astar_planner.ros.nav2.bond import Bond
-from astar_planner.ros.nav2.costmap_filters import KeepoutFilter
+from astar_planner.ros.nav2.costmap_filters import CostmapFilters
 from astar_planner.ros.nav2.global_costmap import GlobalCostmap
 from astar_planner.ros.nav2.planning_action import PlanningAction
 from astar_planner.ros.nav2.request_handler import RequestHandler
@@ -50,8 +50,9 @@ class PlannerServer(LifecycleNode):
         self._actions: list[PlanningAction] = []
         self.worker = Worker(self, navigator, self._poll, self._announce, self._serve)
         self._inputs = Inputs(self, navigator, self.worker, settings)
-        keepout = KeepoutFilter(self, self.worker, self._inputs.maps, settings.keepout_info_topic)
-        self._requests = RequestHandler(self, navigator, self._inputs, keepout, settings)
+        info_topics = settings.keepout_info_topic.split()
+        CostmapFilters(self, self._inputs.maps.masks, info_topics, needs_keepout=True)
+        self._requests = RequestHandler(self, navigator, self._inputs, settings)
         self._costmap = GlobalCostmap(self, navigator, self.worker, self._inputs)
         self._status = StatusOutput(self)
         self._bond = Bond(self)
@@ -122,7 +123,7 @@ class PlannerServer(LifecycleNode):
             self._costmap.announce(snapshot)
 
     def _announce(self, snapshot: Snapshot, _: bool) -> None:
-        decision = self._requests.amended(snapshot.decision) if self._is_active else _INACTIVE
+        decision = snapshot.decision if self._is_active else _INACTIVE
         self._status.announce(snapshot._replace(decision=decision), is_answer=False)
 
     async def _validate(self, request: Any, response: Any) -> Any:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -20,7 +19,7 @@ from astar_planner.ros.planner.worker import Worker
 from astar_planner.status import Status
 
 # rclpy's default of 900 s would keep 900 paths, and list them in every status message.
-_KEEP_RESULTS_S = 10
+KEEP_RESULTS_S = 10
 _PREEMPTED = Answer(Code.UNKNOWN, Status.CANCELLED, "A newer request took this one's place.")
 
 
@@ -41,10 +40,10 @@ class PendingRequest:
     def fall_due(self, _: object) -> None:
         self.is_due = True
 
-    def finish(self, answer: Answer, path: Path | None = None) -> None:
+    def finish(self, answer: Answer, path: bytes = b"") -> None:
         """The first answer stands. Call it on the executor's thread."""
         if not self.done.done():
-            self.done.set_result((answer, path or Path()))
+            self.done.set_result((answer, path))
 
 
 class PlanningAction:
@@ -56,15 +55,16 @@ class PlanningAction:
         self._node, self._worker, self._kind = node, worker, kind
         self.pending: PendingRequest | None = None
         self._requests: dict[bytes, PendingRequest] = {}
+        served, self._path_from = with_packed_paths(kind, node.get_logger().warning)
         self._server = ActionServer(
             node,
-            with_packed_paths(kind),
+            served,
             name,
             self._await_result,
             goal_callback=lambda _: GoalResponse.ACCEPT if is_active() else GoalResponse.REJECT,
             handle_accepted_callback=self._on_accepted,
             cancel_callback=self._on_cancel,
-            result_timeout=_KEEP_RESULTS_S,
+            result_timeout=KEEP_RESULTS_S,
             **DEEP_QUEUES,
         )
 
@@ -95,19 +95,27 @@ class PlanningAction:
         request = self._requests.pop(_key(handle))
         answer, path = await request.done
         result = self._kind.Result()
-        result.planning_time = Duration(nanoseconds=int(request.waited_s * 1e9)).to_msg()
-        if handle.is_cancel_requested:
-            handle.canceled()
-        elif answer.code is Code.NONE:
-            result.path = path
-            handle.succeed()
-        else:
+        if answer.code is Code.NONE:
+            result.path = self._path_from(path)
+        return concluded(self._node, handle, result, answer, request.waited_s)
+
+
+def concluded(node: Node, handle: Any, result: Any, answer: Answer, waited_s: float) -> Any:
+    """Ends the goal as `answer` says, and fills in the rest of its result."""
+    result.planning_time = Duration(nanoseconds=int(waited_s * 1e9)).to_msg()
+    if handle.is_cancel_requested:
+        handle.canceled()
+    elif answer.code is Code.NONE:
+        handle.succeed()
+    else:
+        if answer.status is not Status.CANCELLED:  # as in Nav2, being replaced is no error
+            node.get_logger().warning(f"Failed with {answer.code.name}: {answer.message}")
             if hasattr(result, "error_code"):  # Humble has no codes, and early Jazzy no words
                 result.error_code = getattr(result, answer.code.name)
-            if hasattr(result, "error_msg"):
-                result.error_msg = answer.message
-            handle.abort()
-        return result
+        if hasattr(result, "error_msg"):
+            result.error_msg = answer.message
+        handle.abort()
+    return result
 
 
 def _key(handle: Any) -> bytes:

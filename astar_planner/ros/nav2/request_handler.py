@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,18 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from astar_planner.costmap.values import LETHAL
-from astar_planner.navigator import Decision, Navigator, State
+from astar_planner.navigator import Navigator, State
 from astar_planner.navigator.planner_service import Answer, Code, PlannerService
 from astar_planner.ros.common.frames import UnknownFrameError
 from astar_planner.ros.common.timing import now_s
 from astar_planner.ros.convert.messages import pose_from
-from astar_planner.ros.convert.packed_path import packed_path
 from astar_planner.ros.convert.path_bytes import serialised_path
-from astar_planner.ros.nav2.costmap_filters import KeepoutFilter
 from astar_planner.ros.nav2.planning_action import PendingRequest
 from astar_planner.ros.nav2.settings import PlannerServerSettings
 from astar_planner.ros.planner.inputs import Inputs
 from astar_planner.status import Status
 
-_FAULT = Answer(Code.UNKNOWN, State.INTERNAL_ERROR, "A fault in the planner. See its log.")
+FAULT = Answer(Code.UNKNOWN, State.INTERNAL_ERROR, "A fault in the planner. See its log.")
 
 
 class RequestHandler:
@@ -32,10 +31,9 @@ class RequestHandler:
         node: Node,
         navigator: Navigator,
         inputs: Inputs,
-        keepout: KeepoutFilter,
         settings: PlannerServerSettings,
     ) -> None:
-        self._node, self._navigator, self._inputs, self._keepout = node, navigator, inputs, keepout
+        self._node, self._navigator, self._inputs = node, navigator, inputs
         self.settings = settings
         self._service = PlannerService(navigator)
         self._plan = node.create_publisher(Path, "plan", 1)
@@ -54,7 +52,7 @@ class RequestHandler:
         try:
             answer = fault or self._answer(pending.handle.request)
         except Exception:
-            self._reply(pending, _FAULT)
+            self._reply(pending, FAULT)
             raise
         if self._navigator.stop.status is Status.CANCELLED:
             return  # if that was meant for the other action's request, this one comes round again
@@ -80,12 +78,7 @@ class RequestHandler:
             getattr(request, "consider_unknown_as_obstacle", False),
         )
 
-    def amended(self, decision: Decision) -> Decision:
-        return Decision(State.NO_MAP, self._keepout.fault) if self._keepout.fault else decision
-
     def _input_fault(self, has_start: bool) -> Answer | None:
-        if fault := self._keepout.fault:
-            return Answer(Code.TIMEOUT, State.NO_MAP, fault)
         return self._service.input_fault(now_s(self._node), has_start)
 
     def _answer(self, request: Any) -> Answer:
@@ -93,23 +86,26 @@ class RequestHandler:
         if request.planner_id and request.planner_id not in known:
             message = f"There is no planner '{request.planner_id}'. Add it to planner_ids: {known}."
             return Answer(Code.INVALID_PLANNER, State.BAD_GOAL, message)
-        frames, frame = self._inputs.frames, self._inputs.map_frame
-        try:
-            start = frames.pose_in(frame, request.start) if request.use_start else None
-            goals = [frames.pose_in(frame, goal) for goal in goals_in(request)]
-        except UnknownFrameError as error:
-            return Answer(Code.TF_ERROR, State.UNKNOWN_FRAME, f"{error} Send poses in '{frame}'.")
-        return self._service.path(start, goals, now_s(self._node))
+        return answer_to(request, self._service.path, self._inputs, now_s(self._node))
 
     def _reply(self, pending: PendingRequest, answer: Answer) -> None:
         stamp_ns = self._node.get_clock().now().nanoseconds
         path = serialised_path(answer.poses, self._inputs.map_frame, stamp_ns)
         pending.is_due = False
-        self._node.executor.create_task(pending.finish, answer, packed_path(path))
-        if answer.code is not Code.NONE:
-            self._node.get_logger().warning(f"Failed with {answer.code.name}: {answer.message}")
-        elif self._plan.get_subscription_count():
+        self._node.executor.create_task(pending.finish, answer, path)
+        if answer.code is Code.NONE and self._plan.get_subscription_count():
             self._plan.publish(path)
+
+
+def answer_to(request: Any, plan: Callable[..., Answer], inputs: Inputs, time_s: float) -> Answer:
+    """What `plan`, a method of PlannerService, makes of either action's request."""
+    frames, frame = inputs.frames, inputs.map_frame
+    try:
+        start = frames.pose_in(frame, request.start) if request.use_start else None
+        goals = [frames.pose_in(frame, goal) for goal in goals_in(request)]
+    except UnknownFrameError as error:
+        return Answer(Code.TF_ERROR, State.UNKNOWN_FRAME, f"{error} Send poses in '{frame}'.")
+    return plan(start, goals, time_s)
 
 
 def goals_in(request: Any) -> list[Any]:

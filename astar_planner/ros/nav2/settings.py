@@ -17,7 +17,7 @@ class PlannerServerSettings(PlannerNodeSettings):
         1.0, "How long a request waits for a missing map, pose or scan before it fails.", (0, 600)
     )
     keepout_info_topic: str = setting(
-        "", "The CostmapFilterInfo topic that names a keepout mask, which is then required."
+        "", "CostmapFilterInfo topics, separated by spaces. Each must announce a keepout mask."
     )
     optional_topics: str = setting(
         "",

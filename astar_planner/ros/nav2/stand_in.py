@@ -2,78 +2,107 @@
 
 from __future__ import annotations
 
+import inspect
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import PoseWithCovarianceStamped
 from lifecycle_msgs.msg import State as LifecycleState
 from lifecycle_msgs.srv import GetState
-from nav2_msgs.action import FollowWaypoints, NavigateThroughPoses, NavigateToPose
-from nav2_msgs.srv import ClearEntireCostmap
+from nav2_msgs import action, srv
+from rclpy.action import ActionServer, GoalResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from astar_planner.navigator import Navigator, Snapshot
-from astar_planner.ros.common.topics import LATCHED
-from astar_planner.ros.convert.messages import pose_message, succeeded
+from astar_planner.navigator import Snapshot, State
+from astar_planner.ros.convert.messages import succeeded
+from astar_planner.ros.nav2.costmap_filters import CostmapFilters
+from astar_planner.ros.nav2.costmap_services import CostmapServices
+from astar_planner.ros.nav2.localiser_stand_in import LocaliserStandIn
+from astar_planner.ros.nav2.map_loading import on_load_map
 from astar_planner.ros.nav2.navigation_actions import NavigationActions
+from astar_planner.ros.nav2.offers import End, Offer, Offers
+from astar_planner.ros.nav2.planning_queries import PlanningQueries
 from astar_planner.ros.planner.goal_input import GoalInput
+from astar_planner.ros.planner.inputs import Inputs
+from astar_planner.ros.planner.settings import PlainNodeSettings
 from astar_planner.ros.planner.worker import Worker
 
 _LOOK_EVERY_S = 0.2
-_DISCOVERY_S = 1.5  # how long a node that is already running may take to be seen
 _RESULT_ARRIVES_S = 0.3
 _NAVIGATOR, _MANAGER = "bt_navigator", "lifecycle_manager_navigation"
 _LOCALISERS = ("amcl", "lifecycle_manager_localization")
 
-
-@dataclass
-class _Offer:
-    """One of Nav2's names. `begin` takes it, and returns what gives it up."""
-
-    name: str
-    owners: tuple[str, ...]  # Nav2's nodes that it is left to
-    begin: Callable[[str], Callable[[], Any]]
-    action: Any = None  # its type, if it is an action
-    topic: str = ""  # one that any other owner would publish, whatever its node is called
-    end: Callable[[], Any] | None = None
-    taken_s: float = 0.0  # when another owner was last seen
+# Each action's name, its type in nav2_msgs, and the node that serves it in Nav2.
+_JOBS = (
+    ("navigate_to_pose", "NavigateToPose", _NAVIGATOR),
+    ("navigate_through_poses", "NavigateThroughPoses", _NAVIGATOR),
+    ("follow_waypoints", "FollowWaypoints", "waypoint_follower"),
+    ("follow_path", "FollowPath", "controller_server"),
+)
+_QUERIES = (
+    ("compute_path_to_pose", "ComputePathToPose", "planner_server"),
+    ("compute_path_through_poses", "ComputePathThroughPoses", "planner_server"),
+)
+_REFUSED = (  # a client would otherwise wait for these for ever
+    ("smooth_path", "SmoothPath", "smoother_server"),
+    ("assisted_teleop", "AssistedTeleop", "behavior_server"),
+    ("follow_gps_waypoints", "FollowGPSWaypoints", "waypoint_follower"),
+    ("dock_robot", "DockRobot", "docking_server"),
+    ("undock_robot", "UndockRobot", "docking_server"),
+)
+# A costmap's services, by the names that nav2_simple_commander calls.
+_OF_COSTMAPS = (
+    ("global_costmap/get_costmap", "GetCostmap"),
+    ("global_costmap/clear_entirely_global_costmap", "ClearEntireCostmap"),
+    ("local_costmap/get_costmap", "GetCostmap"),
+    ("local_costmap/clear_entirely_local_costmap", "ClearEntireCostmap"),
+    ("local_costmap/clear_costmap_except_region", "ClearCostmapExceptRegion"),
+    ("local_costmap/clear_costmap_around_robot", "ClearCostmapAroundRobot"),
+    ("local_costmap/clear_costmap_around_pose", "ClearCostmapAroundPose"),
+)
 
 
 class Nav2StandIn:
-    """The three navigation actions, and what nav2_simple_commander and RViz's panel wait for."""
+    """All that nav2_simple_commander and RViz's panel call. Older releases lack some types."""
 
-    def __init__(self, node: Node, worker: Worker, goals: GoalInput) -> None:
-        self._node, self._worker = node, worker
+    def __init__(
+        self,
+        node: Node,
+        worker: Worker,
+        inputs: Inputs,
+        goals: GoalInput,
+        settings: PlainNodeSettings,
+    ) -> None:
+        self._node, self._worker, self._inputs = node, worker, inputs
+        info_topics = f"{settings.keepout_info_topic} {settings.speed_info_topic}".split()
+        CostmapFilters(node, inputs.maps.masks, info_topics)
         self._actions = NavigationActions(node, worker, goals)
-        self._frame, self._pose_publisher = "", None
-        state = partial(self._serve, GetState, _say_active)
-        clear = partial(self._serve, ClearEntireCostmap, self._clear)
-        self._offers = [
-            self._action(NavigateToPose, "navigate_to_pose", _NAVIGATOR),
-            self._action(NavigateThroughPoses, "navigate_through_poses", _NAVIGATOR),
-            self._action(FollowWaypoints, "follow_waypoints", _NAVIGATOR, "waypoint_follower"),
-            _Offer(f"{_NAVIGATOR}/get_state", (_NAVIGATOR,), state),
-            _Offer(
-                f"{_MANAGER}/is_active",
-                (_NAVIGATOR, _MANAGER),
-                partial(self._serve, Trigger, lambda _, response: succeeded(response)),
-            ),
-            _Offer("amcl/get_state", _LOCALISERS, state),
-            _Offer("amcl_pose", _LOCALISERS, self._advertise_pose, topic="amcl_pose"),
-            _Offer(_clearing("global"), (_NAVIGATOR, "planner_server"), clear),
-            _Offer(_clearing("local"), (_NAVIGATOR, "controller_server"), clear),
+        self._localiser = LocaliserStandIn(node)
+        self._group = ReentrantCallbackGroup()  # a reply that waits must not hold up the timer
+        # With a controller of Nav2's, `follow_path` is that one's even before it has started.
+        jobs = [job for job in _JOBS if job[0] != "follow_path" or not settings.follow_path_action]
+        queries = PlanningQueries(node, worker, inputs)
+        offers = [
+            *self._action_offers(jobs, self._actions.serve),
+            *self._action_offers(_QUERIES, queries.serve),
+            *self._action_offers(_REFUSED, self._refuse),
+            *self._costmap_offers(),
+            *self._lifecycle_offers(),
         ]
-        for offer in self._offers:
-            offer.taken_s = time.monotonic()
+        load = partial(on_load_map, node, inputs.maps)
+        offers.append(self._service("map_server/load_map", srv.LoadMap, load, "map_server"))
+        self._offers = Offers(node, offers)
         node.create_timer(_LOOK_EVERY_S, self._look, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
+    def is_premature(self, snapshot: Snapshot) -> bool:
+        """Whether its status would invite a goal that no action is there to take yet."""
+        return snapshot.decision.status is State.IDLE and not self._offers.are_known
+
     def announce(self, snapshot: Snapshot, frame: str) -> None:
-        self._frame = frame
         self._actions.announce(snapshot, frame)
 
     def close(self) -> None:
@@ -83,66 +112,85 @@ class Nav2StandIn:
             self._node.executor.spin_once(timeout_sec=0.05)
 
     def _look(self) -> None:
-        namespace, snapshot = self._node.get_namespace(), self._worker.snapshot
-        nodes = {name for name, at in self._node.get_node_names_and_namespaces() if at == namespace}
-        # Without a pose, AMCL may be about to start, and its manager must not find a stand-in.
-        is_ready = snapshot.robot is not None and bool(snapshot.map_corners)
-        for offer in self._offers:
-            own = offer.end is not None
-            if nodes & set(offer.owners) or (
-                offer.topic and self._node.count_publishers(offer.topic) > own
-            ):
-                offer.taken_s = time.monotonic()
-                self._withdraw(offer)
-            elif not own and time.monotonic() - offer.taken_s > _DISCOVERY_S:
-                offer.end = offer.begin(offer.name) if offer.action or is_ready else None
-        if self._pose_publisher and self._pose_publisher.get_subscription_count():
-            self._publish_pose(snapshot)
+        self._offers.review()
+        self._localiser.update(self._worker.snapshot.robot, self._inputs.map_frame)
 
-    def _withdraw(self, offer: _Offer) -> None:
-        if offer.end is None:
-            return
-        cause = f"Another node has started that serves '{offer.name}', so this one no longer does."
-        if offer.action and self._actions.owes_result(offer.action):
-            self._actions.cancel_all(offer.action, cause)
-            return  # the server must last until the result has gone out
-        if offer.action:
-            self._node.get_logger().info(cause)
-        offer.end()
-        offer.end = None
+    def _action_offers(self, rows: Any, serve: Callable[[Any, str], End]) -> list[Offer]:
+        return [
+            Offer(
+                name,
+                (_NAVIGATOR, owner),
+                partial(serve, getattr(action, kind)),
+                self._node.resolve_topic_name(f"{name}/_action/status"),
+            )
+            for name, kind, owner in rows
+            if hasattr(action, kind)
+        ]
 
-    def _action(self, kind: Any, name: str, *owners: str) -> _Offer:
-        begin = partial(self._actions.serve, kind)
-        return _Offer(name, owners, begin, kind, f"{name}/_action/status")
+    def _refuse(self, kind: Any, name: str) -> End:
+        owner = next(owner for each, _, owner in _REFUSED if each == name)
 
-    def _serve(self, kind: type, callback: Callable[..., Any], name: str) -> Callable[[], Any]:
-        return partial(self._node.destroy_service, self._node.create_service(kind, name, callback))
+        def refuse(_: Any) -> GoalResponse:
+            self._node.get_logger().error(f"Refused a goal on '{name}': it needs Nav2's {owner}.")
+            return GoalResponse.REJECT
 
-    def _advertise_pose(self, name: str) -> Callable[[], None]:
-        """Until it hears this, nav2_simple_commander keeps resetting the initial pose."""
+        return ActionServer(self._node, kind, name, lambda _: None, goal_callback=refuse).destroy
 
-        def end() -> None:
-            self._node.destroy_publisher(self._pose_publisher)
-            self._pose_publisher = None
+    def _costmap_offers(self) -> list[Offer]:
+        callbacks = CostmapServices(self._node, self._worker, self._inputs).callbacks
+        return [
+            self._service(
+                name,
+                getattr(srv, kind),
+                callbacks[kind],
+                _NAVIGATOR,
+                "planner_server" if name.startswith("global") else "controller_server",
+            )
+            for name, kind in _OF_COSTMAPS
+            if hasattr(srv, kind)
+        ]
 
-        self._pose_publisher = self._node.create_publisher(PoseWithCovarianceStamped, name, LATCHED)
-        self._publish_pose(self._worker.snapshot)
-        return end
+    def _lifecycle_offers(self) -> list[Offer]:
+        pose_topic = self._node.resolve_topic_name("amcl_pose")
+        offers = [
+            Offer("amcl_pose", _LOCALISERS, self._localiser.advertise, pose_topic),
+            self._service("amcl/get_state", GetState, self._say_localised, *_LOCALISERS),
+            self._service(f"{_NAVIGATOR}/get_state", GetState, _say_active, _NAVIGATOR),
+            self._service(f"{_MANAGER}/is_active", Trigger, _say_yes, _NAVIGATOR, _MANAGER),
+        ]
+        for offer in offers:
+            offer.may_begin = self._is_ready
+        return offers
 
-    def _publish_pose(self, snapshot: Snapshot) -> None:
-        if snapshot.robot and self._pose_publisher:
-            message = PoseWithCovarianceStamped()
-            message.header.stamp = self._node.get_clock().now().to_msg()
-            message.header.frame_id, message.pose.pose = self._frame, pose_message(snapshot.robot)
-            self._pose_publisher.publish(message)
+    def _is_ready(self) -> bool:
+        """Without a pose, AMCL may be about to start, and its manager must not find a stand-in."""
+        snapshot = self._worker.snapshot
+        return snapshot.robot is not None and bool(snapshot.map_corners)
 
-    def _clear(self, _: Any, response: Any) -> Any:
-        self._worker.post(Navigator.clear_obstacles)
-        return succeeded(response)
+    def _service(self, name: str, kind: type, callback: Callable[..., Any], *owners: str) -> Offer:
+        node, unanswered = self._node, list[None]()
+
+        async def respond(request: Any, response: Any) -> Any:
+            unanswered.append(None)
+            try:
+                answer = callback(request, response)
+                return await answer if inspect.iscoroutine(answer) else answer
+            finally:
+                unanswered.pop()
+
+        def begin(_: str) -> End:
+            service = node.create_service(kind, name, respond, callback_group=self._group)
+            return lambda: not unanswered and node.destroy_service(service)
+
+        return Offer(name, owners, begin)
+
+    async def _say_localised(self, request: Any, response: Any) -> Any:
+        await self._localiser.delivery()
+        return _say_active(request, response)
 
 
-def _clearing(costmap: str) -> str:
-    return f"{costmap}_costmap/clear_entirely_{costmap}_costmap"
+def _say_yes(_: Any, response: Any) -> Any:
+    return succeeded(response)
 
 
 def _say_active(_: Any, response: Any) -> Any:

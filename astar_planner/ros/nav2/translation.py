@@ -93,11 +93,10 @@ def _layers(costmap: Section, result: Translation) -> None:
         elif kind.endswith(_SENSOR_LAYERS):
             sources += [(layer, name) for name in layer.take("observation_sources", "").split()]
         elif kind == "KeepoutFilter":
-            if "keepout_info_topic" in parameters:
-                raise InputError(f"{layer.title} is a second keepout filter. Merge the two masks.")
-            parameters["keepout_info_topic"] = layer.take("filter_info_topic", "")
-            if not parameters["keepout_info_topic"]:
+            if not (topic := layer.take("filter_info_topic", "")):
                 raise InputError(f"{layer.title} needs a filter_info_topic.")
+            others = parameters.get("keepout_info_topic", "")
+            parameters["keepout_info_topic"] = f"{others} {topic}".lstrip()
         else:
             cure = " Move it to local_costmap, where it works too." * kind.endswith("Filter")
             result.warnings.append(f"{layer.title} ({kind}) has no effect here.{cure}")

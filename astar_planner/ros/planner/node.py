@@ -17,7 +17,7 @@ from astar_planner.navigator import Navigator, Snapshot, State
 from astar_planner.plan import Plan
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.run import run
-from astar_planner.ros.convert.path_message import path_message
+from astar_planner.ros.convert.path_bytes import path_message
 from astar_planner.ros.planner.follow_path_supervisor import FollowPathSupervisor
 from astar_planner.ros.planner.follower_link import FollowerLink
 from astar_planner.ros.planner.goal_input import GoalInput
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 class PlannerNode(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("astar_planner", **options)
-        settings = declare_settings(self, PlainNodeSettings, self._configure)
+        settings = declare_settings(self, PlainNodeSettings, self._configure, shared=True)
         action = settings.follow_path_action
         navigator = self._navigator = Navigator(settings, judges_arrival=not action)
         self.worker = Worker(self, navigator, self._poll, self._announce)
@@ -68,11 +68,9 @@ class PlannerNode(Node):
         super().destroy_node()
 
     def _stand_in_for_nav2(self, goals: GoalInput, settings: PlainNodeSettings) -> Nav2StandIn:
-        from astar_planner.ros.nav2.costmap_filters import SpeedFilter
         from astar_planner.ros.nav2.stand_in import Nav2StandIn
 
-        SpeedFilter(self, self.worker, self._inputs.maps, settings.speed_info_topic)
-        return Nav2StandIn(self, self.worker, goals)
+        return Nav2StandIn(self, self.worker, self._inputs, goals, settings)
 
     def _follow_path_supervisor(self, settings: PlainNodeSettings) -> FollowPathSupervisor:
         if not find_spec("nav2_msgs"):
@@ -94,7 +92,8 @@ class PlannerNode(Node):
         frame = self._inputs.map_frame
         self._path.announce(snapshot.decision, frame, is_answer)
         report = self._supervisor.update(snapshot) if self._supervisor else self._follower.report
-        self._status.announce(snapshot, is_answer)
+        if not (self._nav2 and self._nav2.is_premature(snapshot)):
+            self._status.announce(snapshot, is_answer)
         for output in (self._follower, self._nav2, self._costmap, self._markers):
             if output:
                 output.announce(snapshot, frame)

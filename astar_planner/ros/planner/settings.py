@@ -44,13 +44,20 @@ class PlannerNodeSettings(CloudSettings, PoseSettings, NavigatorSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class PlainNodeSettings(PlannerNodeSettings):
-    SET_AT_START = (*PlannerNodeSettings.SET_AT_START, "follow_path_action", "speed_info_topic")
+    SET_AT_START = (
+        *PlannerNodeSettings.SET_AT_START,
+        *("follow_path_action", "keepout_info_topic", "speed_info_topic"),
+    )
 
     stop_on_failure: bool = setting(
         True, "Whether a waypoint that cannot be reached ends the round. If false, it is skipped."
     )
+    keepout_info_topic: str = setting(
+        "keepout_costmap_filter_info costmap_filter_info",
+        "CostmapFilterInfo topics that may announce masks, separated by spaces.",
+    )
     speed_info_topic: str = setting(
-        "speed_costmap_filter_info", "The CostmapFilterInfo topic that may name a speed mask."
+        "speed_costmap_filter_info", "More such topics. Each filter's type says what its mask is."
     )
     follow_path_action: str = setting(
         "", "A Nav2 FollowPath action to drive each path. Empty for none. Set at start only."

@@ -101,6 +101,13 @@ def test_unknown_space_that_nav2_does_not_track_may_be_crossed():
     assert result.parameters["allow_unknown"] is True
 
 
+def test_every_keepout_filter_is_taken():
+    doors = {"doors.plugin": "nav2_costmap_2d::KeepoutFilter", "doors.filter_info_topic": "doors"}
+    first = translated().parameters["keepout_info_topic"]
+    both = translated(filters=["zones", "doors"], **doors).parameters["keepout_info_topic"]
+    assert both.split() == [first, "doors"]
+
+
 def test_a_car_stays_a_car():
     result = translated("""
         planner_plugins: [Car]
@@ -135,7 +142,6 @@ def test_our_own_parameters_outrank_what_is_derived():
         ({"plugins": ["margin"]}, "no static layer"),
         ({"plugins": ["walls", "typo"]}, "global_costmap.typo is listed"),
         ({"plugins": [1]}, "a list of names"),
-        ({"filters": ["zones", "zones"]}, "second keepout filter"),
         ({"zones.enabled": "KEEPOUT"}, "zones.enabled must be true or false"),
         ({"seen.front.data_type": "Range"}, "not LaserScan or PointCloud2"),
     ],

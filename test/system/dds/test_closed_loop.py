@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,23 @@ pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import PointStamped, Twist
 from nav_msgs.msg import Odometry
+from rcl_interfaces.srv import GetParameters
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "delivery_round.py"
+
+
+def assert_live_changes_reach_both_nodes(rig):
+    def agree_on(name, value):
+        nodes, request = ("astar_planner", "path_follower"), GetParameters.Request(names=[name])
+        replies = [rig.call(GetParameters, f"{node}/get_parameters", request) for node in nodes]
+        return all(reply.values[0].double_value == value for reply in replies)
+
+    for node, speed_m_s in (("path_follower", 0.4), ("astar_planner", 0.3)):
+        assert rig.set_parameters(node, max_speed_m_s=speed_m_s).successful
+        rig.wait(partial(agree_on, "max_speed_m_s", speed_m_s), "the same top speed")
+    # Only the planner knows that its map is too fine for this.
+    assert rig.set_parameters("path_follower", robot_radius_m=40.0).successful
+    rig.wait(partial(agree_on, "robot_radius_m", 0.22), "the change to be undone")
 
 
 def test_the_robot_drives_round_an_unmapped_box_then_halts_when_the_planner_dies(rig):
@@ -36,6 +52,7 @@ def test_the_robot_drives_round_an_unmapped_box_then_halts_when_the_planner_dies
     assert (position.x, position.y) == pytest.approx((4.6, 1.2), abs=0.12)
     assert simulator.values["collisions"] == "0" and float(simulator.values["driven_m"]) > 3.5
 
+    assert_live_changes_reach_both_nodes(rig)
     rig.send_goal(12, 1.2)
     rig.wait(lambda: commands[-1].linear.x > 0.1, "the robot to set off")
     planner_process.send_signal(signal.SIGKILL)

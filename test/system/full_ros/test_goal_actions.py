@@ -23,17 +23,15 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.srv import GetState
 from nav2_msgs.action import FollowWaypoints, NavigateThroughPoses, NavigateToPose
-from nav2_msgs.msg import CostmapFilterInfo
 from nav2_rig import Action, goal_list, needs
-from nav_msgs.msg import OccupancyGrid, Odometry
+from nav_msgs.msg import Odometry
 from rclpy.action import ActionServer
 from rosidl_runtime_py import message_to_ordereddict
-from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from astar_planner.ros.common.topics import LATCHED
-from astar_planner.ros.convert.messages import grid_message, seconds
-from astar_planner.sim.warehouse import START, warehouse
+from astar_planner.ros.convert.messages import seconds
+from astar_planner.sim.warehouse import START
 
 SUCCEEDED, CANCELED, ABORTED = (
     getattr(GoalStatus, f"STATUS_{name}") for name in ("SUCCEEDED", "CANCELED", "ABORTED")
@@ -60,7 +58,6 @@ class Robot:
         self.through = Action(rig, NavigateThroughPoses, "navigate_through_poses")
         self.waypoints = Action(rig, FollowWaypoints, "follow_waypoints")
         self.status.expect("IDLE")
-        rig.wait(self.waypoints.client.server_is_ready, "the actions")
 
     def track(self):
         """N x 3 of x, y and speed, since the last call."""
@@ -133,7 +130,8 @@ def stops_in(track, places):
 def assert_failed(outcome, status, cause):
     assert outcome[0] == status
     if HAS_REASONS:
-        assert cause in outcome[1].error_msg and outcome[1].error_code
+        assert cause in outcome[1].error_msg
+        assert bool(outcome[1].error_code) != outcome[1].error_msg.startswith("CANCELLED")
 
 
 @pytest.fixture(scope="module")
@@ -191,6 +189,7 @@ def test_every_goal_of_a_burst_is_answered_and_the_last_one_stands(rig):
     robot = Robot(rig, follower=False)
     *earlier, last = robot.to_pose.burst(60, pose=stamped(*FAR))
     assert robot.to_pose.statuses(earlier) == [ABORTED] * 59
+    assert getattr(robot.to_pose.outcome(earlier[0])[1], "error_code", 0) == 0  # as in Nav2
     robot.status.expect("OK")
     assert robot.status.values["goal id"] == bytes(last.goal_id.uuid).hex()
 
@@ -371,16 +370,22 @@ def test_other_servers_are_known_by_their_nodes_names_or_by_their_actions(rig):
     follower.destroy_node()
 
 
-def test_a_speed_filter_stops_the_robot_until_its_mask_comes_and_scales_that(rig):
+def test_a_bridge_that_mirrors_our_actions_is_not_taken_for_another_server(rig):
+    """For each client that it sees, zenoh's makes a server's endpoints, in a bare node."""
     robot = Robot(rig, follower=False)
-    rig.send_goal(START.x + 4, START.y)
-    robot.status.expect("OK")
-    assert float(robot.status.values["time left (s)"]) == pytest.approx(4 / 0.8, rel=0.03)
-    info = CostmapFilterInfo(type=2, filter_mask_topic="zones", base=0.1, multiplier=0.01)
-    rig.send("speed_costmap_filter_info", info, LATCHED)
-    robot.status.expect("NO_MAP", "'zones'")
-    mask = warehouse()
-    mask.occupancy[:] = 10
-    rig.publisher(OccupancyGrid, "zones", LATCHED).publish(grid_message(mask, Header()))
-    robot.status.expect("OK")
-    assert float(robot.status.values["time left (s)"]) == pytest.approx(4 / 0.2, rel=0.03)
+    bridge = rclpy.create_node("any_name", namespace=rig.namespace, start_parameter_services=False)
+    bridge.create_publisher(GoalStatusArray, "navigate_to_pose/_action/status", LATCHED)
+    result = robot.to_pose.send(pose=stamped(*FAR)).get_result_async()
+    rig.spin(2)
+    assert servers_of(rig, "navigate_to_pose") == {"astar_planner", "any_name"}
+    assert not result.done()
+    bridge.destroy_node()
+
+
+def test_a_goal_that_is_sent_as_soon_as_the_status_is_idle_is_answered(rig):
+    to_pose = Action(rig, NavigateToPose, "navigate_to_pose")
+    rig.start(".simulator.node")
+    rig.start("", odom_topic="odom")
+    rig.statuses("astar_planner").expect("IDLE")
+    sent = to_pose.client.send_goal_async(NavigateToPose.Goal(pose=stamped(*START)))
+    assert to_pose.outcome(rig.wait(sent.result, "its acceptance", 10))[0] == SUCCEEDED

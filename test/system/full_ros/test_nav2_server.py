@@ -201,11 +201,11 @@ def test_a_long_search_can_be_cancelled_preempted_or_deactivated(rig):
 
     slow = begin()
     assert to_pose.run(**quick)[0] == SUCCEEDED
-    assert_fails(to_pose.outcome(slow), "UNKNOWN", "newer request")
+    assert_fails(to_pose.outcome(slow), "NONE", "newer request")
 
     slow = begin()
     assert change_state(rig, "planner_server", "deactivate")
-    assert_fails(to_pose.outcome(slow), "UNKNOWN", "deactivated")
+    assert_fails(to_pose.outcome(slow), "NONE", "deactivated")
 
 
 def test_keepout_zones_are_awaited_then_kept_out_of(rig):
