@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, TypeVar
@@ -17,15 +16,12 @@ from astar_planner.costmap.speed_zones import SpeedMask
 from astar_planner.errors import InputError
 from astar_planner.follower import Follower, FollowerSettings, Velocity
 from astar_planner.maps.grid import Grid, checked_grid
-from astar_planner.navigator import Job, Navigator, NavigatorSettings, Phase, Progress, State
+from astar_planner.navigator import Job, Loop, Navigator, NavigatorSettings, Progress, State
 from astar_planner.navigator.decision import ControllerReport
 from astar_planner.perception.scan import Scan
 from astar_planner.status import Status
 
 T = TypeVar("T", bound=Tunable)
-
-# As often as the node decides when no scan comes, and sends the rest of an unchanged path.
-_DECIDE_EVERY_S, _PATH_EVERY_S = 0.099, 1.0
 
 
 class Pilot:
@@ -40,8 +36,8 @@ class Pilot:
         settings = _settings(NavigatorSettings, {**parameters, "use_map": grid is not None})
         self.navigator = Navigator(settings)
         self.follower = Follower(_settings(FollowerSettings, parameters))
-        self._path_id, self._had_scan = 0, False
-        self._decided_s = self._path_sent_s = -math.inf
+        self._loop = Loop(self.navigator, self.follower.follow, self.follower.expect)
+        self._had_scan = False
         if grid is not None:
             settings.check_for(checked_grid(grid).resolution_m)
             self.set_map(grid)
@@ -62,7 +58,7 @@ class Pilot:
     @property
     def is_busy(self) -> bool:
         """Whether a job is under way."""
-        return self.navigator.phase is not Phase.IDLE
+        return self.navigator.is_busy
 
     @property
     def progress(self) -> Progress | None:
@@ -90,6 +86,20 @@ class Pilot:
         self.navigator.on_job(
             Job(poses, True, loops=loops, stop_on_failure=stop_on_failure, waits_for_map=False)
         )
+
+    def spin(self, angle_rad: float) -> None:
+        """Turn on the spot, anticlockwise if the angle is positive."""
+        self.navigator.on_job(Job.spin(angle_rad))
+
+    def back_up(self, distance_m: float, speed_m_s: float | None = None) -> None:
+        self.navigator.on_job(Job.back_up(distance_m, speed_m_s))
+
+    def pause(self) -> None:
+        """Brake, and keep the job until `resume`."""
+        self.navigator.pause()
+
+    def resume(self) -> None:
+        self.navigator.resume()
 
     def cancel(self) -> None:
         self.navigator.cancel()
@@ -135,44 +145,21 @@ class Pilot:
             navigator.on_scan(sensor, each, time_s)
             if each.seen_clear is None:  # as in the nodes, only the planner reads clouds
                 follower.see(sensor, each)
+        if scans or self._loop.is_due(time_s):
+            self._loop.tick(time_s)
 
-        is_due = abs(time_s - self._decided_s) >= _DECIDE_EVERY_S
-        if (
-            scans
-            or is_due
-            or navigator.phase is Phase.PLANNING
-            or navigator.world.inputs.awaits_pose
-        ):
-            self._decide(time_s)
-        self._hand_over(time_s)
         robot = navigator.world.robot
         command = follower.drive(robot, time_s) if robot else Velocity()
-        report = ControllerReport.of_follower(follower.status.name, follower.message)
         navigator.on_controller(
-            report._replace(is_moving=any(command), speed_limit_m_s=follower.speed_limit_m_s)
+            ControllerReport.of_follower(
+                follower.status.name, follower.message, any(command), follower.speed_limit_m_s
+            )
         )
-
         # The goal's tree grows between scans, if there is any time between them.
-        if self._had_scan or not scans:
+        if (self._had_scan or not scans) and not navigator.has_work:
             navigator.work_while_idle(time_s, landmarks=False)
         self._had_scan = bool(scans)
         return command
-
-    def _decide(self, time_s: float) -> None:
-        navigator, self._decided_s = self.navigator, time_s
-        navigator.step(time_s)
-        has_new_scan = navigator.has_new_scan
-        if navigator.phase is Phase.PLANNING:
-            navigator.step(time_s)
-        is_new_path = navigator.decision.path_id != self._path_id
-        if has_new_scan or is_new_path or not navigator.settings.sensors:
-            self.follower.expect(navigator.surroundings())
-
-    def _hand_over(self, time_s: float) -> None:
-        decision = self.navigator.decision
-        if decision.path_id != self._path_id or abs(time_s - self._path_sent_s) >= _PATH_EVERY_S:
-            self._path_id, self._path_sent_s = decision.path_id, time_s
-            self.follower.follow(decision.poses)
 
     def _by_sensor(self, scan: Scan | Mapping[str, Scan] | None) -> Mapping[str, Scan]:
         sensors = self.navigator.settings.sensors

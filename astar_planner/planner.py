@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -13,13 +12,16 @@ from numpy.typing import ArrayLike
 
 from astar_planner.common.arrays import Bytes, Floats
 from astar_planner.costmap import Costmap
+from astar_planner.costmap.costmap import COPY_S_PER_CELL
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import checked_coordinates, step_lengths
 from astar_planner.lattice.fallback import Fallback
 from astar_planner.maps import Grid
+from astar_planner.maps.grid import centres_of
 from astar_planner.path.poses import inside_its_cell, lead_out_points, points_along, poses_through
 from astar_planner.plan import Plan
-from astar_planner.search import Search, SearchSpace, Stop, reasons
+from astar_planner.search import Search, SearchSpace, Steps, Stop, finished, reasons
+from astar_planner.search.core.steps import Budget
 from astar_planner.search.endpoints.resolver import EndpointResolver, ResolvedRoute
 from astar_planner.search.heuristics.landmarks import Landmarks
 from astar_planner.search.registry import search_class
@@ -58,7 +60,7 @@ class Planner:
         )
         self._landmarks = Landmarks(self.costmap, self.space)
         self._goal: tuple[float, ...] | None = None
-        self._shorter_limit_s = math.inf
+        self._shorter_limit_s, self._plans_begun = math.inf, 0
 
     @property
     def settings(self) -> Settings:
@@ -80,22 +82,35 @@ class Planner:
 
     def plan(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
         """Search afresh, and make `goal` the one that `replan` heads for."""
+        return finished(self.plan_in_steps(start, goal))
+
+    def replan(self, start: Sequence[float]) -> Plan:
+        """The cheapest route now from `start` to the same goal, reusing earlier work."""
+        return finished(self.replan_in_steps(start))
+
+    def query(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
+        """A one-off plan that leaves the active goal and its search as they are."""
+        return finished(self.query_in_steps(start, goal))
+
+    # The same as Steps. One that has paused ends as CANCELLED if another begins meanwhile.
+
+    def plan_in_steps(self, start: Sequence[float], goal: Sequence[float]) -> Steps[Plan]:
         checked_start = checked_coordinates("start", start)
         self._goal = checked_coordinates("goal", goal)
         self.search.forget()
         return self._plan(self._resolver, checked_start, self._goal)
 
-    def replan(self, start: Sequence[float]) -> Plan:
-        """The cheapest route now from `start` to the same goal, reusing earlier work."""
+    def replan_in_steps(self, start: Sequence[float]) -> Steps[Plan]:
         if self._goal is None:
             raise InputError("There is no goal to replan for: call plan first.")
         return self._plan(self._resolver, checked_coordinates("start", start), self._goal)
 
-    def query(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
-        """A one-off plan that leaves the active goal and its search as they are."""
+    def query_in_steps(
+        self, start: Sequence[float], goal: Sequence[float], within_s: float = math.inf
+    ) -> Steps[Plan]:
         ends = checked_coordinates("start", start), checked_coordinates("goal", goal)
         self._side_resolver.search.forget()
-        return self._plan(self._side_resolver, *ends)
+        return self._plan(self._side_resolver, *ends, within_s)
 
     def update(self, patch: ArrayLike, row: int = 0, col: int = 0) -> None:
         """Overwrite a rectangle of occupancy whose first cell is (row, col)."""
@@ -127,10 +142,13 @@ class Planner:
         """Do now what makes later searches faster. Optional."""
         self._landmarks.drop_if_undercut()
         self.search.prepare()
-        if self._fallback:
-            self._fallback.lattice.prepare()
+        self.prepare_lattice()
         while not self.prepare_slice():
             pass
+
+    def prepare_lattice(self) -> None:
+        if self.settings.sweeps_body:
+            (self._fallback.lattice if self._fallback else self.search).prepare()
 
     def prepare_slice(self, landmarks: bool = True, tree: bool = True) -> bool:
         """Do about a millisecond of `prepare`. Returns whether nothing is left to do.
@@ -172,63 +190,91 @@ class Planner:
 
     @cached_property
     def _side_resolver(self) -> EndpointResolver:
+        self.stop.charge(COPY_S_PER_CELL * self.costs.size)
         return self._new_resolver()
 
     def _new_resolver(self) -> EndpointResolver:
         return EndpointResolver(self.costmap, search_class(self.settings.algorithm)(self.space))
 
     def _plan(
-        self, resolver: EndpointResolver, start: tuple[float, ...], goal: tuple[float, ...]
-    ) -> Plan:
-        began = time.perf_counter()
-        for name, point in (("start", start), ("goal", goal)):
-            if not self.grid.contains(self.grid.spot_at(point).cell):
-                return Plan(Status.OFF_MAP, reasons.off_map(name, point, self.grid))
-        self._landmarks.drop_if_undercut()
-
-        def attempt(
-            by: EndpointResolver, first: tuple[float, ...], last: tuple[float, ...], within_s: float
-        ) -> Plan:
-            self.stop.allow(min(within_s, self._limit_s - (time.perf_counter() - began)))
-            return self._attempt(by, first, last, began)
-
-        plan = attempt(resolver, start, goal, math.inf)
-        if self._fallback and not self._fallback.room_to_turn(plan.poses).all():
-            return self._fallback.instead_of(plan, start, goal, attempt)
-        return plan
-
-    @property
-    def _limit_s(self) -> float:
-        return min(self._shorter_limit_s, self.settings.time_limit_s)
-
-    def _attempt(
         self,
         resolver: EndpointResolver,
         start: tuple[float, ...],
         goal: tuple[float, ...],
-        began: float,
+        within_s: float = math.inf,
+    ) -> Steps[Plan]:
+        for name, point in (("start", start), ("goal", goal)):
+            if not self.grid.contains(self.grid.spot_at(point).cell):
+                return Plan(Status.OFF_MAP, reasons.off_map(name, point, self.grid))
+        self._plans_begun += 1
+        self._landmarks.drop_if_undercut()
+        number, landmarks = self._plans_begun, self.space.landmarks
+
+        def may_resume() -> bool:
+            """Not once another search has used this one's memory, or its landmarks have gone."""
+            self._landmarks.drop_if_undercut()
+            return number == self._plans_begun and landmarks is self.space.landmarks
+
+        limit_s = min(within_s, self._shorter_limit_s, self.settings.time_limit_s)
+        budget = Budget(self.stop, limit_s, may_resume)
+
+        def attempt(
+            by: EndpointResolver, first: tuple[float, ...], last: tuple[float, ...], for_s: float
+        ) -> Steps[Plan]:
+            resolved = yield from budget.spent_on(self._route(by, first, last), for_s)
+            if resolved is None:
+                return Plan(Status.CANCELLED, reasons.CANCELLED)
+            return self._plan_of(resolved, by.search, first, last, budget)
+
+        plan = yield from attempt(resolver, start, goal, math.inf)
+        if self._fallback and not self._fallback.room_to_turn(plan.poses).all():
+            return (yield from self._fallback.instead_of(plan, start, goal, attempt, budget))
+        return plan
+
+    def _route(
+        self, resolver: EndpointResolver, start: tuple[float, ...], goal: tuple[float, ...]
+    ) -> Steps[ResolvedRoute]:
+        """It is sought again if costs that change during a pause block it."""
+        grid, cells = self.grid, self.costmap.cells
+        while True:
+            revision = cells.revision
+            resolved = yield from resolver.join(grid.spot_at(start), grid.spot_at(goal), self.stop)
+            route = resolved.route
+            if route.status is not Status.OK or revision == cells.revision:
+                return resolved
+            points = centres_of(route.cells) if route.points is None else route.points
+            if resolver.search.path_cost(points) < math.inf:
+                return resolved
+
+    def _plan_of(
+        self,
+        resolved: ResolvedRoute,
+        search: Search,
+        start: tuple[float, ...],
+        goal: tuple[float, ...],
+        budget: Budget,
     ) -> Plan:
-        first, last, limit_s = self.grid.spot_at(start), self.grid.spot_at(goal), self._limit_s
-        resolved = resolver.join(first, last, self.stop)
+        grid, costmap, settings = self.grid, self.costmap, self.settings
+        first, last = grid.spot_at(start), grid.spot_at(goal)
         route = resolved.route
         if route.status is not Status.OK:
             return Plan(
                 route.status,
                 route.reason
-                or reasons.failure(route.status, start, goal, self.costmap, self.settings, limit_s),
+                or reasons.failure(route.status, start, goal, costmap, settings, budget.limit_s),
                 expansions=route.expansions,
-                seconds=time.perf_counter() - began,
+                seconds=budget.wall_s,
                 repaired=route.repaired,
                 method=route.method,
-                has_headings=resolver.search.checks_body,
+                has_headings=search.checks_body,
             )
 
         status, end, note = Status.OK, goal, ""
         if resolved.last != last:
-            status, end = Status.NEAR_GOAL, (*self.grid.pose_at(resolved.last)[:2], *goal[2:])
+            status, end = Status.NEAR_GOAL, (*grid.pose_at(resolved.last)[:2], *goal[2:])
             if route.end is None:  # else the search moved it, and its note says why
-                note = " " + reasons.near_goal(goal, math.dist(end[:2], goal[:2]), self.costmap)
-        points, cells, lead_out = points_along(resolved, resolver.search), route.cells, 0
+                note = " " + reasons.near_goal(goal, math.dist(end[:2], goal[:2]), costmap)
+        points, cells, lead_out = points_along(resolved, search), route.cells, 0
         if resolved.lead_out is not None:
             way_out = lead_out_points(first, resolved)
             points, lead_out = np.vstack([way_out, points]), len(way_out)
@@ -238,25 +284,26 @@ class Planner:
             note += " " + route.note
         if 1 < route.bound < math.inf:
             note += f" It costs at most {route.bound:.3g} times the least."
-        poses, length_m = poses_through(self.grid, points, start, end)
+        poses, length_m = poses_through(grid, points, start, end)
         return Plan(
             status,
             f"Found a path of {length_m:.2f} m.{note}",
             poses,
             cells,
-            (route.cost + self._lead_out_cost(resolved)) * self.grid.resolution_m,
+            (route.cost + self._lead_out_cost(resolved)) * grid.resolution_m,
             length_m,
             route.expansions,
-            time.perf_counter() - began,
+            budget.wall_s,
             route.repaired,
             route.method,
             route.bound,
             lead_out,
-            resolver.search.checks_body,
+            search.checks_body,
         )
 
     def _lead_out_cost(self, resolved: ResolvedRoute) -> float:
         if resolved.lead_out is None:
             return 0.0
-        weights = 1 + self.settings.cost_weight * self.costs[tuple(resolved.lead_out.T)] / 252
+        costs = self.costs[tuple(resolved.lead_out.T)]
+        weights = 1 + self.settings.cost_weight * costs / 252
         return float(step_lengths(resolved.lead_out) @ (weights[1:] + weights[:-1]) / 2)

@@ -5,10 +5,11 @@ import math
 import numpy as np
 import pytest
 from scenes import room
+from swept import CART
 from trips import Drive
 
 from astar_planner import Grid, InputError, Pilot, Scan
-from astar_planner.sim import Person
+from astar_planner.sim import Lidar, Person
 
 BRISK = {"max_speed_m_s": 0.8, "acceleration_m_s2": 1.0}
 ROUND = [(2, 1, 0), (6, 1, 1.5), (6, 3, 3), (2, 3, -1.5)]
@@ -59,6 +60,8 @@ def test_a_new_goal_never_shows_the_last_ones_arrival():
         (lambda: Pilot(None).limit_speed(0), "To stop, cancel"),
         (lambda: Pilot(None).set_keepout(np.zeros((2, 2))), "must be a Grid"),
         (lambda: Scan([1], 0, 1, range_max=None), "range_max must be a number"),
+        (lambda: Pilot(None).step(10**400, (0, 0, 0)), "finite number"),
+        (lambda: Pilot(None).set_speed_mask(room(2, 2), base=None), "finite numbers"),
         (lambda: Pilot(None).set_map(room(2, 2)), "no map"),
     ],
 )
@@ -69,8 +72,8 @@ def test_a_mistake_in_the_call_is_named(mistake, words):
 
 @pytest.mark.parametrize(
     "poses",
-    [[], [(1, 1), (math.nan, 1)], 7, [(1, 1)] * 1001],
-    ids=["none", "nan", "number", "many"],
+    [[], [(1, 1), (math.nan, 1)], 7, [(1, 1)] * 1001, {(1, 1), (2, 2)}],
+    ids=["none", "nan", "number", "many", "set"],
 )
 def test_a_malformed_job_ends_at_once(poses):
     pilot = Pilot(room(4, 4))
@@ -128,6 +131,64 @@ def test_an_endless_patrol_ends_if_it_can_reach_no_waypoint():
     drive = Drive(room(8, 4, PILLAR), (1, 1))
     drive.pilot.follow_waypoints([(4, 2), (900, 0)], loops=-1, stop_on_failure=False)
     assert drive.trip().ending == "MISSED_WAYPOINTS"
+
+
+def test_an_endless_patrol_outlasts_missing_each_waypoint_once():
+    drive = Drive(room(5, 3), (1, 1), **BRISK)
+    stops = [(2, 1), (3.5, 2)]
+    drive.pilot.follow_waypoints(stops, loops=-1, stop_on_failure=False)
+    for blocked, (x, y) in enumerate(stops):
+        drive.pilot.set_keepout(Grid([[100]], 0.4, (x - 0.2, y - 0.2, 0)))
+        while [miss.number for miss in drive.pilot.progress.missed] != [blocked]:
+            assert drive.tick() and drive.pilot.is_busy and drive.world.time_s < 60
+        drive.pilot.set_keepout(None)
+        drive.trip(within_s=15)
+        assert drive.pilot.is_busy and not drive.pilot.progress.missed
+
+
+def test_a_paused_job_waits_for_as_long_as_it_takes_and_then_goes_on():
+    drive = Drive(room(8, 4), (1, 2), give_up_after_s=3, **BRISK)
+    drive.trip((7, 2), within_s=2)
+    drive.pilot.pause()
+    trip = drive.trip(within_s=8)
+    assert set(trip.statuses) == {"PAUSED"} and trip.driven_m < 0.5 and drive.pilot.is_busy
+    drive.pilot.resume()
+    assert drive.trip().ending == "ARRIVED" and drive.pilot.progress.job_number == 1
+
+
+@pytest.mark.parametrize("angle_rad", [1.57, -4, math.tau, 9])
+def test_a_spin_turns_the_whole_angle_the_way_asked(angle_rad):
+    drive = Drive(room(4, 4), (2, 2, 0), **BRISK)
+    drive.pilot.spin(angle_rad)
+    trip = drive.trip()
+    assert trip.ending == "ARRIVED" and trip.driven_m < 0.02
+    assert np.unwrap(trip.track[:, 2])[-1] == pytest.approx(angle_rad, abs=0.1)
+
+
+def test_backing_up_keeps_the_heading_and_the_speed():
+    drive = Drive(room(4, 4), (3, 2, 0), **BRISK)
+    drive.pilot.back_up(1.0, speed_m_s=0.2)
+    trip = drive.trip()
+    assert trip.ending == "ARRIVED" and drive.robot.pose == pytest.approx((2, 2, 0), abs=0.05)
+    assert trip.track[:, 3].min() == pytest.approx(-0.2, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("order", "ending"),
+    [
+        (lambda pilot: pilot.spin(2), "NO_PATH"),
+        (lambda pilot: pilot.back_up(1.5), "NO_PATH"),
+        (lambda pilot: pilot.back_up(3), "BAD_GOAL"),
+        (lambda pilot: pilot.spin(math.nan), "BAD_GOAL"),
+        (lambda pilot: pilot.back_up("far"), "BAD_GOAL"),
+        (lambda pilot: pilot.back_up(0.5, speed_m_s=0), "BAD_GOAL"),
+    ],
+)
+def test_a_manoeuvre_that_is_unsafe_or_malformed_ends_before_the_robot_moves(order, ending):
+    drive = Drive(room(6, 4), (1.5, 0.45), lidar=Lidar(180, math.pi), footprint=CART)
+    order(drive.pilot)
+    trip = drive.trip(within_s=5)
+    assert (trip.ending, trip.driven_m) == (ending, 0) and not drive.pilot.is_busy
 
 
 def zone(box, value):

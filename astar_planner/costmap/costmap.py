@@ -23,12 +23,17 @@ from astar_planner.maps.grid import FREE, OCCUPIED, UNKNOWN, cells_under, centre
 from astar_planner.maps.resample import resampled
 
 if TYPE_CHECKING:
+    from astar_planner.search import Steps, Stop
     from astar_planner.settings import Settings
 
 # The bits of `Costmap.overlay`.
 MARKED = 1  # a sensor sees an obstacle here
 FORBIDDEN = 2  # by the keepout mask
-SEEN_FREE = 4  # unknown in the map, but a beam or the robot has passed through
+AVOIDED = 4  # the controller could not get past here
+SEEN_FREE = 8  # unknown in the map, but a beam or the robot has passed through
+
+COPY_S_PER_CELL = 6e-10  # the work of copying costs into new memory, measured on a Cortex-A78
+_INFLATE_S_PER_CELL = 2e-8
 
 _COST_SETTINGS = (
     "robot_radius_m",
@@ -113,9 +118,9 @@ class Costmap:
             differs = (0 if old is None else old) != (0 if self.terrain is None else self.terrain)
             self._map_changed(list(boxes_around_mask(np.asarray(differs))))
 
-    def flip_marks(self, cells: Indices) -> None:
+    def flip_marks(self, cells: Indices, layer: int = MARKED) -> None:
         """Mark those of N x 2 distinct cells that are clear, and clear those that are marked."""
-        self.overlay[tuple(cells.T)] ^= np.uint8(MARKED)
+        self.overlay[tuple(cells.T)] ^= np.uint8(layer)
         self._refresh(boxes_around_cells(cells), self.inflation.reach)
 
     def set_seen_free(self, cells: Indices) -> None:
@@ -148,23 +153,48 @@ class Costmap:
         self._floor_changed(list(boxes_around_mask(seen)))
 
     def confined_to(self, boxes: Iterable[Box]) -> Costmap:
-        """A snapshot, not to be edited, in which no path may leave the boxes."""
+        """A snapshot of the part round the boxes, not to be edited, in which no path may leave
+        them."""
+        boxes = list(boxes)
+        hull = Box.around(np.reshape(boxes, (-1, 2))).grown(self.inflation.reach, self.costs.shape)
         other = copy.copy(self)
-        other.cells = CostGrid(self.grid.height, self.grid.width)
+        other.grid, other.overlay = self.part_of_grid(hull), self.overlay[hull.slices]
+        other.terrain = None if self.terrain is None else self.terrain[hull.slices]
+        other.cells = CostGrid(*other.overlay.shape)
         if self.settings.sweeps_body:  # the body may overhang them, so they are not walled in
-            other.cells.fill(0, 0, np.broadcast_to(np.uint8(INSCRIBED), self.costs.shape))
+            other.cells.fill(0, 0, np.broadcast_to(np.uint8(INSCRIBED), other.overlay.shape))
         for box in boxes:
-            other.cells.fill(box.top, box.left, self.costs[box.slices])
+            other.cells.fill(box.top - hull.top, box.left - hull.left, self.costs[box.slices])
         return other
 
-    def without(self, layers: int, cells: Indices | None = None) -> Costmap:
-        """A copy in which the overlay bits `layers` are cleared: everywhere, or in some cells."""
-        other = copy.copy(self)
-        other.grid = self.grid.with_occupancy(self.grid.occupancy)
-        other.overlay = self.overlay.copy()
-        other.overlay[... if cells is None else tuple(cells.T)] &= np.uint8(0xFF ^ layers)
-        other._build()
-        return other
+    def part_of_grid(self, box: Box) -> Grid:
+        corner = self.grid.origin.apply(Pose(*np.multiply(box[1::-1], self.grid.resolution_m)))
+        return Grid(self.grid.occupancy[box.slices], self.grid.resolution_m, corner)
+
+    def without(self, layers: int, stop: Stop, cells: Indices | None = None) -> Steps[Costmap]:
+        """A snapshot, not to be edited, in which the overlay bits `layers` are cleared: everywhere,
+        or in some cells. It is this costmap itself if none of them was set."""
+        other, edited = copy.copy(self), []
+        other.overlay = np.empty_like(self.overlay)
+        other.cells = CostGrid(self.grid.height, self.grid.width)
+        stop.charge(COPY_S_PER_CELL * self.costs.size)
+        for top in range(0, self.grid.height, TILE):
+            yield
+            band = other.overlay[top : top + TILE]
+            band[:] = self.overlay[top : top + TILE]
+            other.cells.fill(top, 0, self.costs[top : top + TILE])
+            stop.charge(2 * COPY_S_PER_CELL * band.size)
+            if cells is None:
+                edited += [box.moved(top, 0) for box in boxes_around_mask(band & layers != 0)]
+                band &= np.uint8(0xFF ^ layers)
+        if cells is not None:
+            other.overlay[tuple(cells.T)] &= np.uint8(0xFF ^ layers)
+            edited = list(boxes_around_cells(cells))
+        for box in edited:
+            other._refresh([box], self.inflation.reach)
+            stop.charge(_INFLATE_S_PER_CELL * (TILE + 2 * self.inflation.reach) ** 2)
+            yield
+        return other if edited else self
 
     def lower_bound(self, unknown_is_free: bool) -> Iterator[tuple[Box, Bytes]]:
         """Tile by tile, the costs without any sensed obstacle."""
@@ -234,7 +264,7 @@ class Costmap:
             self.cells.write(affected.top, affected.left, self._compute(affected))
 
     def _compute(
-        self, box: Box, blocking: int = MARKED | FORBIDDEN, unknown_is_free: bool = False
+        self, box: Box, blocking: int = MARKED | FORBIDDEN | AVOIDED, unknown_is_free: bool = False
     ) -> Bytes:
         """The costs in a box, from the layers within inflation's reach of it."""
         inflation, is_swept = self.inflation, self.settings.sweeps_body

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -27,7 +29,8 @@ class SpeedMask:
     beside: SpeedMask | None = None  # another that holds too
 
     def __post_init__(self) -> None:
-        if not np.isfinite([self.base, self.multiplier]).all():
+        numbers = self.base, self.multiplier
+        if not all(isinstance(each, Real) and abs(each) <= sys.float_info.max for each in numbers):
             raise InputError("A speed mask's base and multiplier must be finite numbers.")
 
     def slowness_on(self, target: Grid, top_m_s: float) -> Bytes:

@@ -20,7 +20,7 @@ from astar_planner.common.times import checked_time
 from astar_planner.costmap.layered import Layer, LayeredCostmap
 from astar_planner.costmap.speed_zones import SpeedMask
 from astar_planner.errors import InputError
-from astar_planner.fleet.orders import Order
+from astar_planner.fleet.orders import Order, RobotState
 from astar_planner.fleet.perception import FleetPerception
 from astar_planner.fleet.planner import FleetPlanner
 from astar_planner.fleet.reservations import comes_within
@@ -42,6 +42,10 @@ from astar_planner.perception.scan import Scan
 
 _BRAKING_M = 1.0  # how far a stray robot and its neighbours may roll before they stand
 _ROUNDING_M = 1e-6  # what the planner lets pass must pass here too
+_MAP_CHANGED = (
+    "The new map does not resemble the last, so the goal has ended and sensed obstacles are "
+    "forgotten. Send a goal on the new map."
+)
 
 
 class Coordinator:
@@ -99,6 +103,10 @@ class Coordinator:
     def on_map(self, grid: Grid) -> None:
         if self._maps.take_map(checked_grid(grid, "A map")):
             self._seen.forget()
+            for name, record in self._records.items():
+                if record.goal:
+                    self.on_goal(name, None)
+                    record.end_goal(RobotState.MAP_CHANGED, _MAP_CHANGED)
 
     def on_patch(self, values: ArrayLike, row: int, col: int) -> None:
         self._maps.take_patch(values, row, col)
@@ -167,7 +175,11 @@ class Coordinator:
             if record.without_progress_s(now_s) >= self.settings.give_up_after_s:
                 cause = record.order(now_s, not_ready)
                 self.on_goal(name, None)
-                record.give_up(cause)
+                record.end_goal(
+                    RobotState.GAVE_UP,
+                    f"Gave up after {self.settings.give_up_after_s:g} s without progress. Send the "
+                    f"goal again to retry. It was {cause.state.name}: {cause.message}",
+                )
         return {name: record.order(now_s, not_ready) for name, record in self._records.items()}
 
     def way_ahead(self, name: Hashable) -> list[Sequence[float]]:

@@ -15,6 +15,7 @@ class RobotState(Enum):
     WAITING = auto()  # for other robots to clear its way
     YIELDING = auto()  # to something that a lidar sees in its way; it keeps its path
     ARRIVED = auto()
+    MAP_CHANGED = auto()
     GAVE_UP = auto()
     HALTING = auto()  # it keeps its path until it is seen to stand still
     STALLED = auto()  # it has a path, but does not move

@@ -40,7 +40,7 @@ class RobotRecord:
         self._pause, self._paused_s = (RobotState.YIELDING, ""), -math.inf
         self._watchdog: ProgressWatchdog | None = None  # while it pursues a goal
         self._excused_s = -math.inf
-        self._gave_up = ""
+        self._ending: tuple[RobotState, str] | None = None
         self._still_at = self.pose
         self._still_since_s = self._advanced_s = self._halted_s = 0.0
         self._sent: object = None
@@ -67,14 +67,11 @@ class RobotRecord:
 
     def set_goal(self, goal: tuple[float, ...] | None, number: int) -> None:
         self.goal, self.goal_number = goal, number
-        self.is_routed, self.failure, self._watchdog, self._gave_up = False, None, None, ""
+        self.is_routed, self.failure, self._watchdog, self._ending = False, None, None, None
 
-    def give_up(self, cause: Order) -> None:
+    def end_goal(self, state: RobotState, message: str) -> None:
         """Explain why the goal has been taken away."""
-        self._gave_up = (
-            f"Gave up after {self.settings.give_up_after_s:g} s without progress. Send the goal "
-            f"again to retry. It was {cause.state.name}: {cause.message}"
-        )
+        self._ending = state, message
 
     def watch_progress(self, now_s: float) -> None:
         if self.goal is None or self.has_arrived:
@@ -169,8 +166,8 @@ class RobotRecord:
         return self.progress.heading(steps - 1) if steps else self.pose.yaw
 
     def _state(self, now_s: float, not_ready: str) -> tuple[RobotState | Status, str]:
-        if self._gave_up:
-            return RobotState.GAVE_UP, self._gave_up
+        if self._ending:
+            return self._ending
         if not_ready:
             return RobotState.NOT_READY, not_ready
         if self.is_silent(now_s):

@@ -16,17 +16,20 @@ import numpy as np
 
 from astar_planner.common.arrays import Floats, Mask
 from astar_planner.costmap import Costmap
+from astar_planner.costmap.costmap import COPY_S_PER_CELL
 from astar_planner.geometry.pose import step_lengths
 from astar_planner.lattice.search import LatticeSearch
-from astar_planner.search import SearchSpace, reasons
+from astar_planner.search import SearchSpace, Steps, reasons
 from astar_planner.search.endpoints.resolver import EndpointResolver
 from astar_planner.status import Status
 
 if TYPE_CHECKING:
     from astar_planner.plan import Plan
+    from astar_planner.search.core.steps import Budget
 
     # Plans by a resolver, from a start to a goal, within so many seconds.
-    Attempt = Callable[[EndpointResolver, tuple[float, ...], tuple[float, ...], float], Plan]
+    _Place = tuple[float, ...]
+    Attempt = Callable[[EndpointResolver, _Place, _Place, float], Steps[Plan]]
 
 # A way round a tight place is taken if it adds no more than these together.
 _DETOUR_SHARE, _DETOUR_M = 0.1, 2.0
@@ -50,11 +53,13 @@ class Fallback:
         )
 
     def instead_of(
-        self, tight: Plan, start: tuple[float, ...], goal: tuple[float, ...], attempt: Attempt
-    ) -> Plan:
+        self, tight: Plan, start: _Place, goal: _Place, attempt: Attempt, budget: Budget
+    ) -> Steps[Plan]:
         """A short way round on the grid, or else the lattice's way, or else a long way round."""
+        if "_roomy" not in vars(self):
+            budget.stop.charge(COPY_S_PER_CELL * self._costmap.costs.size)
         self._roomy.search.space.use_settings(self._space.settings)
-        detour = attempt(self._roomy, start, goal, math.inf)
+        detour = yield from attempt(self._roomy, start, goal, math.inf)
         has_room = self.room_to_turn(detour.poses)
         has_detour = detour.found and has_room[detour.lead_out :].all()
         is_short = detour.length_m <= (1 + _DETOUR_SHARE) * tight.length_m + _DETOUR_M
@@ -62,18 +67,19 @@ class Fallback:
             return detour
 
         if not has_detour or is_short or goal != self._misled_towards:
-            swept = attempt(self._swept, start, goal, _PATIENCE_S if has_detour else math.inf)
+            within_s = _PATIENCE_S if has_detour else math.inf
+            swept = yield from attempt(self._swept, start, goal, within_s)
             if swept.status is Status.START_BLOCKED:
-                return self._led_out(tight, goal, attempt) or swept
+                return (yield from self._led_out(tight, goal, attempt)) or swept
             if swept.found or swept.status is Status.CANCELLED or not has_detour:
                 return swept
-            if swept.status is Status.TIMED_OUT and swept.seconds >= _PATIENCE_S:
+            if swept.status is Status.TIMED_OUT and budget.left_s > 0:
                 self._misled_towards = goal
         if has_room.all():
             return detour
         # The lattice need only take the robot out to where the way round has room.
         rest = detour.poses[min(detour.lead_out + _JOIN_POSES, len(detour.poses) - 1) :]
-        first = attempt(self._swept, start, tuple(rest[0].tolist()), math.inf)
+        first = yield from attempt(self._swept, start, tuple(rest[0].tolist()), math.inf)
         return _spliced(first.poses, rest, detour, lead_out=0) if first.found else first
 
     @cached_property
@@ -86,14 +92,14 @@ class Fallback:
         space = SearchSpace(self._costmap.cells, settings, cell_m, max(roomy_costs, 1))
         return EndpointResolver(self._costmap, settings.search(space))
 
-    def _led_out(self, tight: Plan, goal: tuple[float, ...], attempt: Attempt) -> Plan | None:
+    def _led_out(self, tight: Plan, goal: _Place, attempt: Attempt) -> Steps[Plan | None]:
         """The lattice leads out of nothing that the body overlaps. Out of a keepout zone or
         unknown space the grid's path will do, if there is nothing real to swing into."""
         count = int(self.room_to_turn(tight.poses).argmax())
         way_out, radius_m = tight.poses[: count + 1], self._space.settings.enclosing_radius_m
         if count == 0 or self._costmap.has_obstacle_near(way_out, radius_m):
             return None
-        plan = attempt(self._swept, tuple(way_out[-1].tolist()), goal, math.inf)
+        plan = yield from attempt(self._swept, tuple(way_out[-1].tolist()), goal, math.inf)
         return _spliced(way_out, plan.poses, plan, lead_out=count) if plan.found else plan
 
 

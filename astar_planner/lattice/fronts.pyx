@@ -23,7 +23,7 @@ cdef enum:
 cdef struct Contest:
     int64_t best  # the cheapest whole path so far
     int cell, layer  # where the fronts met on it; -1 if the caller brought it
-    int64_t proven  # the highest key expanded
+    int64_t highest_key  # of the states expanded
 
 
 @cython.final
@@ -32,11 +32,12 @@ cdef class Front:
     it has reached: a slot for each, with a word for each layer."""
 
     cdef LatticeGraph graph
-    cdef bint backwards, guided
+    cdef bint backwards
     cdef double weight
     cdef GridCost h
     cdef Heap heap
     cdef vector[Seed] seeds
+    cdef vector[Seed] unqueued  # labelled, but their heuristic has yet to be worked out
     cdef int32_t* slot_of  # by cell. Slot 0 stays blank, and stands for all cells without one.
     cdef vector[int] cell_of
     cdef vector[int64_t] words
@@ -58,14 +59,16 @@ cdef class Front:
         # Untouched pages cost nothing, and growing would stall the search to copy.
         self.words.reserve(min(self.graph.space.size * self.graph.layers, MAX_STATES + 4096))
         self.words.assign(self.graph.layers, 0)
+        self.heap.entries.clear()
+        self.heap.entries.reserve(self.words.capacity() // 4)
         self.seeds.clear()
-        self.guided = False
         for (row, col, layer), cost in seeds.items():
             if not 0 <= layer < self.graph.layers:
                 raise IndexError(f"There is no layer {layer}.")
             self.seeds.push_back(
                 Seed(self.graph.space.index_of((row, col)), layer, int(cost * STRAIGHT))
             )
+        self.unqueued = self.seeds
         return 0
 
     cdef void end(self) noexcept:
@@ -80,19 +83,20 @@ cdef class Front:
     ) noexcept nogil:
         """Expand up to POLL_EVERY states."""
         cdef Entry entry
-        if not self.guided:  # only now, since a short search never needs the second heuristic
-            for seed in self.seeds:
-                self._push(self._state(seed.cell, seed.layer), seed.cell, seed.g, stop)
-            self.guided = True
+        cdef vector[Seed] waiting
+        waiting.swap(self.unqueued)
+        self.h.interrupted = False
+        for seed in waiting:
+            self._push(seed, stop)
         cdef int64_t limit = expansions[0] + POLL_EVERY
-        while expansions[0] < limit and self.words.size() < MAX_STATES:
+        while expansions[0] < limit and self.words.size() < MAX_STATES and not self.h.interrupted:
             if self.heap.entries.empty():
                 return EXHAUSTED
             entry = self.heap.pop()
             if self.words[entry.cell] & 1:
                 continue
-            contest.proven = max(contest.proven, entry.key)
-            if contest.best <= contest.proven:
+            contest.highest_key = max(contest.highest_key, entry.key)
+            if contest.best <= contest.highest_key:
                 return FOUND
             self.words[entry.cell] |= 1
             expansions[0] += 1
@@ -121,7 +125,7 @@ cdef class Front:
             g_next = g + self.graph.cost(edge, from_x, from_y, _g(word) - g)
             if g_next < _g(word):
                 self.label(cell_next, layer_next, g_next, edge, other, contest)
-                self._push(self._state(cell_next, layer_next), cell_next, g_next, stop)
+                self._push(Seed(cell_next, layer_next, g_next), stop)
 
     cdef void label(
         self, int cell, int layer, int64_t g, int edge, Front other, Contest* contest
@@ -135,10 +139,12 @@ cdef class Front:
         if g < contest.best:
             contest.best, contest.cell, contest.layer = g, cell, layer
 
-    cdef inline void _push(self, int state, int cell, int64_t g, Stop stop) noexcept nogil:
-        cdef int64_t h = self.h.at(cell, stop)
+    cdef inline void _push(self, Seed it, Stop stop) noexcept nogil:
+        cdef int64_t h = self.h.at(it.cell, stop), key = it.g + <int64_t>(self.weight * h)
         if h < INFINITE:
-            self.heap.push(Entry(g + <int64_t>(self.weight * h), min(h, <int64_t>INT32_MAX), state))
+            self.heap.push(Entry(key, min(h, <int64_t>INT32_MAX), self._state(it.cell, it.layer)))
+        elif self.h.interrupted:
+            self.unqueued.push_back(it)
 
     cdef inline int _state(self, int cell, int layer) noexcept nogil:
         return self.slot_of[cell] * self.graph.layers + layer
@@ -175,6 +181,8 @@ cdef class Fronts:
 
     cdef LatticeGraph graph
     cdef Front forward, backward
+    cdef tuple turns  # the front that goes next, and the other
+    cdef Contest contest
     cdef readonly double bound
     cdef readonly int64_t expansions
     cdef readonly bint out_of_memory
@@ -183,47 +191,43 @@ cdef class Fronts:
         self.graph, self.bound = graph, weight * graph.overestimate
         self.forward, self.backward = Front(graph, False, weight), Front(graph, True, weight)
 
-    def search(self, starts, goals, double known_cost, Stop stop not None):
-        """Join any of `starts` to any of `goals`, each a non-empty map from states to costs.
-
-        Returns a status, and (first state, primitives, last state) unless there is no path or
-        one that costs `known_cost` will do.
-        """
-        cdef Contest contest = Contest(<int64_t>min(known_cost * STRAIGHT, INFINITE), -1, -1, 0)
-        cdef Outcome outcome
+    def begin(self, starts, goals, double known_cost):
+        """Set out to join any of `starts` to any of `goals`, each a non-empty map from states to
+        costs. The caller knows of a path that costs `known_cost`."""
+        self.contest = Contest(<int64_t>min(known_cost * STRAIGHT, INFINITE), -1, -1, 0)
+        self.expansions, self.out_of_memory = 0, False
         self.forward.begin(starts)
         self.backward.begin(goals)
         self.forward.h.begin(self.backward.seeds, self.forward.seeds.at(0).cell)
         self.backward.h.begin(self.forward.seeds, self.backward.seeds.at(0).cell)
+        for seed in self.forward.seeds:
+            self.forward.label(seed.cell, seed.layer, seed.g, NO_EDGE, self.backward, &self.contest)
+        for seed in self.backward.seeds:
+            self.backward.label(seed.cell, seed.layer, seed.g, NO_EDGE, self.forward, &self.contest)
+        self.turns = self.forward, self.backward
+
+    def take_turn(self, Stop stop not None):
+        """Advance one front a little. Returns the search's status if it has ended."""
+        cdef Front front = self.turns[0], other = self.turns[1]
+        cdef Outcome outcome
         with nogil:
-            outcome = self._take_turns(&contest, stop)
+            outcome = front.advance(other, &self.contest, stop, &self.expansions)
+        self.turns, self.out_of_memory = (other, front), front.words.size() >= MAX_STATES
+        if outcome == PAUSED and not self.out_of_memory:
+            return stop.status
+        has_met = outcome == EXHAUSTED and self.contest.best < INFINITE
+        return status_of(FOUND if has_met else outcome)
+
+    def end(self):
+        """The best (first state, primitives, last state), or None if the caller's is as good."""
         path = None
-        if outcome == FOUND and contest.cell >= 0:
-            first, before = self.forward.trace(contest.cell, contest.layer)
-            last, after = self.backward.trace(contest.cell, contest.layer)
+        if self.contest.cell >= 0:
+            first, before = self.forward.trace(self.contest.cell, self.contest.layer)
+            last, after = self.backward.trace(self.contest.cell, self.contest.layer)
             path = first, before[::-1] + after, last
         self.forward.end()
         self.backward.end()
-        return status_of(outcome), path
-
-    cdef Outcome _take_turns(self, Contest* contest, Stop stop) noexcept nogil:
-        cdef Outcome outcome = PAUSED
-        self.graph.refresh()
-        self.expansions, self.out_of_memory = 0, False
-        for seed in self.forward.seeds:
-            self.forward.label(seed.cell, seed.layer, seed.g, NO_EDGE, self.backward, contest)
-        for seed in self.backward.seeds:
-            self.backward.label(seed.cell, seed.layer, seed.g, NO_EDGE, self.forward, contest)
-        while outcome == PAUSED and not self.out_of_memory:
-            outcome = self.forward.advance(self.backward, contest, stop, &self.expansions)
-            if outcome == PAUSED:
-                outcome = self.backward.advance(self.forward, contest, stop, &self.expansions)
-            if stop.is_due() or self.forward.h.interrupted or self.backward.h.interrupted:
-                return stop.reason()
-            self.out_of_memory = (
-                max(self.forward.words.size(), self.backward.words.size()) >= MAX_STATES
-            )
-        return FOUND if outcome == EXHAUSTED and contest.best < INFINITE else outcome
+        return path
 
     def touched(self):
         cdef vector[int] cells

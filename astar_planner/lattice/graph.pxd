@@ -26,15 +26,19 @@ cdef class LatticeGraph:
     cdef vector[vector[int]] steps, under_origin
     cdef vector[vector[int]] leaving, arriving, feelers  # by layer
 
-    # A summed-area table (Crow, 1984) of solid cells, as of the costmap's `revision`.
-    cdef vector[uint32_t] solid_before
-    cdef int64_t revision
+    # For each tile of the map, a summed-area table (Crow, 1984) of the solid cells within `reach`
+    # of it, and the costmap's revision that it was made at.
+    cdef vector[vector[uint32_t]] tables
+    cdef vector[int64_t] revisions
+    cdef int reach, tile_shift, tiles_across, table_stride
 
-    cdef void refresh(self) noexcept nogil
+    cdef const uint32_t* _sums_at(self, int x, int y) noexcept nogil
+    cdef void _sum_up(self, int tile, int left, int top) noexcept nogil
     cdef bint is_on_map(self, const Box* box, int x, int y) noexcept nogil
     cdef int64_t cost(self, int edge, int x, int y, int64_t limit) noexcept nogil
     cdef double _weight(self, int edge, int cell) noexcept nogil
     cdef double _excess(self, int cell, int layer) noexcept nogil
-    cdef bint _is_open(self, const Box* box, int x, int y) noexcept nogil
-    cdef bint _is_clear(self, const Box* bounds, const vector[Box]& boxes, int cell) noexcept nogil
-    cdef bint _is_empty(self, const Box* box, int cell) noexcept nogil
+    cdef bint _is_clear(
+        self, const Box* bounds, const vector[Box]& boxes, const uint32_t* sums
+    ) noexcept nogil
+    cdef bint _is_empty(self, const Box* box, const uint32_t* sums) noexcept nogil

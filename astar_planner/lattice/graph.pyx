@@ -5,6 +5,8 @@ from libc.math cimport INFINITY, ceil
 from astar_planner.lattice.body cimport Body, is_solid, weight_of
 from astar_planner.search.core.moves cimport DIAGONAL, INFINITE, STRAIGHT, passable, step_cost
 
+cdef int LEAST_TILE = 128  # cells. Its table takes about 0.1 ms to make.
+
 
 cdef class LatticeGraph:
     """An edge costs its effort times the mean weight of a chain of grid moves beside it, or more.
@@ -20,7 +22,7 @@ cdef class LatticeGraph:
         self.layers = max([primitive.first_layer for primitive in primitives]) + 1
         self.leaving.resize(self.layers)
         self.arriving.resize(self.layers)
-        self.revision, self.overestimate = -1, 1
+        self.overestimate = 1
         stride = self.moves.stride
         for layer in range(self.layers):
             cells = feeler_cells[layer % len(feeler_cells)]
@@ -43,6 +45,8 @@ cdef class LatticeGraph:
             edge.surroundings = Box(
                 box.top - swing, box.left - swing, box.bottom + swing, box.right + swing
             )
+            for box in (edge.bounds, edge.surroundings):
+                self.reach = max(self.reach, -box.top, -box.left, box.bottom, box.right)
             self.edges.push_back(edge)
             self.steps.push_back(steps)
             self.under_origin.push_back([row * stride + col for row, col in primitive.under_origin])
@@ -50,20 +54,37 @@ cdef class LatticeGraph:
             self.arriving[edge.last_layer].push_back(at)
             self.overestimate = max(self.overestimate, edge.grid_length / edge.effort)
 
-    cdef void refresh(self) noexcept nogil:
+        self.tile_shift = (max(LEAST_TILE, 2 * self.reach) - 1).bit_length()
+        self.tiles_across = (space.grid.width >> self.tile_shift) + 1
+        self.table_stride = min((1 << self.tile_shift) + 2 * self.reach, space.grid.width) + 1
+        self.tables.resize(self.tiles_across * ((space.grid.height >> self.tile_shift) + 1))
+        self.revisions.assign(self.tables.size(), -1)
+
+    cdef const uint32_t* _sums_at(self, int x, int y) noexcept nogil:
+        """A cell's entry in its tile's table, which is made anew if the costs have changed."""
+        cdef int shift = self.tile_shift
+        cdef int tile = (y >> shift) * self.tiles_across + (x >> shift)
+        cdef int left = max((x >> shift << shift) - self.reach, 0)
+        cdef int top = max((y >> shift << shift) - self.reach, 0)
+        if self.revisions[tile] != self.space.grid.revision:
+            self._sum_up(tile, left, top)
+        return self.tables[tile].data() + (y - top) * self.table_stride + x - left
+
+    cdef void _sum_up(self, int tile, int left, int top) noexcept nogil:
         """Count, for each cell, the solid ones that are both above it and to its left."""
-        if self.revision == self.space.grid.revision:
-            return
-        self.revision = self.space.grid.revision
-        cdef int stride = self.moves.stride, row, first, cell
-        self.solid_before.resize((self.space.grid.height + 2) * stride)
-        cdef uint32_t* table = self.solid_before.data()
+        cdef int stride = self.table_stride, row, col
+        cdef int rows = min((1 << self.tile_shift) + 2 * self.reach, self.space.grid.height - top)
+        cdef int cols = min(stride - 1, self.space.grid.width - left)
         cdef uint32_t in_row
-        for row in range(self.space.grid.height):
-            first, in_row = self.space.index(row, 0), 0
-            for cell in range(first, first + self.space.grid.width):
-                in_row += is_solid(self.moves.costs[cell], self.highest_solid)
-                table[cell + stride + 1] = table[cell + 1] + in_row
+        self.revisions[tile] = self.space.grid.revision
+        self.tables[tile].resize((rows + 1) * stride)
+        cdef uint32_t* sums = self.tables[tile].data() + 1
+        for row in range(rows):
+            costs, in_row = self.moves.costs + self.space.index(top + row, left), 0
+            for col in range(cols):
+                in_row += is_solid(costs[col], self.highest_solid)
+                sums[stride + col] = sums[col] + in_row
+            sums += stride
 
     cdef bint is_on_map(self, const Box* box, int x, int y) noexcept nogil:
         return (
@@ -78,7 +99,12 @@ cdef class LatticeGraph:
         """
         cdef const Edge* it = &self.edges[edge]
         cdef int cell = self.space.index(y, x), offset
-        if it.is_drift and self._is_open(&it.surroundings, x, y):
+        cdef const uint32_t* sums = self._sums_at(x, y)
+        if (
+            it.is_drift
+            and self.is_on_map(&it.surroundings, x, y)
+            and self._is_empty(&it.surroundings, sums)
+        ):
             return INFINITE  # they are long, and open floor has no need of them
         cdef double cost = it.effort * self._weight(edge, cell)
         if cost >= limit:
@@ -88,9 +114,9 @@ cdef class LatticeGraph:
                 return INFINITE
         if not (
             self.is_on_map(&it.halo_bounds, x, y)
-            and self._is_clear(&it.halo_bounds, self.halos[edge], cell)
+            and self._is_clear(&it.halo_bounds, self.halos[edge], sums)
         ):
-            if not self._is_clear(&it.bounds, self.boxes[edge], cell):
+            if not self._is_clear(&it.bounds, self.boxes[edge], sums):
                 return INFINITE
             cost += it.effort * self.crowding
         return <int64_t>ceil(cost)
@@ -116,21 +142,21 @@ cdef class LatticeGraph:
             worst = max(worst, <int>self.moves.costs[cell + offset])
         return weight_of(&self.moves, worst) - weight_of(&self.moves, own)
 
-    cdef bint _is_open(self, const Box* box, int x, int y) noexcept nogil:
-        return self.is_on_map(box, x, y) and self._is_empty(box, self.space.index(y, x))
-
-    cdef bint _is_clear(self, const Box* bounds, const vector[Box]& boxes, int cell) noexcept nogil:
-        if self._is_empty(bounds, cell):
+    cdef bint _is_clear(
+        self, const Box* bounds, const vector[Box]& boxes, const uint32_t* sums
+    ) noexcept nogil:
+        if self._is_empty(bounds, sums):
             return True
         cdef size_t at
         for at in range(boxes.size()):
-            if not self._is_empty(&boxes.const_data()[at], cell):
+            if not self._is_empty(&boxes.const_data()[at], sums):
                 return False
         return True
 
-    cdef bint _is_empty(self, const Box* box, int cell) noexcept nogil:
-        cdef const uint32_t* top = &self.solid_before[cell + box.top * self.moves.stride]
-        cdef const uint32_t* bottom = &self.solid_before[cell + box.bottom * self.moves.stride]
+    cdef bint _is_empty(self, const Box* box, const uint32_t* sums) noexcept nogil:
+        """A box that is on the map, and within `reach` of the cell, lies in that cell's table."""
+        cdef const uint32_t* top = sums + box.top * self.table_stride
+        cdef const uint32_t* bottom = sums + box.bottom * self.table_stride
         return bottom[box.right] - bottom[box.left] == top[box.right] - top[box.left]
 
 

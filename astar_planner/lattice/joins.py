@@ -8,23 +8,24 @@ from astar_planner.geometry.pose import wrap_angle
 from astar_planner.lattice.states import HEADINGS, YAWS, LatticeState, Leg, layer_of
 from astar_planner.lattice.vehicle import Vehicle
 from astar_planner.maps import Cell, Spot
-from astar_planner.search import Stop
+from astar_planner.search import Steps, Stop
 
 _WIDEST_BEND = 2.6 * math.tau / HEADINGS
 _WEAVE = 1.0  # radians of turning that a join may spend on moving sideways
 _VEERS = [0.0, 0.02, -0.02, 0.06, -0.06]  # radians, for leaving a wall that lies alongside
 _KEPT = 3  # for each heading and gear
+LINK_S = 2e-5  # the work of trying one curve, measured on a Cortex-A78
 
 
-def joins(vehicle: Vehicle, end: Spot, stop: Stop, leaving: bool) -> dict[LatticeState, Leg]:
+def joins(vehicle: Vehicle, end: Spot, stop: Stop, leaving: bool) -> Steps[dict[LatticeState, Leg]]:
     """The legs from `end` to nearby states if `leaving`, else from them to it."""
     found: dict[LatticeState, Leg] = {}
     may_lead_out = leaving and end.yaw is not None
     if not may_lead_out or vehicle.fits(end):
-        found = _joins(vehicle, end, stop, leaving)
-        found = found or _joins(vehicle, end, stop, leaving, gentle=True)
+        found = yield from _joins(vehicle, end, stop, leaving)
+        found = found or (yield from _joins(vehicle, end, stop, leaving, gentle=True))
     if may_lead_out and not found:
-        return _joins(vehicle, end, stop, leaving, gentle=True, leads_out=True)
+        found = yield from _joins(vehicle, end, stop, leaving, gentle=True, leads_out=True)
     return found
 
 
@@ -35,7 +36,7 @@ def _joins(
     leaving: bool,
     gentle: bool = False,
     leads_out: bool = False,
-) -> dict[LatticeState, Leg]:
+) -> Steps[dict[LatticeState, Leg]]:
     """Gentle ones are longer, for a body that has no room to swing."""
 
     def links(
@@ -45,6 +46,7 @@ def _joins(
         for state in (LatticeState(*cell, layer) for cell in cells):
             if stop.status:
                 return
+            stop.charge(LINK_S)
             first, last = (end, state.spot) if leaving else (state.spot, end)
             link = vehicle.link(first, last, reverse, math.inf, turning, leads_out)
             if link and (not leads_out or vehicle.fits(state.spot)):
@@ -65,6 +67,7 @@ def _joins(
         for veer in _VEERS if gentle and abs(bend) <= _WIDEST_BEND else [0.0]:
             ahead = _cells_along(end, course + veer, nearest, reach)
             found.update(islice(links(ahead, layer, abs(bend) + _WEAVE), _KEPT))
+            yield
         if vehicle.pivots:  # there may be no room ahead
             found.update(islice(links(_cells_along(end, 0, 0, 0), layer, math.inf), 1))
     return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from astar_planner.lattice.states import HEADINGS, YAWS, LatticeState, Leg
 from astar_planner.lattice.vehicle import Vehicle
 from astar_planner.maps import Spot
 from astar_planner.maps.grid import cells_under
-from astar_planner.search import Route, Search, SearchSpace, Stop
+from astar_planner.search import Route, Search, SearchSpace, Steps, Stop, finished
 from astar_planner.settings import Settings
 from astar_planner.status import Status
 
@@ -28,6 +28,13 @@ from astar_planner.status import Status
 WEIGHT = 1.25
 MAX_BODY_CELLS, MAX_TURNING_CELLS = 200, 500
 _METHOD = "lattice A*"
+_EXPANSION_S = 2.5e-6  # the work of expanding a state, measured on a Cortex-A78
+
+
+@lru_cache(maxsize=8)
+def _primitives_for(*vehicle: object) -> list[Primitive]:
+    """Empty until one search has made them all. Others share them, whatever their maps."""
+    return []
 
 
 class LatticeSearch(Search):
@@ -56,12 +63,18 @@ class LatticeSearch(Search):
         super().__init__(space)
         self._vehicle = vehicle = Vehicle(space)
         # Made on demand and a few at a time, so that even the first search can be stopped.
-        self._primitives: list[Primitive] = []
-        self._unmade = primitives_of(vehicle)
+        settings, cell_m = space.settings, space.resolution_m
+        body = settings.footprint, settings.robot_radius_m, settings.margin_m(cell_m), cell_m
+        self._shared = _primitives_for(
+            *body, settings.motion_model, vehicle.radius, vehicle.reverses
+        )
+        self._primitives = list(self._shared)
+        self._unmade = iter(()) if self._shared else primitives_of(vehicle)
 
     @cached_property
     def _fronts(self) -> Fronts:
         self._primitives.extend(self._unmade)
+        self._shared[:] = self._primitives
         graph = LatticeGraph(
             self.space, self._vehicle, self._primitives, feeler_cells(self._vehicle)
         )
@@ -89,16 +102,19 @@ class LatticeSearch(Search):
         return self._vehicle.cost(points) if len(points) else 0.0
 
     def find(self, start: Spot, goal: Spot, stop: Stop) -> Route:
+        return finished(self.find_in_steps(start, goal, stop))
+
+    def find_in_steps(self, start: Spot, goal: Spot, stop: Stop) -> Steps[Route]:
         settings = self.space.settings
         if not self._fits(start, padded=False):
             return Route(Status.START_BLOCKED, _METHOD, reason=reasons.start_blocked(start))
         refusal = Route(Status.GOAL_BLOCKED, _METHOD, reason=reasons.goal_blocked(goal, settings))
         if fits := self._fits(goal):
-            refusal = self._between(start, goal, stop)
+            refusal = yield from self._between(start, goal, stop)
             if refusal.status is not Status.NO_PATH or not settings.falls_back_on_lattice:
                 return refusal
         for stand_in in self._stand_ins(goal, fits):
-            route = self._between(start, stand_in, stop)
+            route = yield from self._between(start, stand_in, stop)
             if route.status is Status.OK:
                 offset_m = math.dist(goal[:2], stand_in[:2]) * self.space.resolution_m
                 return route._replace(end=stand_in, note=reasons.near_goal(goal, offset_m, fits))
@@ -134,25 +150,25 @@ class LatticeSearch(Search):
     def _can_turn_at(self, spot: Spot) -> bool:
         return bool(self.room_to_turn(np.array([[spot.x, spot.y, 0.0]]))[0])
 
-    def _between(self, start: Spot, goal: Spot, stop: Stop) -> Route:
+    def _between(self, start: Spot, goal: Spot, stop: Stop) -> Steps[Route]:
         vehicle, settings = self._vehicle, self.space.settings
         while stop.status is None and self._make_a_primitive():
             pass
-        starts = joins(vehicle, start, stop, leaving=True)
-        goals = joins(vehicle, goal, stop, leaving=False)
+        starts = yield from joins(vehicle, start, stop, leaving=True)
+        goals = yield from joins(vehicle, goal, stop, leaving=False)
         if stopped := stop.status:
             return Route(stopped, _METHOD)
 
         direct, fronts = self._direct(start, goal), self._fronts
         status, path, expansions = Status.OK if direct else Status.NO_PATH, None, 0
         if starts and goals:
-            status, path = fronts.search(
+            fronts.begin(
                 {state: leg.cost for state, leg in starts.items()},
                 {state: leg.cost for state, leg in goals.items()},
                 direct[0].cost if direct else math.inf,
-                stop,
             )
-            expansions = fronts.expansions
+            status = yield from self._take_turns(stop)
+            path, expansions = fronts.end(), fronts.expansions
         if status is Status.NO_PATH:
             if not starts and not self._fits(start):
                 return Route(Status.START_BLOCKED, _METHOD, reason=reasons.NO_WAY_OUT)
@@ -166,7 +182,7 @@ class LatticeSearch(Search):
             first, edges, last = LatticeState(*path[0]), path[1], LatticeState(*path[2])
             legs = [starts[first], *self._legs_from(first, edges), goals[last]]
             if settings.smooth:
-                legs = shortened(vehicle, legs, start, goal, stop)
+                legs = yield from shortened(vehicle, legs, start, goal, stop)
         points = np.vstack([legs[0].poses[0], *(leg.poses[1:] for leg in legs)])
         if len(points) == 1:
             points = points.repeat(2, axis=0)
@@ -174,6 +190,16 @@ class LatticeSearch(Search):
         cells = cells[np.append(True, np.diff(cells, axis=0).any(axis=1))]
         cost = vehicle.running_cost(points)
         return Route(status, _METHOD, expansions, cells, cost, bound=fronts.bound, points=points)
+
+    def _take_turns(self, stop: Stop) -> Steps[Status]:
+        fronts = self._fronts
+        while True:
+            before = fronts.expansions
+            status = stop.pausing(fronts.take_turn)
+            stop.charge(_EXPANSION_S * (fronts.expansions - before))
+            if status:
+                return status
+            yield
 
     def _direct(self, start: Spot, goal: Spot) -> list[Leg]:
         """The cheapest single curve, if any is clear: a short move may not fit the lattice."""

@@ -2,13 +2,18 @@
 
 from itertools import accumulate
 
+from astar_planner.lattice.joins import LINK_S
 from astar_planner.lattice.states import Leg
 from astar_planner.lattice.vehicle import Vehicle
 from astar_planner.maps import Spot
-from astar_planner.search import Stop
+from astar_planner.search import Steps, Stop
+
+_CELLS_A_LINK = 100  # a curve this much longer takes as long again
 
 
-def shortened(vehicle: Vehicle, legs: list[Leg], start: Spot, goal: Spot, stop: Stop) -> list[Leg]:
+def shortened(
+    vehicle: Vehicle, legs: list[Leg], start: Spot, goal: Spot, stop: Stop
+) -> Steps[list[Leg]]:
     """From each joint take the longest shortcut found that is clear and costs no more.
 
     A shortcut keeps to the gear of the leg that it begins with, so it adds no change of gear.
@@ -23,6 +28,8 @@ def shortened(vehicle: Vehicle, legs: list[Leg], start: Spot, goal: Spot, stop: 
             link = vehicle.link(
                 joints[first], joints[last], best.reverse, limit, leads_out=first == 0
             )
+            stop.charge(LINK_S * (1 + (cost_before[last] - cost_before[first]) / _CELLS_A_LINK))
+            yield
             if link:
                 best, reached = Leg(*link, best.reverse), last
                 break

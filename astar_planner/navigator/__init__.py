@@ -1,7 +1,8 @@
 """The node's decisions: hold, repair, stop, retry. Events and their times in, decisions out."""
 
-from astar_planner.navigator.decision import ControllerReport, Decision, Phase, State
+from astar_planner.navigator.decision import ControllerReport, Decision, State
 from astar_planner.navigator.jobs.job import Job, Progress
+from astar_planner.navigator.loop import Loop
 from astar_planner.navigator.navigator import Navigator
 from astar_planner.navigator.settings import NavigatorSettings
 from astar_planner.navigator.snapshot import Snapshot
@@ -10,9 +11,9 @@ __all__ = [
     "ControllerReport",
     "Decision",
     "Job",
+    "Loop",
     "Navigator",
     "NavigatorSettings",
-    "Phase",
     "Progress",
     "Snapshot",
     "State",

@@ -13,21 +13,12 @@ from astar_planner.common.arrays import Floats
 from astar_planner.status import Status
 
 
-class Phase(Enum):
-    """What the Navigator is doing. The robot has a path only while it is DRIVING."""
-
-    IDLE = auto()  # there is no goal
-    WAITING = auto()  # for a map, a pose or a scan that can be trusted
-    PLANNING = auto()  # a search is due, and the robot stands until it has finished
-    DRIVING = auto()
-    BLOCKED = auto()  # a search has found no way, and is repeated as things change
-
-
 class State(Enum):
     """The node's statuses, beyond a plan's own."""
 
     IDLE = auto()
     PLANNING = auto()
+    PAUSED = auto()
     APPROACHING = auto()
     LOOKING = auto()
     BACKING_OUT = auto()
@@ -68,7 +59,7 @@ class Decision:
     # False for a path that is only a step on the way, such as one to the end of the known floor.
     ends_at_goal: bool = True
     # Whether the map or a keepout zone causes this stop, so that waiting is unlikely to cure it.
-    is_lasting: bool = False
+    is_permanent: bool = False
 
     @property
     def is_stop(self) -> bool:
@@ -92,10 +83,15 @@ class ControllerReport(NamedTuple):
     # Whether it has sent commands that may yet move the robot. The pose shows those only later.
     is_moving: bool = False
     speed_limit_m_s: float = math.inf
+    is_blocked: bool = False  # it cannot go on along this path, though nothing is at fault
 
     @classmethod
-    def of_follower(cls, status: str, message: str) -> ControllerReport:
+    def of_follower(
+        cls, status: str, message: str, is_moving: bool, speed_limit_m_s: float
+    ) -> ControllerReport:
         """From the name of our own follower's status."""
+        report = cls(Status.OK, "", False, is_moving, speed_limit_m_s, status == "BLOCKED")
         if status in ("IDLE", "FOLLOWING"):
-            return cls()
-        return cls(State.YIELDING if status == "YIELDING" else State.NO_PROGRESS, message)
+            return report
+        state = State.YIELDING if status == "YIELDING" else State.NO_PROGRESS
+        return report._replace(status=state, message=message)

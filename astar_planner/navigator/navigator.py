@@ -6,6 +6,7 @@ import dataclasses
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from astar_planner.common.arrays import Bytes, Indices
@@ -15,15 +16,17 @@ from astar_planner.costmap.speed_zones import SpeedMask
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose, checked_coordinates
 from astar_planner.maps import Grid, Spot
-from astar_planner.navigator.decision import ControllerReport, Decision, Phase, State
+from astar_planner.navigator.decision import ControllerReport, Decision, State
 from astar_planner.navigator.inputs.map_intake import MapIntake
 from astar_planner.navigator.inputs.stream_watchdog import TIME_RESET_S
 from astar_planner.navigator.inputs.world_model import WorldModel
-from astar_planner.navigator.jobs.goal_supervisor import GoalSupervisor, arrival
 from astar_planner.navigator.jobs.job import Goal, Job, Progress
-from astar_planner.navigator.jobs.mission import Moment
+from astar_planner.navigator.jobs.manoeuvre import Manoeuvre, check
+from astar_planner.navigator.jobs.mission import Mission
+from astar_planner.navigator.moment import Moment
+from astar_planner.navigator.recovery.recovery import Recovery
+from astar_planner.navigator.route.goal_route import GoalRoute
 from astar_planner.navigator.route.planners import Planners
-from astar_planner.navigator.route.route_keeper import OPTIONAL_LIMIT_S, SEARCHING
 from astar_planner.navigator.route.traffic import Traffic
 from astar_planner.navigator.settings import NavigatorSettings
 from astar_planner.navigator.snapshot import SearchWork, Snapshot
@@ -31,11 +34,15 @@ from astar_planner.perception.scan import Scan
 from astar_planner.perception.surroundings import Surroundings
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
-from astar_planner.search import Search, Stop
+from astar_planner.search import WorkStop
+from astar_planner.search.core.steps import TURN_S
 from astar_planner.status import Status
 
 _READY = Decision(State.IDLE, "Ready for a goal.")
 _NEW_GOAL = Decision(State.PLANNING, "Planning for a new goal.")
+_PAUSED = Decision(State.PAUSED, "The job is paused. Resume it, or send another.")
+_QUERY_WHILE_DRIVING_S = 0.5  # it holds up the scans
+_BEHIND_RAD = 0.5  # less than the 45 degrees to either side that a 270 degree lidar misses
 
 
 class Navigator:
@@ -48,18 +55,21 @@ class Navigator:
     def __init__(
         self, settings: NavigatorSettings | None = None, judges_arrival: bool = True
     ) -> None:
-        self.stop = Stop()
+        self.stop = WorkStop()
         self.world = WorldModel(settings or NavigatorSettings())
         self.planners = Planners(self.world.costmap, self.stop)
-        self.phase, self.decision = Phase.IDLE, _READY
+        self.decision = _READY
         self.progress: Progress | None = None  # of the latest job
         self.searches = SearchWork()
         self.events = EventLog()
         self.has_new_scan = False  # whether the last step took one in
+        self.has_work = False  # whether another step would get further at once
 
         self._judges_arrival = judges_arrival
         self._maps = MapIntake(self.world.costmap)
-        self._supervisor: GoalSupervisor | None = None  # made at a goal's first step
+        self._mission: Mission | None = None  # made at a goal's first step
+        self._controller, self._is_paused = ControllerReport(), False
+        self._scans: dict[str, Scan] = {}
         self._ending, self._ending_is_news = _READY, False
         self._ended_by: Status | State | None = None
         self._now_s = -math.inf
@@ -70,21 +80,28 @@ class Navigator:
         return self.world.costmap.settings
 
     @property
+    def is_busy(self) -> bool:
+        """Whether a job is under way."""
+        return self.progress is not None and self.progress.ending is None
+
+    @property
     def goal(self) -> Goal | None:
         """Where the robot is to stop next."""
-        return self.progress.goal if self.progress and self.phase is not Phase.IDLE else None
+        return self.progress.goal if self.progress and self.is_busy else None
 
     # Events
 
     def on_map(self, grid: Grid) -> None:
         if self._maps.take_map(grid):
             self.world.forget_sensed()
-            if self.goal:
+            if self.is_busy:
                 self.end_goal(
                     State.MAP_CHANGED,
                     "The new map does not resemble the last, so the goal has ended and sensed "
                     "obstacles are forgotten. Send a goal on the new map.",
                 )
+        if self.world.costmap.has_map:
+            self.planners.usual.prepare_lattice()  # too long a task for a step
 
     def on_patch(self, values: ArrayLike, row: int, col: int) -> None:
         self._maps.take_patch(values, row, col)
@@ -108,6 +125,7 @@ class Navigator:
         self.world.inputs.reject_pose(Decision(state, message))
 
     def on_scan(self, sensor: str, scan: Scan, received_s: float) -> None:
+        self._scans[sensor] = scan
         self.world.inputs.add_scan(sensor, scan, received_s)
 
     def on_bad_scan(self, sensor: str, state: State, message: str) -> None:
@@ -119,7 +137,12 @@ class Navigator:
     def on_job(self, job: Job) -> None:
         """It takes the place of any job under way."""
         try:
-            job.checked_goals()
+            if job.manoeuvre is None:
+                job.checked_goals()
+            elif self._judges_arrival:
+                check(job.manoeuvre, self.settings)
+            else:
+                raise InputError("Another controller would not keep to a manoeuvre's headings.")
         except InputError as error:
             self.refuse_job(job, State.BAD_GOAL, f"{error} Send another.")
             return
@@ -132,17 +155,25 @@ class Navigator:
         self.end_goal(status, message)
 
     def on_controller(self, report: ControllerReport) -> None:
-        if self._supervisor is None or self.goal is None:
-            return
         if not report.ends_goal:
-            self._supervisor.controller = report
+            self._controller = report
+        elif self._mission is None:
+            return
         elif report.status is Status.CANCELLED:
             self.end_goal(report.status, report.message)
         elif report.status is State.ARRIVED and self.world.robot:
-            message = f"{arrival(self.world.robot, self.goal).message} {report.message}"
-            self._finish_goal(Decision(State.ARRIVED, message.rstrip()))
+            self._finish_goal(self._mission.arrival(self.world.robot, report.message))
         else:
             self._finish_goal(Decision(report.status, report.message))
+
+    def pause(self) -> bool:
+        """Stop, and keep the job for as long as it takes. Returns whether there is one."""
+        self._is_paused = self.has_work = self.is_busy
+        return self.is_busy
+
+    def resume(self) -> bool:
+        self._is_paused, self.has_work = False, self.is_busy
+        return self.is_busy
 
     def cancel(self) -> None:
         self.end_goal(Status.CANCELLED, "The goal was cancelled.")
@@ -151,9 +182,10 @@ class Navigator:
         """End any job, waypoints and all. The status stands until the next."""
         self._ending, self._ending_is_news = Decision(status, message), True
         self._ended_by = self.decision.status if status is State.GAVE_UP else None
-        if self.progress and self.progress.ending is None:
+        self._end_mission()
+        self._decide(self._ending)
+        if self.progress and self.is_busy:
             self.progress = self.progress.ended(self._ending)
-        self._enter(Phase.IDLE, self._ending)
 
     def start_over(self, status: State, message: str) -> None:
         """End the goal and forget all that was sensed: it belongs to another time or frame."""
@@ -175,7 +207,7 @@ class Navigator:
     # Decisions
 
     def step(self, now_s: float) -> Decision:
-        """What to do now. Call again at once while the phase is PLANNING."""
+        """What to do now. A long search goes on over several steps."""
         if now_s < self._now_s - TIME_RESET_S:
             self.start_over(
                 State.TIME_RESET,
@@ -184,10 +216,11 @@ class Navigator:
             )
         self._now_s = now_s
         self.has_new_scan = self.world.take_in_scans(now_s)
-        if self.phase is not Phase.IDLE:
+        self.has_work = False
+        if self.is_busy:
             self._pursue(now_s)
-        if self.phase is Phase.IDLE:
-            self._enter(Phase.IDLE, self._while_idle(now_s))
+        if not self.is_busy:
+            self._decide(self._while_idle(now_s))
         return self.decision
 
     def problem(self, now_s: float, bearing: float | None = 0.0) -> Decision | None:
@@ -201,23 +234,20 @@ class Navigator:
 
     def work_while_idle(self, now_s: float, landmarks: bool = True) -> bool:
         """A slice of the goal's tree, or of landmarks. Returns whether more is to do."""
-        wanted = landmarks and self.settings.use_map, self.goal is not None
+        wanted = landmarks and self.settings.use_map, self.is_busy
         return self.world.costmap.has_map and not self.planners.prepare_slice(now_s, *wanted)
 
-    def _enter(self, phase: Phase, decision: Decision) -> None:
-        """The one place where the phase and the decision change."""
+    def _decide(self, decision: Decision) -> None:
         has_stopped = decision.is_stop and decision.status is not self.decision.status
         # Most searches are over before the robot has slowed.
-        is_brief = phase is Phase.PLANNING and decision is not SEARCHING
-        if has_stopped and not is_brief and self.phase is not Phase.IDLE:
+        if has_stopped and self.is_busy and decision.status is not State.PLANNING:
             self.events.record(
                 self._now_s, self.world.robot, decision.status.name, decision.message
             )
-        if phase is Phase.IDLE or decision is _NEW_GOAL:
-            self._supervisor = None
-        if advice := self._advice():
-            decision = dataclasses.replace(decision, message=f"{decision.message} {advice}")
-        self.phase, self.decision = phase, decision
+        remarks = self.planners.shortcomings if self.world.costmap.has_map else []
+        if remarks := [*remarks, *self._maps.remarks(), *self.world.inputs.remarks()]:
+            decision = dataclasses.replace(decision, message=" ".join([decision.message, *remarks]))
+        self.decision = decision
 
     def _while_idle(self, now_s: float) -> Decision:
         """How a goal ended is told at least once, and for as long as a fault that ended it lasts.
@@ -227,72 +257,94 @@ class Navigator:
         return self._ending if problem is None or problem.status is self._ended_by else problem
 
     def _pursue(self, now_s: float) -> None:
-        supervisor, robot = self._supervisor or self._begin_goal(now_s), self.world.robot
-        problem = self.problem(now_s, bearing=None)
-        if problem is None and robot:
-            settings = self.settings
-            traffic = Traffic(
-                self.world.movers(now_s), settings.max_speed_m_s, settings.enclosing_radius_m
-            )
-            moment = Moment(robot, now_s, self.phase, traffic, self.world.trail)
-            decision = supervisor.mission.decide(moment)
+        mission, robot = self._mission or self._begin_mission(now_s), self.world.robot
+        decision = _PAUSED if self._is_paused else self.problem(now_s, bearing=None)
+        if decision is None:
+            assert robot  # or that would be a problem
+            decision = self._take_turn(mission, robot, now_s)
             # The trail needs no view behind, only a lidar that works.
-            is_on_trail = decision.status is State.BACKING_OUT
-            problem = self.world.inputs.blindness(0.0 if is_on_trail else decision.bearing)
-        decision = supervisor.judge(problem or decision, robot, now_s)
-        if self._judges_arrival:
-            supervisor.judge_arrival(decision, self.world.inputs.history)
+            bearing = 0.0 if decision.status is State.BACKING_OUT else decision.bearing
+            decision = self.world.inputs.blindness(bearing) or decision
+        decision = mission.judge(decision, self._controller, now_s)
         assert self.progress
-        self.progress = supervisor.measured(self.progress, decision)
-        if supervisor.ending:
-            self._finish_goal(supervisor.ending)
-        elif problem:
-            self._enter(Phase.WAITING, decision)
-        elif decision.status is State.PLANNING:
-            self._enter(Phase.PLANNING, decision)
+        self.progress = mission.measured(self.progress, decision, self._controller)
+        if robot and self._judges_arrival and mission.has_arrived(decision, self._controller):
+            self._finish_goal(mission.arrival(robot))
+        elif mission.ending:
+            self._finish_goal(mission.ending)
         else:
-            self._enter(Phase.BLOCKED if decision.is_stop else Phase.DRIVING, decision)
+            self._decide(decision)
+
+    def _take_turn(self, mission: Mission, robot: Pose, now_s: float) -> Decision:
+        """Let the mission decide, with one turn's worth of searching."""
+        stop, settings, movers = self.stop, self.settings, self.world.movers(now_s)
+        traffic = Traffic(movers, settings.max_speed_m_s, settings.enclosing_radius_m)
+        stop.turn_ends_s = stop.now_s + TURN_S
+        stop.is_urgent = self._controller.is_moving or not self.decision.is_stop
+        try:
+            return mission.decide(
+                Moment(robot, now_s, traffic, self._controller, self._sees_behind)
+            )
+        finally:
+            self.has_work = stop.now_s >= stop.turn_ends_s
+            stop.turn_ends_s, stop.is_urgent = math.inf, False
+
+    def _sees_behind(self) -> bool:
+        """Whether a sensor has just had returns from behind the robot, on both sides."""
+        for name in set(self._scans) & set(self.settings.sensors):
+            points = self._scans[name].returns(self.settings.enclosing_radius_m)[1]
+            off_rad = np.arctan2(points[:, 1], -points[:, 0])
+            if {-1, 1} <= set(np.sign(off_rad[np.abs(off_rad) < _BEHIND_RAD])):
+                return True
+        return False
 
     def _take_job(self, job: Job) -> Progress:
         self.progress = Progress(job, self.progress.job_number + 1 if self.progress else 1)
+        self._is_paused = False
         self.restart_search_counts()
         return self.progress
 
     def _head_for(self, progress: Progress) -> None:
-        job = progress.job
-        goal = checked_coordinates(
-            "goal", job.poses[progress.waypoint if job.stops_at_each else -1]
-        )
+        job, goal = progress.job, None
+        if job.manoeuvre is None:
+            pose = job.poses[progress.waypoint if job.stops_at_each else -1]
+            goal = checked_coordinates("goal", pose)
         self.progress = dataclasses.replace(
             progress, goal=goal, distance_left_m=None, time_left_s=None
         )
-        self._enter(Phase.PLANNING, _NEW_GOAL)
+        self._end_mission()
+        self._decide(_NEW_GOAL)
+        self.has_work = True
 
-    def _begin_goal(self, now_s: float) -> GoalSupervisor:
-        assert self.progress and self.progress.goal
-        job = self.progress.job
-        goals = [self.progress.goal] if job.stops_at_each else job.checked_goals()
-        self.world.forget_stale_marks(now_s)
-        self._supervisor = GoalSupervisor(
-            goals, self.world.costmap, self.planners, self.record, now_s, job.waits_for_map
-        )
-        return self._supervisor
+    def _begin_mission(self, now_s: float) -> Mission:
+        assert self.progress
+        world, job, goal = self.world, self.progress.job, self.progress.goal
+        world.forget_stale_marks(now_s)
+        way: Recovery | Manoeuvre
+        if job.manoeuvre:
+            way = Manoeuvre(job.manoeuvre, world)
+        else:
+            goals = [goal] if goal and job.stops_at_each else job.checked_goals()
+            route = GoalRoute(goals, world.costmap, self.planners, self.record)
+            way = Recovery(route, world, self.planners)
+        self._mission = Mission(way, world, job.waits_for_map, now_s)
+        return self._mission
+
+    def _end_mission(self) -> None:
+        if self._mission and isinstance(self._mission.way, Recovery):
+            self._mission.way.close()
+        self._mission = None
 
     def _finish_goal(self, ending: Decision) -> None:
         assert self.progress
-        reached, self.progress = self.progress.waypoint, self.progress.after(ending)
-        if self.progress.ending:
-            self.end_goal(self.progress.ending.status, self.progress.ending.message)
+        after = self.progress.after(ending)
+        if after.ending:
+            self.end_goal(after.ending.status, after.ending.message)
+            self.progress = after
         else:
-            cause = f"Waypoint {reached}: {ending.message}"
+            cause = f"Waypoint {self.progress.waypoint}: {ending.message}"
             self.events.record(self._now_s, self.world.robot, ending.status.name, cause)
-            self._head_for(self.progress)
-
-    def _advice(self) -> str:
-        remarks = [*self._maps.remarks(), *self.world.inputs.remarks()]
-        if self.world.costmap.has_map and (lacks := _shortcomings(self.planners.usual.search)):
-            remarks.insert(0, f"This search, '{self.settings.algorithm}', {lacks}.")
-        return " ".join(remarks)
+            self._head_for(after)
 
     # Questions
 
@@ -302,13 +354,10 @@ class Navigator:
         corners = (Spot(x, y) for x in (0, grid.width) for y in (0, grid.height))
         return Snapshot(
             time_s=self._now_s,
-            phase=self.phase,
             decision=self.decision,
             progress=self.progress,
             robot=self.world.robot,
             ages_s=inputs.ages_s(self._now_s),
-            has_new_scan=self.has_new_scan,
-            awaits_pose=inputs.awaits_pose,
             settings=self.settings,
             map_corners=tuple(map(grid.pose_at, corners)) if costmap.has_map else (),
             resolution_m=grid.resolution_m if costmap.has_map else None,
@@ -321,7 +370,10 @@ class Navigator:
         )
 
     def surroundings(self) -> Surroundings:
-        return self.world.surroundings(self._now_s)
+        known, way = self.world.surroundings(self._now_s), self._mission and self._mission.way
+        if isinstance(way, Manoeuvre):
+            return known._replace(slow_zones=np.vstack([known.slow_zones, way.slow_zones]))
+        return known
 
     def costs(self) -> tuple[Grid, Bytes]:
         """The grid that the costs lie on, and a copy of them."""
@@ -345,7 +397,7 @@ class Navigator:
         if tolerance_m is not None:
             settings = dataclasses.replace(self.settings, goal_tolerance_m=tolerance_m)
             planner = Planner(planner.costmap, settings, self.stop)
-        with planner.limited_to(OPTIONAL_LIMIT_S if self.phase is Phase.DRIVING else math.inf):
+        with planner.limited_to(math.inf if self.decision.is_stop else _QUERY_WHILE_DRIVING_S):
             return planner.query(start, goal)
 
     def record(self, plan: Plan) -> None:
@@ -353,10 +405,3 @@ class Navigator:
 
     def restart_search_counts(self) -> None:
         self.searches, self._repairs_before = SearchWork(), self.planners.tree_repairs
-
-
-def _shortcomings(search: Search) -> str:
-    """What the default search would do better. Nothing, if it cannot do this one's job."""
-    traits = {"ignores costs": search.honours_costs, "cannot repair": search.repairs}
-    lacking = (trait for trait, has_it in traits.items() if not (has_it or search.checks_body))
-    return " and ".join(lacking)

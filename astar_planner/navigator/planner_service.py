@@ -21,6 +21,7 @@ from astar_planner.navigator.recovery.blockage import Blockage, diagnose
 from astar_planner.navigator.route.route_keeper import SEARCHING, RouteKeeper
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
+from astar_planner.search import finished
 from astar_planner.status import Status
 
 
@@ -140,7 +141,7 @@ class PlannerService:
             navigator.world.forget_stale_marks(now_s)
             keeper = self._keeper = RouteKeeper(planner, [goal], navigator.record)
         keeper.search_next_time(keep_path=is_robot)
-        decision = keeper.update(start, now_s, is_driving=False)
+        decision = keeper.update(start, now_s)
         return INTERRUPTED if decision is SEARCHING else _answer(decision, planner, start, goal)
 
 
@@ -167,12 +168,16 @@ def _answer(plan: Plan | Decision, planner: Planner, start: Pose, goal: Pose) ->
         return Answer(code, plan.status, plan.message)
     code = _CODE_BY_STATUS[plan.status]
     if plan.status is Status.NO_PATH:
-        return Answer(code, plan.status, f"{plan.message} {diagnose(planner, start, goal).value}")
+        return Answer(code, plan.status, f"{plan.message} {_blockage(planner, start, goal).value}")
     # Nav2's trees give up at once on an occupied end, but a passer-by is worth waiting for.
     is_occupied = code in (Code.START_OCCUPIED, Code.GOAL_OCCUPIED)
-    if is_occupied and diagnose(planner, start, goal) is Blockage.SCAN:
+    if is_occupied and _blockage(planner, start, goal) is Blockage.SCAN:
         code = Code.NO_VALID_PATH
     return Answer(code, plan.status, plan.message)
+
+
+def _blockage(planner: Planner, start: Pose, goal: Pose) -> Blockage:
+    return finished(diagnose(planner, start, goal))[0]
 
 
 def _joined(legs: list[Answer], goals: int) -> Answer:

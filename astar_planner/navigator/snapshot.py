@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from astar_planner.common.event_log import Event
 from astar_planner.geometry.pose import Pose
-from astar_planner.navigator.decision import Decision, Phase
+from astar_planner.navigator.decision import Decision
 from astar_planner.navigator.jobs.job import Progress
 from astar_planner.navigator.settings import NavigatorSettings
 from astar_planner.plan import Plan
@@ -30,13 +30,10 @@ class SearchWork(NamedTuple):
 
 class Snapshot(NamedTuple):
     time_s: float
-    phase: Phase
     decision: Decision
     progress: Progress | None  # of the latest job, whether or not it has ended
     robot: Pose | None
     ages_s: Mapping[str, float | None]  # of the pose and of each scan; None if none has come
-    has_new_scan: bool  # whether the last step took one in
-    awaits_pose: bool  # a scan cannot be placed until a later pose comes
     settings: NavigatorSettings
     map_corners: tuple[Pose, ...]  # none before the first map
     resolution_m: float | None

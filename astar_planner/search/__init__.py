@@ -3,6 +3,7 @@
 from astar_planner.search.core.base import Search
 from astar_planner.search.core.route import Route
 from astar_planner.search.core.space import SearchSpace
-from astar_planner.search.core.stop import Stop
+from astar_planner.search.core.steps import Steps, Task, finished
+from astar_planner.search.core.stop import Stop, WorkStop
 
-__all__ = ["Route", "Search", "SearchSpace", "Stop"]
+__all__ = ["Route", "Search", "SearchSpace", "Steps", "Stop", "Task", "WorkStop", "finished"]

@@ -76,18 +76,13 @@ cdef class AStar(Search):
     def find(self, start, goal, Stop stop not None):
         return self.search(self.space.index_at(start), self.space.index_at(goal), stop)
 
+    def finish(self, Stop stop not None):
+        """Go on with the last `find`, and return its Route."""
+        return finish(self, stop)
+
     cdef object search(self, int start, int goal, Stop stop):
-        cdef vector[int] route
-        cdef Outcome outcome
         self.begin(goal, start)
-        with nogil:
-            outcome = self.resume(stop, INT64_MAX)
-        if outcome != FOUND:
-            return Route(status_of(outcome), self.method, self.expansions)
-        self.trace(start, route)
-        cost = g_of(self.store.labels, start) / <double>STRAIGHT
-        cells = self.space.cells_of(route)
-        return found(self.method, self.expansions, cells, cost, False, self.bound)
+        return finish(self, stop)
 
     cdef int begin(self, int source, int target) except -1:
         """Start a search. With NO_TARGET it floods all that it can reach."""
@@ -153,6 +148,19 @@ cdef class AStar(Search):
 
     def touched(self):
         return self.space.cells_of(self.store.touched(self.moves, self.source))
+
+
+cdef object finish(AStar search, Stop stop):
+    cdef vector[int] route
+    cdef Outcome outcome
+    with nogil:
+        outcome = search.resume(stop, INT64_MAX)
+    if outcome != FOUND:
+        return Route(status_of(outcome), search.method, search.expansions)
+    search.trace(search.target, route)
+    cost = g_of(search.store.labels, search.target) / <double>STRAIGHT
+    cells = search.space.cells_of(route)
+    return found(search.method, search.expansions, cells, cost, False, search.bound)
 
 
 cdef object found(method, int64_t expansions, cells, double cost, bint repaired, double bound):

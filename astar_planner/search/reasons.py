@@ -18,6 +18,7 @@ from astar_planner.status import Status
 if TYPE_CHECKING:
     from astar_planner.settings import Settings
 
+CANCELLED = "The search was cancelled."
 LEADS_OUT = "It first leads the robot out of a place where it may not be."
 NO_PATH_CURE = "Open the way, or choose another goal."
 
@@ -59,7 +60,7 @@ def failure(
         if limit_s < settings.time_limit_s:
             cure = "It was given less than time_limit_s, as while a robot drives. Try it at rest."
         return f"The search ran out of time after {limit_s:g} s; a path may still exist. {cure}"
-    return "The search was cancelled."
+    return CANCELLED
 
 
 def no_route(start: Sequence[float], goal: Sequence[float], costmap: Costmap) -> str:

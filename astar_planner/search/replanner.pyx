@@ -13,7 +13,7 @@ from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, PAUSED, Outcome, S
 from astar_planner.search.dstar_lite cimport DStarLite
 from astar_planner.search.heuristics.metrics cimport OCTILE, estimate, heuristic_to
 from astar_planner.search.heuristics.tree_bound cimport TreeBound
-from astar_planner.search.lasting_costs cimport ALL, FALLS, LASTING, Changes, LastingCosts
+from astar_planner.search.settled_costs cimport ALL, FALLS, SETTLED, Changes, SettledCosts
 
 from astar_planner.search.core.route import Route
 
@@ -35,7 +35,7 @@ cdef class Replanner(Search):
 
     "A*": a fresh search from the goal, which starts the tree.
     "guided A*": a search from the robot, with the tree as its heuristic. It answers while a change
-    has not lasted, or D* Lite has not finished taking it in.
+    has not settled, or D* Lite has not finished taking it in.
     "D* Lite": read off the tree, which is exact for the costs as they are. `repair_count` says how
     often D* Lite has had to change it.
 
@@ -44,7 +44,7 @@ cdef class Replanner(Search):
 
     cdef public bint eager
     cdef readonly int64_t repair_count, repair_expansions
-    cdef LastingCosts costs
+    cdef SettledCosts costs
     cdef AStar backward, forward
     cdef DStarLite repairer
     cdef TreeBound bound
@@ -57,7 +57,7 @@ cdef class Replanner(Search):
 
     def __init__(self, SearchSpace space):
         super().__init__(space)
-        self.costs = LastingCosts(space)
+        self.costs = SettledCosts(space)
         self.backward, self.forward, self.repairer = AStar(space), AStar(space), DStarLite(space)
         self.backward.moves = &self.costs.moves
         self.forward.tree = &self.bound
@@ -92,14 +92,27 @@ cdef class Replanner(Search):
             return self._search(there, stop)
 
         self.period_age += IDLE_CALLS_A_REPLAN
-        if self.eager or unchanged:
+        # With no route, the tree guides nothing: each search would flood the robot's side anew.
+        cdef bint eager = self.eager or self._is_cut_off()
+        if eager or unchanged:
             self._take(ALL)
-        if self.eager or unchanged or not was_idle:  # else idle time will see to the tree
+        if eager or unchanged or not was_idle:  # else idle time will see to the tree
             self._end_period_if_due()
-            self._repair(stop, 0, INT64_MAX if self.eager else REPAIR_SLICE)
+            self._repair(stop, 0, INT64_MAX if eager else REPAIR_SLICE)
         if self._is_exact() and not stop.is_due():
             return self._read_off(self.repair_expansions - before)
         return self._search_guided(stop, self.repair_expansions - before)
+
+    def resume(self, start, goal, Stop stop not None):
+        """Only the search from the goal can pause, since only its costs stand still meanwhile.
+        So it takes over from any other that has run out of time."""
+        if self.method != "A*":
+            return self._search(self.space.index_at(goal), stop)
+        route = self._planted(self.backward.finish(stop), self.space.index_at(goal))
+        is_outdated = self.costs.oldest != self.space.grid.revision
+        if is_outdated and len(route.cells) and self.goal != NO_GOAL and self._ends_are_open():
+            return self.find(start, goal, stop)
+        return route
 
     def prepare(self):
         if self._review():
@@ -152,7 +165,7 @@ cdef class Replanner(Search):
     cdef void _end_period_if_due(self) noexcept:
         if self.period_age >= REPLANS_A_PERIOD * IDLE_CALLS_A_REPLAN:
             self.period_age = 0
-            self._take(LASTING)
+            self._take(SETTLED)
 
     cdef void _take(self, Changes changes) noexcept:
         cdef vector[Box] boxes
@@ -183,6 +196,11 @@ cdef class Replanner(Search):
         moved = estimate(&self.backward.h, start, start % stride, start // stride)
         return self.backward.buckets.key - moved
 
+    cdef bint _is_cut_off(self) noexcept:
+        """Whether the tree is complete, and does not reach the robot."""
+        is_reached = g_of(self.backward.store.labels, self.start) < INFINITE
+        return not is_reached and self._horizon() >= INFINITE
+
     cdef bint _is_exact(self) noexcept:
         """Whether the tree gives the robot's cost under the live costs."""
         if self.costs.oldest != self.space.grid.revision:
@@ -193,13 +211,15 @@ cdef class Replanner(Search):
 
     cdef object _search(self, int goal, Stop stop):
         self.costs.copy_all()
-        self.goal = NO_GOAL
-        route = self.backward.search(self.start, goal, stop)
-        is_proved = route.status is status_of(FOUND) or route.status is status_of(EXHAUSTED)
-        if is_proved and passable(&self.space.moves, goal) and self.repairs:
+        self.goal, self.method = NO_GOAL, "A*"
+        self.landmark_revision = self.space.landmark_revision
+        return self._planted(self.backward.search(self.start, goal, stop), goal)
+
+    cdef object _planted(self, route, int goal):
+        """Keep the tree of a fresh search that has finished."""
+        is_finished = route.status is status_of(FOUND) or route.status is status_of(EXHAUSTED)
+        if is_finished and passable(&self.costs.moves, goal) and self.repairs:
             self.goal, self.inherited, self.period_age = goal, False, 0
-            self.landmark_revision = self.space.landmark_revision
-        self.method = "A*"
         return route
 
     cdef object _read_off(self, int64_t expansions):

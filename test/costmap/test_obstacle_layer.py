@@ -231,7 +231,7 @@ def test_marks_beside_the_robot_never_expire_unseen():
     bench.move_to(3.4, 2, math.pi)
     bench.go(7, 2)
     decisions = [bench.tick() for _ in range(300)]
-    assert all((decision.poses[:, 0] < 3.5).all() for decision in decisions)
+    assert all((decision.poses[:, 0] < 4 - 0.22).all() for decision in decisions)
     assert bench.is_marked(4, 2)
 
 

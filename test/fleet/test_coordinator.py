@@ -207,3 +207,16 @@ def test_bad_events_are_refused():
 def test_a_coordinator_refuses_names_in_one_text_and_the_planners_settings(arguments):
     with pytest.raises(InputError, match="list of names, and CoordinatorSettings"):
         Coordinator(*arguments)
+
+
+def test_a_map_of_another_floor_ends_every_goal():
+    site = Site(
+        room(8, 4, (4, 0, 4.2, 1.5), (4, 2.5, 4.2, 4), (5, 3, 8, 3.1), (6, 0, 6.1, 1.2)),
+        {"a": (1, 2)},
+        {"a": (7, 2)},
+    )
+    site.run(2)
+    site.coordinator.on_map(room(8, 4, (5, 1, 5.1, 4), (0, 0.9, 3, 1), (2.9, 2.5, 3, 4)))
+    site.run(6)
+    assert site.orders["a"].state is RobotState.MAP_CHANGED and len(site.orders["a"].poses) < 2
+    assert site.robots["a"].pose.x < 2.5

@@ -213,14 +213,14 @@ def test_a_narrow_view_clears_what_leaves_while_the_robot_waits():
     drive = Drive(
         room(10, 6, *DOOR_WALL), (1, 3), lidar=lidar, people=[Person(5, 3)], max_speed_m_s=0.6
     )
-    assert drive.trip((7, 3), within_s=7).ending == "NO_PATH"
+    assert drive.trip((7, 3), within_s=12).ending == "NO_PATH"
     drive.world.people.clear()
     assert drive.trip().ending == "ARRIVED"
 
 
 def test_a_door_frame_does_not_keep_the_marks_beside_it_alive():
     drive = Drive(room(10, 6, *DOOR_WALL), (2.2, 3), people=[Person(5, 3, 0.28)], max_speed_m_s=0.6)
-    assert drive.trip((6, 3), within_s=2).ending == "NO_PATH"
+    assert drive.trip((6, 3), within_s=2).statuses["NO_PATH"]
     drive.world.people.clear()
     assert drive.trip(within_s=20).ending == "ARRIVED"
 

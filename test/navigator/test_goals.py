@@ -106,7 +106,7 @@ def test_retrying_a_blocked_goal_does_not_search_while_nothing_changes():
 
 
 def test_a_goal_stopped_for_60_s_ends_and_never_restarts():
-    bench = Bench(two_rooms(), (2, 2))
+    bench = Bench(two_rooms(), (3.4, 2))
     bench.solid(DOOR)
     bench.go(7, 2)
     assert bench.tick(595).status is Status.NO_PATH

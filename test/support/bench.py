@@ -4,7 +4,7 @@ import numpy as np
 import reference
 
 from astar_planner.geometry.pose import Pose
-from astar_planner.navigator import Navigator, NavigatorSettings, State
+from astar_planner.navigator import Navigator, NavigatorSettings
 from astar_planner.sim import Lidar, SimulatedRobot, World
 
 
@@ -57,7 +57,7 @@ class Bench:
                 spoil(scan.ranges)
                 self.navigator.on_scan(name, scan, self.now_s)
             decision = self.navigator.step(self.now_s)
-            if decision.status is State.PLANNING:
+            while self.navigator.has_work:
                 decision = self.navigator.step(self.now_s)
         return decision
 

@@ -5,7 +5,10 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import NamedTuple
+
+import numpy as np
 
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import checked_coordinates
@@ -17,9 +20,18 @@ MAX_POSES = 1000
 FOR_EVER = -1
 
 
+class Spin(NamedTuple):
+    angle_rad: float  # anticlockwise
+
+
+class Straight(NamedTuple):
+    distance_m: float  # negative in reverse
+    speed_m_s: float | None
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
-    """One pose to reach, poses to pass through, or waypoints to stop at."""
+    """One pose to reach, poses to pass through, waypoints to stop at, or a manoeuvre."""
 
     poses: Sequence[Sequence[float]]
     stops_at_each: bool = False
@@ -30,12 +42,27 @@ class Job:
     # A person at RViz may yet edit the map. A program would rather hear at once that it failed.
     waits_for_map: bool = True
     name: str = ""  # the sender's own, such as a message's stamp
+    manoeuvre: Spin | Straight | None = None  # in place of any poses
+
+    @classmethod
+    def spin(cls, angle_rad: float) -> Job:
+        return cls([], waits_for_map=False, manoeuvre=Spin(angle_rad))
+
+    @classmethod
+    def drive_on_heading(cls, distance_m: float, speed_m_s: float | None = None) -> Job:
+        return cls([], waits_for_map=False, manoeuvre=Straight(distance_m, speed_m_s))
+
+    @classmethod
+    def back_up(cls, distance_m: float, speed_m_s: float | None = None) -> Job:
+        """As in Nav2, the sign of the distance does not matter."""
+        is_number = isinstance(distance_m, Real)  # else the job is refused, as any bad one is
+        return cls.drive_on_heading(-abs(distance_m) if is_number else distance_m, speed_m_s)
 
     def checked_goals(self) -> list[Goal]:
-        try:
-            count = len(self.poses)
-        except TypeError:
-            raise InputError(f"The poses must be a list, not {self.poses!r}.") from None
+        is_array = isinstance(self.poses, np.ndarray) and self.poses.ndim > 0
+        if not (is_array or isinstance(self.poses, Sequence)):
+            raise InputError(f"The poses must be a list, not {self.poses!r:.60}.")
+        count = len(self.poses)
         if not 0 < count <= MAX_POSES:
             raise InputError(f"A job needs 1 to {MAX_POSES} poses, not {count}.")
         if self.first not in range(count):
@@ -61,7 +88,8 @@ class Progress:
     loops_done: int = 0
     distance_left_m: float | None = None
     time_left_s: float | None = None
-    missed: tuple[MissedWaypoint, ...] = ()
+    turn_left_rad: float | None = None  # on the spot
+    missed: tuple[MissedWaypoint, ...] = ()  # those whose latest visit failed
     ending: Decision | None = None  # None while the job goes on
 
     def after(self, ending: Decision) -> Progress:
@@ -69,19 +97,15 @@ class Progress:
         job, count = self.job, len(self.job.poses)
         if not job.stops_at_each:
             return self.ended(ending)
-        done = self
+        missed = [miss for miss in self.missed if miss.number != self.waypoint]
         if ending.status is not State.ARRIVED:
-            # Only the latest miss of each is kept, or an endless patrol would fill the memory.
-            others = (miss for miss in self.missed if miss.number != self.waypoint)
-            done = dataclasses.replace(
-                self, missed=(*others, MissedWaypoint(self.waypoint, ending))
-            )
-            if job.stop_on_failure:
-                message = f"Stopped at waypoint {self.waypoint}. {ending.message}"
-                return done.ended(Decision(ending.status, message))
+            missed.append(MissedWaypoint(self.waypoint, ending))
+        done = dataclasses.replace(self, missed=tuple(missed))
+        if missed and job.stop_on_failure:
+            message = f"Stopped at waypoint {self.waypoint}. {ending.message}"
+            return done.ended(Decision(ending.status, message))
         loops_done, waypoint = divmod(count * self.loops_done + self.waypoint + 1, count)
-        is_hopeless = len(done.missed) == count and ending.status is not State.ARRIVED
-        if not is_hopeless and (job.loops == FOR_EVER or loops_done <= job.loops):
+        if len(missed) < count and (job.loops == FOR_EVER or loops_done <= job.loops):
             return dataclasses.replace(done, waypoint=waypoint, loops_done=loops_done)
         if not done.missed:
             return done.ended(ending)
@@ -91,4 +115,6 @@ class Progress:
 
     def ended(self, ending: Decision) -> Progress:
         left = 0.0 if ending.status is State.ARRIVED else None
-        return dataclasses.replace(self, ending=ending, distance_left_m=left, time_left_s=left)
+        return dataclasses.replace(
+            self, ending=ending, distance_left_m=left, time_left_s=left, turn_left_rad=left
+        )

@@ -1,223 +1,126 @@
-"""The pursuit of one goal."""
+"""The pursuit of one goal: how far it has got, and whether it has arrived or never will."""
 
 from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
 
-import numpy as np
-
-from astar_planner.common.arrays import Floats
-from astar_planner.costmap.layered import LayeredCostmap
-from astar_planner.costmap.values import NO_INFORMATION
-from astar_planner.geometry.pose import Pose, step_lengths
-from astar_planner.navigator.decision import Decision, Phase, State
-from astar_planner.navigator.jobs.job import Goal
-from astar_planner.navigator.recovery.backing_out import BackingOut
-from astar_planner.navigator.recovery.blockage import Blockage, diagnose
-from astar_planner.navigator.recovery.giving_way import GivingWay
-from astar_planner.navigator.recovery.lookout import Lookout
-from astar_planner.navigator.recovery.trail import Trail
-from astar_planner.navigator.route.frontier import (
-    MAX_BEYOND_EDGE_M,
-    clear_part,
-    is_at_edge,
-    nearest_on_map,
-)
-from astar_planner.navigator.route.planners import Planners
-from astar_planner.navigator.route.route_keeper import RouteKeeper
-from astar_planner.navigator.route.traffic import Traffic
-from astar_planner.plan import Plan
-from astar_planner.planner import Planner
+from astar_planner.geometry.pose import Pose, step_lengths, wrap_angle
+from astar_planner.navigator.decision import ControllerReport, Decision, State
+from astar_planner.navigator.inputs.world_model import WorldModel
+from astar_planner.navigator.jobs.job import Progress
+from astar_planner.navigator.jobs.manoeuvre import Manoeuvre
+from astar_planner.navigator.jobs.progress_watchdog import ProgressWatchdog, turn_on_the_spot_rad
+from astar_planner.navigator.moment import Moment
+from astar_planner.navigator.recovery.recovery import Recovery
 from astar_planner.search import reasons
 from astar_planner.status import Status
 
-# A diagnosis builds and searches copies of the costmap, so it is rationed by the map's size.
-_DIAGNOSE_EVERY_S, _DIAGNOSE_S_PER_CELL = 1.0, 1e-6
-_DIAGNOSING = Decision(State.PLANNING, "The way is blocked. Finding out by what.")
-_INSIDE_WINDOW_M = 1.0
-_SHUT_IN = (Status.START_BLOCKED, Status.NO_PATH, Status.GOAL_BLOCKED)  # or so it may be
-
-
-@dataclasses.dataclass(frozen=True)
-class Moment:
-    """What a decision is made on."""
-
-    robot: Pose
-    now_s: float
-    phase: Phase
-    traffic: Traffic
-    trail: Trail
+_NO_PROGRESS_AFTER_S = 10.0
+_PERMANENT_AFTER_S = 2.0  # a map that blocks the way may only be one that is being replaced
+_STANDING_M_S, _STANDING_RAD_S = 0.03, 0.06
 
 
 class Mission:
-    """Decides the path to one goal, given that the pose and the scans can be trusted.
-
-    `goals` holds any poses still to be passed through, and then the goal itself.
-    """
+    """Watches what `way` decides. `ending` is set once the robot has arrived, or never will."""
 
     def __init__(
-        self,
-        goals: Sequence[Goal],
-        costmap: LayeredCostmap,
-        planners: Planners,
-        on_plan: Callable[[Plan], None],
-        now_s: float,
+        self, way: Recovery | Manoeuvre, world: WorldModel, waits_for_map: bool, now_s: float
     ) -> None:
-        self.goals = [*(via[:2] for via in goals[:-1]), goals[-1]]
-        self._costmap, self._planners, self._on_plan = costmap, planners, on_plan
-        self._keepers: dict[bool, RouteKeeper] = {}  # by whether it may cross unknown space
-        self._lookout, self._backing_out = Lookout(now_s), BackingOut(costmap)
-        self._giving_way = GivingWay()
-        self._goal_was_unknown = False
-        self._diagnose_at_s = -math.inf
-        self._blockage: Blockage | None = None
-        self._approach: tuple[int, Floats] = 0, np.empty(0)  # the id and end last announced
-
-    @property
-    def beyond_window_m(self) -> float:
-        """With no map, how much farther the goal is than any path can reach."""
-        if self._costmap.settings.use_map:
-            return 0.0
-        return math.dist(self._within_reach(self.goals[-1])[:2], self.goals[-1][:2])
+        self.way, self._world, self._waits_for_map = way, world, waits_for_map
+        self.ending: Decision | None = None
+        self._watchdog = ProgressWatchdog(now_s)
+        self._last = Decision(State.PLANNING, "No search has finished.")
+        self._permanent_since_s = math.inf
 
     def decide(self, moment: Moment) -> Decision:
-        costmap = self._costmap
-        if not costmap.settings.use_map:
-            decision = self._follow(moment)
-            return (
-                dataclasses.replace(decision, ends_at_goal=False)
-                if self.beyond_window_m
-                else decision
+        return self.way.decide(moment, self._watchdog.stalled_for_s(moment.now_s))
+
+    def judge(self, decision: Decision, controller: ControllerReport, now_s: float) -> Decision:
+        """Returns the decision as the user should hear it."""
+        patience_s, robot = self._world.costmap.settings.give_up_after_s, self._world.robot
+        if State.PAUSED in (decision.status, self._last.status):
+            self._watchdog.excuse(now_s)
+        # Before counting a path that has just appeared: time may have passed with no step.
+        if self._watchdog.stalled_for_s(now_s) >= patience_s:
+            cause = decision if decision.is_stop else self._last
+            how = "being stopped for" if cause.is_stop else "getting no nearer to the goal for"
+            self.ending = Decision(
+                State.GAVE_UP,
+                f"Gave up after {how} {patience_s:g} s. Send the goal again to retry. "
+                f"It was {cause.status.name}: {cause.message}",
             )
-
-        beyond_m = [math.dist(nearest_on_map(costmap.map, at)[:2], at[:2]) for at in self.goals]
-        if max(beyond_m) > MAX_BEYOND_EDGE_M:
-            words = reasons.off_map("goal", self.goals[int(np.argmax(beyond_m))], costmap.map)
-            return Decision(Status.OFF_MAP, words, is_lasting=True)
-        # The map may yet grow, so a goal that the body could not reach within it lies beyond.
-        radius_m = costmap.master.inflation.clear_beyond_m
-        costmap.surround(any(is_at_edge(costmap.map, goal, radius_m) for goal in self.goals))
-        costmap.master.free_under(moment.robot)
-
-        if unknown := next(filter(self._is_unknown, self.goals), None):
-            self._goal_was_unknown = True
-            approach = self._explore(unknown, moment)
-            if not approach.is_stop:
-                return approach
-            # A goal just inside unknown space that will not clear is still within tolerance.
-            near = self._follow(moment)
-            return approach if near.is_stop else near
-        decision = self._follow(moment)
-        if decision.status is Status.NO_PATH and self._goal_was_unknown:
-            # The goal has been glimpsed, but not yet the way to it.
-            return self._explore(self.goals[-1], moment)
+        since_s = min(self._permanent_since_s, now_s) if decision.is_permanent else math.inf
+        self._permanent_since_s = since_s
+        if now_s - since_s >= _PERMANENT_AFTER_S and not self._waits_for_map:
+            self.ending = Decision(decision.status, decision.message)
+        if robot and not decision.is_stop:
+            self._watchdog.follow(robot, decision.poses, self._beyond_m(decision), now_s)
+            decision = self._with_trouble(decision, controller, now_s)
+        self._last = decision
         return decision
 
-    def _is_unknown(self, goal: Goal) -> bool:
-        master = self._costmap.master
-        cell = master.grid.spot_at(goal).cell
-        return is_at_edge(master.grid, goal, master.inflation.clear_beyond_m + 1e-9) or (
-            master.costs[cell] == NO_INFORMATION and not self._costmap.settings.allow_unknown
-        )
-
-    def _within_reach(self, goal: Goal) -> Goal:
-        master = self._costmap.master
-        return nearest_on_map(master.grid, goal, master.inflation.radius_m + _INSIDE_WINDOW_M)
-
-    def _follow(self, moment: Moment) -> Decision:
-        return self._keep_route(self._planners.usual, moment, optimistic=False)
-
-    def _explore(self, goal: Goal, moment: Moment) -> Decision:
-        hope = self._keep_route(self._planners.optimistic, moment, optimistic=True)
-        if hope.status is State.BACKING_OUT:
-            return hope
-        grid = self._costmap.map
-        is_on_map = grid.contains(grid.spot_at(goal).cell)
-        where = f"The goal {reasons.place(goal)} is " + (
-            "in or beyond unknown space" if is_on_map else "beyond the map's edge"
-        )
-        failed = Status.NO_PATH if is_on_map else Status.OFF_MAP
-        if hope.is_stop:
-            status = failed if hope.status is Status.NO_PATH else hope.status
-            # The search was given the nearest place to the goal that it could reach.
-            stand_in = reasons.place(self._within_reach(goal))
-            cause = hope.message.replace(stand_in, reasons.place(goal))
-            return Decision(status, f"{where}. {cause}", is_lasting=hope.is_lasting)
-
-        # Stopping short matters: cells under the robot become floor, so it could creep on blind.
-        planner = self._planners.usual
-        inflation = planner.costmap.inflation
-        short_by_m = grid.resolution_m + (0 if inflation.keeps_to_floor else inflation.radius_m)
-        poses = clear_part(hope.poses, planner, short_by_m)
-        if (
-            len(poses) < 2
-            or step_lengths(poses).sum() <= self._costmap.settings.arrival_tolerance_m
-        ):
-            return Decision(
-                failed,
-                f"{where}, and the robot is at the end of the known floor. It goes on when the map "
-                "grows. Choose a nearer goal, or set allow_unknown.",
+    def has_arrived(self, decision: Decision, controller: ControllerReport) -> bool:
+        robot, goals, costmap = self._world.robot, self.way.goals, self._world.costmap
+        if robot is None or decision.is_stop or not decision.ends_at_goal or len(goals) > 1:
+            return False
+        end, settings = decision.poses[-1], costmap.settings
+        near_m, near_rad = settings.arrival_tolerance_m, settings.arrival_tolerance_rad
+        return (
+            robot.distance_to(end) <= near_m
+            and (len(goals[0]) == 2 or abs(wrap_angle(robot.yaw - end[2])) <= near_rad)
+            # Not if the end is near only as the crow flies, through a wall or before a manoeuvre.
+            and step_lengths(decision.poses).sum() <= 2 * max(near_m, costmap.map.resolution_m)
+            and not controller.is_moving
+            and self._world.inputs.history.is_slower_than(
+                min(_STANDING_M_S, near_m), min(_STANDING_RAD_S, near_rad)
             )
-        if hope.path_id != self._approach[0] or math.dist(poses[-1, :2], self._approach[1]) > 0.1:
-            self._approach = hope.path_id, poses[-1, :2]
-        path_id = hash((hope.path_id, *self._approach[1]))
-        message = f"{where}. Approaching it over known floor, and going on as the map grows."
-        return Decision(State.APPROACHING, message, poses, path_id, ends_at_goal=False)
-
-    def _keep_route(self, planner: Planner, moment: Moment, optimistic: bool) -> Decision:
-        keeper = self._keepers.get(optimistic)
-        if keeper is None or keeper.planner is not planner or len(keeper.goals) > len(self.goals):
-            moves_goals = optimistic or not self._costmap.settings.use_map
-            goals = list(map(self._within_reach, self.goals)) if moves_goals else self.goals
-            keeper = self._keepers[optimistic] = RouteKeeper(planner, goals, self._on_plan)
-            self._diagnose_at_s = -math.inf
-        if backing := self._backing_out.decision(moment.robot, moment.now_s):
-            keeper.search_next_time(keep_path=False)
-            return backing
-        robot, now_s = moment.robot, moment.now_s
-        if aside := self._giving_way.decision(planner, robot, moment.traffic.movers, now_s):
-            return aside
-        is_driving = moment.phase is Phase.DRIVING
-        decision = keeper.update(robot, now_s, is_driving, moment.traffic)
-        del self.goals[: -len(keeper.goals)]
-        if not decision.is_stop:
-            self._blockage, self._diagnose_at_s = None, -math.inf
-            self._lookout.abandon()
-            self._giving_way.on_clear_way()
-            return decision
-        is_first_leg = keeper.failed_leg[1] is keeper.goals[0]
-        if decision.status in _SHUT_IN and is_first_leg and not is_driving:
-            goal = keeper.goals[0]
-            self._backing_out.consider(planner, moment.trail, moment.robot, goal, moment.now_s)
-            if backing := self._backing_out.decision(moment.robot, moment.now_s):
-                return backing
-        if decision.status not in (Status.NO_PATH, Status.GOAL_BLOCKED):
-            return decision
-        return self._lookout.decision(planner, moment.robot) or self._explain(
-            decision, keeper, moment
         )
 
-    def _explain(self, failure: Decision, keeper: RouteKeeper, moment: Moment) -> Decision:
-        """Name what blocks the goal. If that is only old marks, go to look at them."""
-        planner, robot = keeper.planner, moment.robot
-        if moment.phase is Phase.DRIVING and self._blockage is None:
-            return _DIAGNOSING  # stop first: it takes time
-        if moment.phase is not Phase.DRIVING and moment.now_s >= self._diagnose_at_s:
-            self._blockage = diagnose(planner, *keeper.failed_leg)
-            wait_s = _DIAGNOSE_EVERY_S + _DIAGNOSE_S_PER_CELL * planner.costs.size
-            self._diagnose_at_s = moment.now_s + wait_s * (5 if self._blockage.is_lasting else 1)
-            if self._blockage is Blockage.SCAN and keeper.failed_leg[1] is keeper.goals[0]:
-                obstacles, goal = self._costmap.obstacles, keeper.goals[0]
-                if failure.status is Status.NO_PATH:  # someone on the goal needs no room to pass
-                    self._giving_way.consider(
-                        planner, robot, obstacles.marks["point"], moment.now_s
-                    )
-                self._lookout.consider(planner, obstacles, robot, goal, moment.now_s)
-                if looking := self._lookout.decision(planner, robot):
-                    return looking
-        blockage, message = self._blockage or Blockage.UNDIAGNOSED, failure.message
-        if failure.status is Status.NO_PATH:
-            message = f"{message.removesuffix(reasons.NO_PATH_CURE).rstrip()} {blockage.value}"
-        return Decision(failure.status, message, is_lasting=blockage.is_lasting)
+    def arrival(self, robot: Pose, remark: str = "") -> Decision:
+        goal = self.way.goals[-1]
+        words = f"Arrived, {robot.distance_to(goal):.2f} m from {reasons.place(goal)}. {remark}"
+        return Decision(State.ARRIVED, words.rstrip())
+
+    def measured(
+        self, progress: Progress, decision: Decision, controller: ControllerReport
+    ) -> Progress:
+        """`progress`, with what is left of the way."""
+        goals, job, costmap = self.way.goals, progress.job, self._world.costmap
+        is_through = not (job.stops_at_each or job.manoeuvre)
+        left_m = time_s = turn_rad = None
+        if not decision.is_stop:
+            left_m = float(step_lengths(decision.poses).sum()) + self._beyond_m(decision)
+            time_s = left_m / costmap.settings.max_speed_m_s + costmap.time_lost_s(decision.poses)
+            time_s = max(time_s, left_m / controller.speed_limit_m_s)
+            turn_rad = turn_on_the_spot_rad(decision.poses) if job.manoeuvre else None
+        return dataclasses.replace(
+            progress,
+            goal=goals[-1] if goals else None,
+            waypoint=len(job.poses) - len(goals) if is_through else progress.waypoint,
+            distance_left_m=left_m,
+            time_left_s=time_s,
+            turn_left_rad=turn_rad,
+        )
+
+    def _beyond_m(self, decision: Decision) -> float:
+        goal = self.way.goals[-1]
+        return 0.0 if decision.ends_at_goal else math.dist(decision.poses[-1, :2], goal[:2])
+
+    def _with_trouble(
+        self, decision: Decision, controller: ControllerReport, now_s: float
+    ) -> Decision:
+        status, message = controller.status, controller.message
+        stalled_s = self._watchdog.stalled_for_s(now_s)
+        if decision.status is State.YIELDING and status is not State.NO_PROGRESS:
+            return decision
+        if status is Status.OK and stalled_s >= _NO_PROGRESS_AFTER_S:
+            status, message = (
+                State.NO_PROGRESS,
+                f"There is a path, but the robot has got no nearer to the goal for {stalled_s:.0f} "
+                "s. Check that a controller runs and the motors are on, and look for something "
+                "that the sensors see only at times, such as glass.",
+            )
+        if status is Status.OK:
+            return decision
+        return dataclasses.replace(decision, status=status, message=message)

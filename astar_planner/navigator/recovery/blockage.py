@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import Enum
 
-from astar_planner.common.arrays import Indices
-from astar_planner.costmap.costmap import FORBIDDEN, MARKED
+from astar_planner.costmap.costmap import COPY_S_PER_CELL, FORBIDDEN, MARKED, Costmap
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
+from astar_planner.search import Steps
 from astar_planner.status import Status
 
 
@@ -21,31 +21,30 @@ class Blockage(Enum):
     UNDIAGNOSED = "The search for what blocks the way was cut short."
 
     @property
-    def is_lasting(self) -> bool:
+    def is_permanent(self) -> bool:
         return self in (Blockage.KEEPOUT, Blockage.MAP)
 
 
-def diagnose(planner: Planner, start: Sequence[float], goal: Sequence[float]) -> Blockage:
-    for layer, removed, blockage in (
-        (MARKED, MARKED, Blockage.SCAN),
-        (FORBIDDEN, MARKED | FORBIDDEN, Blockage.KEEPOUT),
-    ):
-        if (planner.costmap.overlay & layer).any():
-            plan = plan_without(planner, start, goal, removed)
+def diagnose(
+    planner: Planner, start: Sequence[float], goal: Sequence[float]
+) -> Steps[tuple[Blockage, Plan | None]]:
+    """Also the path that there would be without the blockage."""
+    costmap = planner.costmap
+    for layer, blockage in ((MARKED, Blockage.SCAN), (FORBIDDEN, Blockage.KEEPOUT)):
+        last, costmap = costmap, (yield from costmap.without(layer, planner.stop))
+        if costmap is not last:
+            plan = yield from plan_on(costmap, planner, start, goal)
             if plan.found:
-                return blockage
+                return blockage, plan
             if plan.status in (Status.TIMED_OUT, Status.CANCELLED):
-                return Blockage.UNDIAGNOSED
-    return Blockage.MAP
+                return Blockage.UNDIAGNOSED, None
+    return Blockage.MAP, None
 
 
-def plan_without(
-    planner: Planner,
-    start: Sequence[float],
-    goal: Sequence[float],
-    layers: int,
-    cells: Indices | None = None,
-) -> Plan:
-    """On a copy of the costmap from which some overlay bits are cleared, in `cells` or in all."""
-    costmap = planner.costmap.without(layers, cells)
-    return Planner(costmap, planner.settings, planner.stop).plan(start, goal)
+def plan_on(
+    costmap: Costmap, like: Planner, start: Sequence[float], goal: Sequence[float]
+) -> Steps[Plan]:
+    planner = Planner(costmap, like.settings, like.stop)
+    like.stop.charge(COPY_S_PER_CELL * costmap.costs.size)
+    yield
+    return (yield from planner.plan_in_steps(start, goal))

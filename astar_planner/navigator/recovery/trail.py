@@ -8,7 +8,7 @@ from collections import deque
 import numpy as np
 
 from astar_planner.common.arrays import Floats
-from astar_planner.geometry.pose import Pose, wrap_angle
+from astar_planner.geometry.pose import Pose, step_lengths, wrap_angle
 
 _STEP_M, _STEP_RAD = 0.05, 0.1
 _MOST_POSES = 250  # a little over 12 m of straight driving
@@ -36,9 +36,11 @@ class Trail:
         """Localisation has jumped, which is no motion."""
         self._poses = deque(map(correction.apply, self._poses), _MOST_POSES)
 
-    def retraced(self, robot: Pose) -> Floats:
-        """N x 3 poses from the robot that undo its moves, leaving out any that came to nothing."""
-        path, earlier = [robot], np.array(self._poses).reshape(-1, 3)
+    def retraced(self, robot: Pose, last_m: float = math.inf) -> Floats:
+        """N x 3 poses from the robot that undo its last metres of driving, leaving out any moves
+        that came to nothing. Backing counts as driving, so no series of these gets any farther."""
+        path, earlier = [robot], np.array([*self._poses, robot])
+        earlier = earlier[:-1][np.cumsum(step_lengths(earlier)[::-1])[::-1] <= last_m]
         while len(earlier := _before_first_visit(earlier, path[-1])):
             path += _steps_towards(path[-1], Pose(*earlier[-1].tolist()))
             earlier = earlier[:-1]

@@ -13,9 +13,6 @@ from astar_planner.maps import Grid, Spot
 from astar_planner.maps.grid import cells_under
 from astar_planner.planner import Planner
 
-# A goal farther than this beyond the map's edge is a mistake, such as centimetres for metres.
-MAX_BEYOND_EDGE_M = 100.0
-
 
 def nearest_on_map(grid: Grid, point: Sequence[float], inset_m: float = 0.0) -> tuple[float, ...]:
     """The point itself if it is over `inset_m` inside the map, else the nearest cell that is."""
@@ -34,7 +31,7 @@ def is_at_edge(grid: Grid, point: Sequence[float], within_m: float) -> bool:
 
 
 def clear_part(poses: Floats, planner: Planner, short_by_m: float) -> Floats:
-    """The start of a path that was planned in hope, ending short of where it is really blocked."""
+    """The start of a path that was planned on other costs, ending short of where these block it."""
     grid = planner.grid
     passable = planner.space.is_passable[planner.costs[tuple(cells_under(grid.to_grid(poses)).T)]]
     first = int(passable.argmax())  # after any lead-out

@@ -19,7 +19,7 @@ _OFF_SWEPT_PATH_M = 0.1  # a path with headings is checked only where it lies, n
 _LOOK_AHEAD_M = 1.5  # for the robot's place on the path: less than a hairpin round a wall
 _METRES_PER_RADIAN = 0.1
 _PASSES_WITHIN_M = 0.35  # of a pose that is to be passed through
-_path_ids = count(1)
+path_ids = count(1)
 
 
 class HeldPath:
@@ -28,7 +28,7 @@ class HeldPath:
     def __init__(self, plan: Plan, planner: Planner, vias: Sequence[Floats] = ()) -> None:
         """`vias` are the points on the way that the path must pass."""
         self.plan, self.planner, self.vias = plan, planner, list(vias)
-        self.id = next(_path_ids)
+        self.id = next(path_ids)
         self.poses = plan.poses  # from the robot onward
         self.cost = plan.cost  # infinite if they are blocked, or the robot has left them
         self.is_left = False

@@ -32,6 +32,15 @@ class Planners:
         return self._planner(optimistic=True)
 
     @property
+    def shortcomings(self) -> list[str]:
+        """What the default search would do better. Nothing, if it cannot do this one's job."""
+        search = self.usual.search
+        traits = {"ignores costs": search.honours_costs, "cannot repair": search.repairs}
+        lacks = [trait for trait, has_it in traits.items() if not (has_it or search.checks_body)]
+        name = self._settings.algorithm
+        return [f"This search, '{name}', {' and '.join(lacks)}."] if lacks else []
+
+    @property
     def tree_repairs(self) -> int:
         """How often D* Lite has repaired a goal's tree, in all."""
         return self._earlier_repairs + sum(each.search.repair_count for each in self._made.values())

@@ -18,16 +18,12 @@ from astar_planner.navigator.route.traffic import Traffic
 from astar_planner.path.joining import joined
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
+from astar_planner.search import Steps, Task
 from astar_planner.status import Status
 
 SEARCHING = Decision(State.PLANNING, "Stopped until a search finishes.")
-# While the robot drives on a path that is void, a search gets this long; then it is told to stop.
-_VOID_PATH_LIMIT_S = 0.1
-# Any other search while it drives holds up the scans, so it is limited too.
-OPTIONAL_LIMIT_S = 0.5
-# Rest after a search, several times its length, so that searching takes a fraction of a core.
-_REST_S_PER_EXPANSION = 4e-7
-_REST_PER_SECOND_SEARCHED = 5
+# Rest after a search, for several times its work, so that searching takes a fraction of a core.
+REST_PER_SECOND_SEARCHED = 4
 _REST_WITHOUT_REPAIR_S = 2.0
 # After a change, a path that can still be driven is held this long, so that controllers settle.
 _HOLD_S, _HOLD_A_BEND_S = 0.5, 1.5
@@ -51,39 +47,39 @@ class RouteKeeper:
     ) -> None:
         self.planner, self.goals, self._on_plan = planner, list(goals), on_plan
         self.failed_leg: tuple[Sequence[float], Goal] = (), goals[0]  # its start and its end
-        self._held: HeldPath | None = None
-        self._failure: Decision | None = None  # why the last finished search found no path
+        self.failure: Plan | None = None  # of the last search, unless there is a path
+        self._held: HeldPath | None = None  # kept while it is void, to compare the next with
+        self._search: Task[list[Plan]] | None = None
         self._searched_for: Goal | None = None
-        self._searched_on = _NEVER
+        self._searched_on, self._searched_from = _NEVER, Pose(0.0, 0.0)
         self._later_legs: list[Plan] = []
         self._rest_until_s = self._changed_s = -math.inf
 
-    def update(
-        self, robot: Pose, now_s: float, is_driving: bool, traffic: Traffic = _NO_TRAFFIC
-    ) -> Decision:
-        """The path to drive, or why there is none, or SEARCHING if the robot must stop first."""
-        planner, old = self.planner, self._held
+    @property
+    def is_searching(self) -> bool:
+        return self._search is not None
+
+    def update(self, robot: Pose, now_s: float, traffic: Traffic = _NO_TRAFFIC) -> Decision:
+        """The path to drive, or why there is none, or SEARCHING."""
+        old = self._held
         if old:
+            before = old.is_void, len(self.goals)
             old.review(robot, _DODGING_M if traffic.is_near(robot.x, robot.y) else OFF_PATH_M)
             del self.goals[: -len(old.vias) - 1]
-            self._held = None if old.is_void else old
-
-        situation = _Situation(planner.costmap.cells.revision, planner.grid.spot_at(robot).cell)
-        is_due = situation != self._searched_on and now_s >= self._rest_until_s
-        if self._held is None and (is_due or self._failure is None):
-            limit_s = _VOID_PATH_LIMIT_S if is_driving else math.inf
-            self._replan(robot, now_s, limit_s, situation, old, traffic)
-        elif (
-            self._held
-            and is_due
-            and (situation.revision != self._searched_on.revision or self._held.is_bent)
-            and now_s >= self._changed_s + _HOLD_S
-        ):
-            self._replan(robot, now_s, OPTIONAL_LIMIT_S, situation, old, traffic)
+            if (old.is_void, len(self.goals)) != before:
+                self._search = None  # it set out from where the robot was, for what was left then
+        self._search = self._search or self._search_if_due(robot, now_s)
+        if search := self._search:
+            search.advance()
+            if search.is_done:
+                self._search = None
+                self._take(search.result, search.work_s, robot, now_s, traffic)
 
         held = self._held
-        if held is None:
-            return self._failure or SEARCHING
+        if held is None or held.is_void:
+            return (
+                Decision(self.failure.status, self.failure.message) if self.failure else SEARCHING
+            )
         may_bend = held is not old or now_s >= self._changed_s + _HOLD_A_BEND_S
         if may_bend and (bent := bent_round_traffic(held, traffic)):
             held = self._hold(bent, held.vias, now_s)
@@ -92,45 +88,63 @@ class RouteKeeper:
 
     def search_next_time(self, keep_path: bool = True) -> None:
         """Let no earlier failure, and perhaps no earlier path, answer the next `update`."""
-        self._failure, self._held = None, self._held if keep_path else None
+        self.failure, self._search, self._held = None, None, self._held if keep_path else None
 
-    def _replan(
-        self,
-        robot: Pose,
-        now_s: float,
-        limit_s: float,
-        situation: _Situation,
-        old: HeldPath | None,
-        traffic: Traffic,
+    def _search_if_due(self, robot: Pose, now_s: float) -> Task[list[Plan]] | None:
+        planner, held = self.planner, self._held
+        situation = _Situation(planner.costmap.cells.revision, planner.grid.spot_at(robot).cell)
+        is_due = situation != self._searched_on and now_s >= self._rest_until_s
+        if held and not held.is_void:
+            is_due &= situation.revision != self._searched_on.revision or held.is_bent
+            is_due &= now_s >= self._changed_s + _HOLD_S
+        elif self.failure is None:
+            is_due = True
+        if not is_due:
+            return None
+        self._searched_on, self._searched_from = situation, robot
+        return Task(self._legs_from(robot), planner.stop)
+
+    def _take(
+        self, legs: list[Plan], work_s: float, robot: Pose, now_s: float, traffic: Traffic
     ) -> None:
-        with self.planner.limited_to(limit_s):
-            legs = self._search(robot, now_s)
-        plan = legs[-1]
-        is_unfinished = plan.status in (Status.TIMED_OUT, Status.CANCELLED)
-        self._searched_on = _NEVER if is_unfinished else situation
-        had_full_time = limit_s >= self.planner.settings.time_limit_s
-        if plan.found:
-            plan = joined(legs, self.planner) if len(legs) > 1 else plan
-            if chosen := replacement_for(old, plan, self.goals[-1], traffic) if old else plan:
-                vias = [leg.poses[-1, :2] for leg in legs[:-1]]
-                self._hold(chosen, vias, now_s if old else -math.inf)
-        elif not is_unfinished or (plan.status is Status.TIMED_OUT and had_full_time):
-            self._failure = None if self._held else Decision(plan.status, plan.message)
+        plan, old, rest_s = legs[-1], self._held, REST_PER_SECOND_SEARCHED * work_s
+        is_timed_out = plan.status is Status.TIMED_OUT
+        if is_timed_out or legs[0].has_headings or not self.planner.search.repairs:
+            rest_s = max(rest_s, _REST_WITHOUT_REPAIR_S)
+        self._rest_until_s = now_s + rest_s
+        if is_timed_out or plan.status is Status.CANCELLED:
+            self._searched_on = _NEVER
+        if not plan.found:
+            if plan.status is not Status.CANCELLED and (old is None or old.is_void):
+                self.failure, self._held = plan, None
+            return
+
+        self.failure, vias = None, [leg.poses[-1, :2] for leg in legs[:-1]]
+        plan = joined(legs, self.planner) if vias else plan
+        if robot != self._searched_from:
+            rest = HeldPath(plan, self.planner, vias)
+            rest.review(robot)
+            if rest.is_void:
+                self._searched_on = _NEVER
+                return
+            lead_out = max(plan.lead_out + len(rest.poses) - len(plan.poses), 0)
+            plan = dataclasses.replace(plan, poses=rest.poses, lead_out=lead_out)
+        if chosen := replacement_for(old, plan, self.goals[-1], traffic) if old else plan:
+            self._hold(chosen, vias, now_s if old else -math.inf)
 
     def _hold(self, plan: Plan, vias: Sequence[Floats], now_s: float) -> HeldPath:
-        self._held, self._failure, self._changed_s = HeldPath(plan, self.planner, vias), None, now_s
+        self._held, self._changed_s = HeldPath(plan, self.planner, vias), now_s
         return self._held
 
-    def _search(self, robot: Pose, now_s: float) -> list[Plan]:
+    def _legs_from(self, robot: Pose) -> Steps[list[Plan]]:
         """A plan for each leg, up to the first that fails."""
         planner, first = self.planner, self.goals[0]
-        plan = planner.replan(robot) if first is self._searched_for else planner.plan(robot, first)
-        self._searched_for, self.failed_leg = first, (robot, first)
+        is_same, self._searched_for = first is self._searched_for, first
+        plan = yield from (
+            planner.replan_in_steps(robot) if is_same else planner.plan_in_steps(robot, first)
+        )
+        self.failed_leg = robot, first
         self._on_plan(plan)
-        rest_s = plan.expansions * _REST_S_PER_EXPANSION  # not by the clock, so that runs repeat
-        if plan.status is Status.TIMED_OUT or plan.has_headings or not planner.search.repairs:
-            rest_s = max(_REST_WITHOUT_REPAIR_S, _REST_PER_SECOND_SEARCHED * plan.seconds)
-        self._rest_until_s = now_s + rest_s
 
         legs = [plan]
         earlier = self._later_legs[::-1]  # counted from the end, since the first ones get passed
@@ -140,9 +154,9 @@ class RouteKeeper:
             start = legs[-1].poses[-1].tolist()
             self.failed_leg = start, goal
             kept = earlier[from_end] if from_end < len(earlier) else None
-            legs.append(
-                kept if kept and self._still_serves(kept, start) else planner.query(start, goal)
-            )
+            if not (kept and self._still_serves(kept, start)):
+                kept = yield from planner.query_in_steps(start, goal)
+            legs.append(kept)
         if legs[-1].found:
             self._later_legs = legs[1:]
         elif len(self.goals) > 1:

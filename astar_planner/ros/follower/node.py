@@ -62,7 +62,7 @@ class FollowerNode(Node):
         self._heartbeat_s, self._lost_planner = -math.inf, False
         self._halts_to_send = 0
         self._events = EventOutput(self)
-        self._housekeeping, self._reported = Every(0.5), ""
+        self._housekeeping, self._reported = Every(0.5), ("", False)
         subscribe(self, Path, "plan", self._on_path, LATCHED, raw=True)
         subscribe(self, PointCloud2, SURROUNDINGS_TOPIC, self._on_surroundings, SENSOR)
         with contextlib.suppress(ImportError):
@@ -171,15 +171,18 @@ class FollowerNode(Node):
         return self._follower.status.name, self._follower.message
 
     def _report(self, name: str, message: str) -> None:
-        is_news, self._reported = name != self._reported, name
+        is_moving = any(self._follower.velocity)
+        (last_name, was_moving), self._reported = self._reported, (name, is_moving)
+        is_news = name != last_name
         level = _LEVELS.get(name, DiagnosticStatus.ERROR)
         self._events.log(self._follower.events.recent)
         if is_news and level == DiagnosticStatus.ERROR:
             self.get_logger().warning(f"{name}: {message}")
-        if not self._housekeeping.is_due(is_news):
+        if not self._housekeeping.is_due(is_news or is_moving != was_moving):
             return
         self._output.match_listener()
-        values = {"status": name, "speed limit (m/s)": self._follower.speed_limit_m_s}
+        limit_m_s = self._follower.speed_limit_m_s
+        values = {"status": name, "moving": is_moving, "speed limit (m/s)": limit_m_s}
         status = status_message(self.get_fully_qualified_name(), level, message, **values)
         self._status.publish(status)
         status.values += self._events.values

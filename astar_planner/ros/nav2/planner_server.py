@@ -13,7 +13,7 @@ from nav2_msgs.srv import IsPathValid
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
-from astar_planner.navigator import Decision, Navigator, Snapshot, State
+from astar_planner.navigator import Decision, Loop, Navigator, Snapshot, State
 from astar_planner.navigator.planner_service import Answer, Code
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.run import run
@@ -48,7 +48,7 @@ class PlannerServer(LifecycleNode):
         navigator = Navigator(settings)
         self._is_active = False
         self._actions: list[PlanningAction] = []
-        self.worker = Worker(self, navigator, self._poll, self._announce, self._serve)
+        self.worker = Worker(self, Loop(navigator), self._poll, self._announce, self._serve)
         self._inputs = Inputs(self, navigator, self.worker, settings)
         info_topics = settings.keepout_info_topic.split()
         CostmapFilters(self, self._inputs.maps.masks, info_topics, needs_keepout=True)

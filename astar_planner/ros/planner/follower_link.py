@@ -10,7 +10,8 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 
-from astar_planner.navigator import ControllerReport, Navigator, Snapshot
+from astar_planner.navigator import ControllerReport
+from astar_planner.perception.surroundings import Surroundings
 from astar_planner.ros.common.topics import subscribe
 from astar_planner.ros.convert.surroundings import surroundings_message
 
@@ -31,23 +32,23 @@ class FollowerReports:
 
     def _on_status(self, status: DiagnosticStatus) -> None:
         values = {pair.key: pair.value for pair in status.values}
-        report = ControllerReport.of_follower(values.get("status", "IDLE"), status.message)
+        limit_m_s = 0.0
         with contextlib.suppress(KeyError, ValueError):
-            if (limit_m_s := float(values["speed limit (m/s)"])) > 0:
-                report = report._replace(speed_limit_m_s=limit_m_s)
+            limit_m_s = float(values["speed limit (m/s)"])
+        report = ControllerReport.of_follower(
+            values.get("status", "IDLE"),
+            status.message,
+            values.get("moving") == "True",
+            limit_m_s if limit_m_s > 0 else math.inf,
+        )
         self._heard = report, time.monotonic()
 
 
 class FollowerLink(FollowerReports):
-    def __init__(self, node: Node, navigator: Navigator) -> None:
+    def __init__(self, node: Node) -> None:
         super().__init__(node)
-        self._navigator = navigator
         self._surroundings = node.create_publisher(PointCloud2, "~/surroundings", 1)
-        self._path_id = 0
 
-    def announce(self, snapshot: Snapshot, frame: str) -> None:
-        """After each scan and each change of path, or at every step if there is no sensor."""
-        last_id, self._path_id = self._path_id, snapshot.decision.path_id
-        is_news = snapshot.has_new_scan or self._path_id != last_id or not snapshot.settings.sensors
-        if is_news and self._surroundings.get_subscription_count():
-            self._surroundings.publish(surroundings_message(self._navigator.surroundings(), frame))
+    def send(self, surroundings: Surroundings, frame: str) -> None:
+        if self._surroundings.get_subscription_count():
+            self._surroundings.publish(surroundings_message(surroundings, frame))

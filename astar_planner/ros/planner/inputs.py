@@ -101,7 +101,7 @@ class Inputs:
 
     def _take_new_frame(self, frame: str) -> None:
         self._navigator.start_over(
-            State.UNKNOWN_FRAME if self._navigator.goal else State.IDLE,
+            State.UNKNOWN_FRAME if self._navigator.is_busy else State.IDLE,
             f"The map is now in the frame '{frame}'. Send a goal.",
         )
 

@@ -12,8 +12,10 @@ from nav_msgs.srv import GetPlan
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+from astar_planner.common.arrays import Floats
 from astar_planner.errors import InputError
-from astar_planner.navigator import Navigator, Snapshot, State
+from astar_planner.navigator import Loop, Navigator, Snapshot, State
+from astar_planner.perception.surroundings import Surroundings
 from astar_planner.plan import Plan
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.run import run
@@ -38,12 +40,13 @@ class PlannerNode(Node):
         settings = declare_settings(self, PlainNodeSettings, self._configure, shared=True)
         action = settings.follow_path_action
         navigator = self._navigator = Navigator(settings, judges_arrival=not action)
-        self.worker = Worker(self, navigator, self._poll, self._announce)
+        self._loop = Loop(navigator, self._send_path, self._send_surroundings)
+        self.worker = Worker(self, self._loop, self._poll, self._announce)
         self._inputs = Inputs(self, navigator, self.worker, settings)
         self._path, self._status = PathOutput(self), StatusOutput(self)
         self._costmap = CostmapOutput(self, navigator)
         self._markers = MarkerOutput(self, navigator)
-        self._follower = FollowerLink(self, navigator)
+        self._follower = FollowerLink(self)
         goals = GoalInput(self, self.worker, self._inputs)
         self._nav2 = self._stand_in_for_nav2(goals, settings) if find_spec("nav2_msgs") else None
         self._supervisor = self._follow_path_supervisor(settings) if action else None
@@ -59,6 +62,7 @@ class PlannerNode(Node):
     def destroy_node(self) -> None:
         self.worker.close()
         self._navigator.end_goal(State.SHUT_DOWN, "The planner has shut down.")
+        self._send_path(self._navigator.decision.poses)
         self._announce(self._navigator.snapshot(), is_answer=True)
         if self._supervisor:
             self._supervisor.controller.close()
@@ -87,17 +91,25 @@ class PlannerNode(Node):
 
     def _poll(self) -> None:
         self._inputs.poll()
+        if not self._supervisor:
+            self._navigator.on_controller(self._follower.report)
+
+    def _send_path(self, poses: Floats) -> None:
+        self._path.send(poses, self._inputs.map_frame)
+
+    def _send_surroundings(self, surroundings: Surroundings) -> None:
+        self._follower.send(surroundings, self._inputs.map_frame)
 
     def _announce(self, snapshot: Snapshot, is_answer: bool) -> None:
         frame = self._inputs.map_frame
-        self._path.announce(snapshot.decision, frame, is_answer)
-        report = self._supervisor.update(snapshot) if self._supervisor else self._follower.report
+        report = self._supervisor and self._supervisor.update(snapshot)
         if not (self._nav2 and self._nav2.is_premature(snapshot)):
             self._status.announce(snapshot, is_answer)
-        for output in (self._follower, self._nav2, self._costmap, self._markers):
+        for output in (self._nav2, self._costmap, self._markers):
             if output:
                 output.announce(snapshot, frame)
-        self._navigator.on_controller(report)
+        if report:
+            self._navigator.on_controller(report)
 
     async def _cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         await self.worker.ask(Navigator.cancel, interrupts=True)

@@ -10,16 +10,16 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from astar_planner.common.arrays import Bytes
+from astar_planner.common.arrays import Bytes, Floats
 from astar_planner.costmap.values import PUBLISHED_BY_COST
 from astar_planner.maps import Grid
-from astar_planner.navigator import Decision, Navigator, Snapshot
+from astar_planner.navigator import Navigator, Snapshot
 from astar_planner.ros.common.timing import Every
 from astar_planner.ros.common.topics import LATCHED
 from astar_planner.ros.convert.messages import grid_message
 from astar_planner.ros.convert.path_bytes import serialised_path
 
-_PATH_EVERY_S, _COSTMAP_EVERY_S = 1.0, 1.0
+_COSTMAP_EVERY_S = 1.0
 
 
 def costs_message(grid: Grid, costs: Bytes, header: Header) -> OccupancyGrid:
@@ -27,20 +27,12 @@ def costs_message(grid: Grid, costs: Bytes, header: Header) -> OccupancyGrid:
 
 
 class PathOutput:
-    """At once on a change, and then from the robot's pose each second."""
-
     def __init__(self, node: Node) -> None:
-        self._node, self._every = node, Every(_PATH_EVERY_S)
-        self._publisher = node.create_publisher(Path, "plan", LATCHED)
-        # So that the first stop is sent too: a controller may be on a dead planner's path.
-        self._path_id: int | None = None
+        self._node, self._publisher = node, node.create_publisher(Path, "plan", LATCHED)
 
-    def announce(self, decision: Decision, frame: str, is_answer: bool) -> None:
-        is_news = is_answer or decision.path_id != self._path_id
-        if (is_news or not decision.is_stop) and self._every.is_due(is_news):
-            stamp_ns = self._node.get_clock().now().nanoseconds
-            self._publisher.publish(serialised_path(decision.poses, frame, stamp_ns))
-            self._path_id = decision.path_id
+    def send(self, poses: Floats, frame: str) -> None:
+        stamp_ns = self._node.get_clock().now().nanoseconds
+        self._publisher.publish(serialised_path(poses, frame, stamp_ns))
 
     def flush(self) -> None:
         self._publisher.wait_for_all_acked(Duration(seconds=1))

@@ -13,13 +13,12 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.task import Future
 
-from astar_planner.navigator import Decision, Navigator, Phase, Snapshot, State
+from astar_planner.navigator import Decision, Loop, Navigator, Snapshot, State
 from astar_planner.ros.common.timing import now_s
 
 NavigatorCall = Callable[[Navigator], Any]
 
-_TICK_S = 0.1
-_TICK_WHILE_A_SCAN_WAITS_S = 0.02
+_REST_AFTER_A_FAULT_S = 0.1
 _NO_CLOCK = Decision(
     State.NO_CLOCK,
     "use_sim_time is true, but simulated time has not started. Start or unpause the simulator, "
@@ -28,7 +27,7 @@ _NO_CLOCK = Decision(
 
 
 class Worker:
-    """Runs the posted calls in order, steps the Navigator, and hands each snapshot to `announce`.
+    """Runs the posted calls in order, ticks the loop, and hands each snapshot to `announce`.
 
     `before_step` is for inputs that are polled. `announce` also learns whether the snapshot
     answers a goal or a cancel, and is skipped while a newer one of those waits. `after_step` is
@@ -38,14 +37,14 @@ class Worker:
     def __init__(
         self,
         node: Node,
-        navigator: Navigator,
+        loop: Loop,
         before_step: Callable[[], None],
         announce: Callable[[Snapshot, bool], None],
         after_step: Callable[[Snapshot], None] = lambda _: None,
     ) -> None:
-        self._node, self._navigator = node, navigator
+        self._node, self._loop, self._navigator = node, loop, loop.navigator
         self._before_step, self._announce, self._after_step = before_step, announce, after_step
-        self.snapshot = navigator.snapshot()
+        self.snapshot = self._navigator.snapshot()
         self._inbox: OrderedDict[Hashable, tuple[NavigatorCall, bool]] = OrderedDict()
         self._changed = threading.Condition()
         self._interrupts = 0  # calls in the inbox that void whatever is being worked out
@@ -105,8 +104,7 @@ class Worker:
                 self._run_calls()
                 self._step()
                 self._after_step(self.snapshot)
-                if self.snapshot.phase is not Phase.PLANNING:
-                    self._idle()
+                self._idle()
             except Exception as error:  # whatever it was, the robot must stop and the user know
                 self._fail(error)
 
@@ -123,7 +121,8 @@ class Worker:
     def _step(self) -> None:
         self._before_step()
         time_s = now_s(self._node)
-        decision = self._navigator.step(time_s)
+        self._loop.tick(time_s, self._owes_answer)
+        decision = self._navigator.decision
         if time_s == 0 and decision.is_stop and not self._owes_answer:
             decision = _NO_CLOCK
         self.snapshot = self._navigator.snapshot()._replace(decision=decision)
@@ -139,8 +138,7 @@ class Worker:
                 self._replies_after_announcing.pop(0)()
 
     def _idle(self) -> None:
-        tick_s = _TICK_WHILE_A_SCAN_WAITS_S if self.snapshot.awaits_pose else _TICK_S
-        until = time.monotonic() + tick_s
+        until = time.monotonic() + self._loop.period_s
         while not self._inbox and time.monotonic() < until:
             if not self._navigator.work_while_idle(now_s(self._node)):
                 with self._changed:
@@ -152,10 +150,11 @@ class Worker:
         try:
             self._navigator.end_goal(State.INTERNAL_ERROR, message)
             self.snapshot, self._owes_answer = self._navigator.snapshot(), True
+            self._loop.hand_over(now_s(self._node), is_answer=True)
             self._tell()
         except Exception:  # the heartbeat is then silent too, and that halts the follower
             self._log_traceback()
-        time.sleep(_TICK_S)
+        time.sleep(_REST_AFTER_A_FAULT_S)
 
     def _log_traceback(self) -> None:
         self._node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5.0)

@@ -6,6 +6,8 @@ from libc.math cimport INFINITY
 
 from astar_planner.search.core.line_of_sight cimport Point, is_clear, line_cost
 
+from astar_planner.search.core.steps import find_in_steps
+
 # Tighter than the smoother's margin, so that rounding never fails a path that it made.
 cdef double TOUCHING = 1e-7
 
@@ -25,6 +27,7 @@ cdef class Search:
     motion_models = ("differential", "omnidirectional")
     # How often D* Lite has repaired this search's trees, and how many cells it expanded for that.
     repair_count = repair_expansions = 0
+    resume = None  # or a method like `find`, which goes on with one that has run out of time
 
     @classmethod
     def check_limits(cls, settings, resolution_m):
@@ -36,6 +39,10 @@ cdef class Search:
     def find(self, start, goal, stop):
         """The Route between two Spots, under the costs as they are now."""
         raise NotImplementedError
+
+    def find_in_steps(self, start, goal, stop):
+        """The same as Steps. The costs may change in between, so the route may be blocked."""
+        return find_in_steps(self, start, goal, stop)
 
     def forget(self):
         """Make the next `find` start afresh."""

@@ -49,7 +49,7 @@ class Landmarks:
         spare = space.settings.landmark_budget_mb * 1e6 / space.size - _BUILD_BYTES_PER_CELL
         self._count = next((count for count in _COUNTS if 4 * count <= spare), 0)
         self._lower_bound: Bytes | None = None
-        self._scan_proof = False
+        self._ignores_scans = False
         self._map_revision: int | None = None  # of the latest build, finished or not
         self._checked_revision = 0
         self._slices: Iterator[None] = iter(())
@@ -69,7 +69,7 @@ class Landmarks:
         cells, is_passable = self._costmap.cells, self._space.is_passable
         since, self._checked_revision = self._checked_revision, cells.revision
         same_map = self._map_revision == self._costmap.map_revision
-        if cells.last_fall <= since or (same_map and self._scan_proof):
+        if cells.last_fall <= since or (same_map and self._ignores_scans):
             return
         for change in cells.changes_since(since):
             index = Box(*change).slices
@@ -99,7 +99,7 @@ class Landmarks:
         costmap = self._costmap
         began = costmap.cells.revision
         keeps_unknown = costmap.has_unknown and costmap.overlay.max() < SEEN_FREE
-        bound, self._scan_proof = CostGrid(*costmap.costs.shape), not keeps_unknown
+        bound, self._ignores_scans = CostGrid(*costmap.costs.shape), not keeps_unknown
         for tile, costs in costmap.lower_bound(unknown_is_free=not keeps_unknown):
             bound.fill(tile.top, tile.left, costs)
             yield

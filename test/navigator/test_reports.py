@@ -1,4 +1,4 @@
-"""Phases, snapshots, events, progress, and maps of another floor."""
+"""Stops, snapshots, events, progress, and maps of another floor."""
 
 import dataclasses
 
@@ -11,8 +11,9 @@ from unkind_missions import public_maps
 from astar_planner import Grid, InputError, Planner, Settings, Status, load_map
 from astar_planner.costmap.layered import Layer
 from astar_planner.maps.resemblance import resembles
-from astar_planner.navigator import ControllerReport, Phase, State
+from astar_planner.navigator import ControllerReport, State
 from astar_planner.navigator.recovery.blockage import Blockage, diagnose
+from astar_planner.search import finished
 
 DOOR = (4, 1.5, 4.2, 2.5)
 WALLS = (4, 0, 4.2, 1.5), (4, 2.5, 4.2, 4)
@@ -27,21 +28,21 @@ def change(bench, **settings):
     bench.navigator.configure(dataclasses.replace(bench.navigator.settings, **settings))
 
 
-def test_a_goal_passes_through_each_phase_and_each_stop_is_recorded_once(bench):
-    navigator, phases = bench.navigator, []
+def test_a_goal_stops_and_goes_on_and_each_stop_is_recorded_once(bench):
+    navigator, statuses = bench.navigator, []
     for event in (
         bench.tick,
         lambda: navigator.on_goal((7, 2)),
         bench.tick,
         lambda: bench.tick(20, scans=False),
         bench.tick,
-        lambda: (bench.solid(DOOR), bench.tick(30)),
+        lambda: (bench.solid(DOOR), bench.tick(5)),
         navigator.cancel,
     ):
         event()
-        phases.append(navigator.phase.name)
-        assert navigator.decision.is_stop is (navigator.phase is not Phase.DRIVING)
-    assert phases == ["IDLE", "PLANNING", "DRIVING", "WAITING", "DRIVING", "BLOCKED", "IDLE"]
+        statuses.append(navigator.decision.status.name)
+        assert navigator.decision.is_stop is (navigator.decision.status is not Status.OK)
+    assert statuses == ["IDLE", "PLANNING", "OK", "STALE_SCAN", "OK", "NO_PATH", "CANCELLED"]
     events = navigator.snapshot().events
     assert [event.kind for event in events] == ["STALE_SCAN", "NO_PATH", "CANCELLED"]
     assert events[1].place[:2] == (2, 2) and "scan" in events[1].cause
@@ -106,7 +107,7 @@ def test_a_turning_radius_that_the_lattice_cannot_take_is_refused_and_the_goal_g
 def test_a_diagnosis_that_runs_out_of_time_blames_nothing():
     planner = Planner(room(40, 40, (20, 0, 20.2, 38)), Settings(time_limit_s=1e-5))
     planner.set_keepout(Grid([[100]], 3.0, (19, 37.5, 0)))
-    assert diagnose(planner, (1, 1), (39, 1)) is Blockage.UNDIAGNOSED
+    assert finished(diagnose(planner, (1, 1), (39, 1))) == (Blockage.UNDIAGNOSED, None)
 
 
 def test_moving_a_pallet_or_building_a_wall_leaves_the_same_floor(bench):

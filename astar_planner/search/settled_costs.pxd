@@ -8,12 +8,12 @@ from astar_planner.search.core.space cimport SearchSpace
 
 cdef enum Changes:
     FALLS
-    LASTING  # falls, and the rises that stood through the period, which then ends
+    SETTLED  # falls, and the rises that stood through the period, which then ends
     ALL
 
 
 @cython.final
-cdef class LastingCosts:
+cdef class SettledCosts:
     cdef SearchSpace space
     cdef Moves moves  # the space's, over `costs`
     cdef vector[uint8_t] costs

@@ -1,6 +1,6 @@
 """The costs that a goal's tree stands on: the live costs, without the rises that may yet pass.
 
-A rise has lasted once it has stood through a whole period, so a passer-by or a noisy beam never
+A rise has settled once it has stood through a whole period, so a passer-by or a noisy beam never
 reaches the tree. The caller says when a period ends.
 """
 
@@ -15,7 +15,7 @@ cdef enum:
 
 
 @cython.final
-cdef class LastingCosts:
+cdef class SettledCosts:
     """Every box comes from the grid's log, which holds only cells on the map."""
 
     def __init__(self, SearchSpace space not None):
@@ -94,7 +94,7 @@ cdef class LastingCosts:
                 continue
             for cell in range(first, first + box.right - box.left):
                 cost = live[cell] if changes == ALL else costs[cell]
-                if changes == LASTING and rank(self.least[cell]) > rank(cost):
+                if changes == SETTLED and rank(self.least[cell]) > rank(cost):
                     cost = self.least[cell]
                 cost = cheaper(cost, live[cell])
                 changed |= cost != costs[cell]
@@ -102,7 +102,7 @@ cdef class LastingCosts:
         return changed
 
 
-cdef inline bint differ(LastingCosts self, int first, int count) noexcept nogil:
+cdef inline bint differ(SettledCosts self, int first, int count) noexcept nogil:
     return memcmp(self.costs.data() + first, self.space.grid.cells + first, count) != 0
 
 
