@@ -62,6 +62,7 @@ class Costmap:
         self.inflation = Inflation(settings, grid.resolution_m)
         self.overlay: Bytes = np.zeros(grid.occupancy.shape, np.uint8)
         self.terrain: Bytes | None = None
+        self.avoided: Indices = np.empty((0, 2), np.intp)
         # Counts edits to all but what is sensed: it stands still once the map has settled.
         self.map_revision = 0
         self.floor_revision = 0  # counts those, and unknown cells that are seen to be floor
@@ -117,6 +118,12 @@ class Costmap:
         if old is not None or self.terrain is not None:
             differs = (0 if old is None else old) != (0 if self.terrain is None else self.terrain)
             self._map_changed(list(boxes_around_mask(np.asarray(differs))))
+
+    def avoid(self, cells: Indices) -> None:
+        """Block these N x 2 distinct cells, in place of those given last."""
+        self.flip_marks(self.avoided, AVOIDED)
+        self.flip_marks(cells, AVOIDED)
+        self.avoided = cells
 
     def flip_marks(self, cells: Indices, layer: int = MARKED) -> None:
         """Mark those of N x 2 distinct cells that are clear, and clear those that are marked."""

@@ -25,6 +25,7 @@ from astar_planner.navigator.jobs.manoeuvre import Manoeuvre, check
 from astar_planner.navigator.jobs.mission import Mission
 from astar_planner.navigator.moment import Moment
 from astar_planner.navigator.recovery.recovery import Recovery
+from astar_planner.navigator.recovery.remedies import Remedies
 from astar_planner.navigator.route.goal_route import GoalRoute
 from astar_planner.navigator.route.planners import Planners
 from astar_planner.navigator.route.traffic import Traffic
@@ -326,14 +327,13 @@ class Navigator:
         else:
             goals = [goal] if goal and job.stops_at_each else job.checked_goals()
             route = GoalRoute(goals, world.costmap, self.planners, self.record)
-            way = Recovery(route, world, self.planners)
+            way = Recovery(route, Remedies(world, self.planners))
         self._mission = Mission(way, world, job.waits_for_map, now_s)
         return self._mission
 
     def _end_mission(self) -> None:
-        if self._mission and isinstance(self._mission.way, Recovery):
-            self._mission.way.close()
-        self._mission = None
+        self._mission, master = None, self.world.costmap.master
+        master.avoid(master.avoided[:0])
 
     def _finish_goal(self, ending: Decision) -> None:
         assert self.progress

@@ -14,7 +14,7 @@ from astar_planner.navigator.decision import Decision, State
 from astar_planner.navigator.inputs.world_model import WorldModel
 from astar_planner.navigator.jobs.job import Goal, Spin, Straight
 from astar_planner.navigator.moment import Moment
-from astar_planner.navigator.recovery.detour import clear_of, with_headings
+from astar_planner.navigator.recovery.trail import clear_of, with_headings
 from astar_planner.navigator.route.held_path import path_ids
 from astar_planner.settings import Settings
 from astar_planner.status import Status

@@ -16,13 +16,14 @@ from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps.grid import OCCUPIED, UNKNOWN, cells_under
 from astar_planner.navigator.jobs.job import Goal
+from astar_planner.navigator.recovery.detour import SEARCH_S
 from astar_planner.navigator.route.frontier import clear_part
+from astar_planner.navigator.route.held_path import HeldPath
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 from astar_planner.search import Steps
 from astar_planner.search.core.steps import standing
 
-SEARCH_S = 1.0  # the most work that any one search for a detour may take
 _SPARE_POSES = 4  # the robot may stop a little short of the last
 
 
@@ -40,7 +41,7 @@ def way_back(planner: Planner, trail: Floats, goal: Goal) -> Steps[Floats]:
     return trail[: far + 1 + _SPARE_POSES if far < len(trail) else 0]
 
 
-def way_off(planner: Planner, robot: Pose, path: Floats) -> Steps[tuple[Plan, Planner] | None]:
+def way_off(planner: Planner, robot: Pose, path: Floats) -> Steps[HeldPath | None]:
     """For a body that `planner` takes for a disc: the lattice's way to some way along the path."""
     yield from standing(planner.stop)
     grid, reach_m = planner.grid, 4 * planner.settings.enclosing_radius_m
@@ -56,7 +57,7 @@ def way_off(planner: Planner, robot: Pose, path: Floats) -> Steps[tuple[Plan, Pl
     except InputError:  # the body is too large for the lattice
         return None
     plan = yield from swept.query_in_steps(robot, spot[:2].tolist(), SEARCH_S)
-    return (plan, swept) if plan.found else None
+    return HeldPath(plan, swept) if plan.found else None
 
 
 def first_on(way: Plan, planner: Planner, marks: Marks) -> Any:

@@ -9,10 +9,11 @@ import numpy as np
 
 from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import Pose, step_lengths, wrap_angle
+from astar_planner.settings import Settings
 
 _STEP_M, _STEP_RAD = 0.05, 0.1
 _MOST_POSES = 250  # a little over 12 m of straight driving
-_NOISE_M = 0.02  # a shorter move may be only the pose's jitter
+_NOISE_M = 0.02  # of a pose or a range
 # Two poses are the same place if a point this far ahead of the robot hardly differs between them.
 _ARM_M, _SAME_PLACE_M = 0.5, 0.035
 # Sideways, for each metre driven. Wheels make up for it by turning, which swings a long nose.
@@ -67,3 +68,19 @@ def _steps_towards(here: Pose, there: Pose) -> list[Pose]:
         midway.apply(Pose(share * ahead_m, share * left_m, (share - 0.5) * turn))
         for share in shares
     ]
+
+
+def with_headings(poses: Floats) -> Floats:
+    """Some planners leave every yaw at 0, so a controller takes such a path to have no headings."""
+    poses[poses[:, 2] == 0, 2] = 1e-9
+    return poses
+
+
+def clear_of(points: Floats, poses: Floats, body: Settings) -> Floats:
+    """The poses before the first that takes one of N x 2 points deeper into the body."""
+    offsets = points @ [1, 1j] - (poses[:, :2] @ [1, 1j])[:, None]
+    at, near = np.nonzero(np.abs(offsets) < body.enclosing_radius_m)
+    local = offsets[at, near] * np.exp(-1j * poses[at, 2])
+    gaps_m = body.distances_m(np.column_stack([local.real, local.imag]))
+    is_inside = gaps_m < gaps_m[at == 0].min(initial=0) - _NOISE_M
+    return poses[: at[is_inside].min(initial=len(poses))]

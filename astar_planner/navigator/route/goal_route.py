@@ -41,6 +41,11 @@ class GoalRoute:
         self._goal_was_unknown = False
         self._approach: tuple[int, Goal] = 0, ()  # the id and the end last announced
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the costmap has been replaced since the last decision."""
+        return self.keeper is not None and self.keeper.planner.costmap is not self._costmap.master
+
     def decide(self, moment: Moment) -> Decision:
         costmap = self._costmap
         if not costmap.settings.use_map:
