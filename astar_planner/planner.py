@@ -5,14 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from astar_planner.common.arrays import Bytes, Floats
 from astar_planner.costmap import Costmap
-from astar_planner.costmap.costmap import COPY_S_PER_CELL
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import checked_coordinates, step_lengths
 from astar_planner.lattice.fallback import Fallback
@@ -21,7 +19,7 @@ from astar_planner.maps.grid import centres_of
 from astar_planner.path.poses import inside_its_cell, lead_out_points, points_along, poses_through
 from astar_planner.plan import Plan
 from astar_planner.search import Search, SearchSpace, Steps, Stop, finished, reasons
-from astar_planner.search.core.steps import Budget
+from astar_planner.search.core.steps import Budget, with_a_copy_of_the_costs
 from astar_planner.search.endpoints.resolver import EndpointResolver, ResolvedRoute
 from astar_planner.search.heuristics.landmarks import Landmarks
 from astar_planner.search.registry import search_class
@@ -55,6 +53,7 @@ class Planner:
         self.stop = stop or Stop()
         self.space = SearchSpace(self.costmap.cells, settings, self.grid.resolution_m)
         self._resolver = self._new_resolver()
+        self._side_resolver: EndpointResolver | None = None
         self._fallback = (
             Fallback(self.costmap, self.space) if settings.falls_back_on_lattice else None
         )
@@ -109,8 +108,11 @@ class Planner:
         self, start: Sequence[float], goal: Sequence[float], within_s: float = math.inf
     ) -> Steps[Plan]:
         ends = checked_coordinates("start", start), checked_coordinates("goal", goal)
+        self._side_resolver = self._side_resolver or (
+            yield from with_a_copy_of_the_costs(self._new_resolver, self.costs.size, self.stop)
+        )
         self._side_resolver.search.forget()
-        return self._plan(self._side_resolver, *ends, within_s)
+        return (yield from self._plan(self._side_resolver, *ends, within_s))
 
     def update(self, patch: ArrayLike, row: int = 0, col: int = 0) -> None:
         """Overwrite a rectangle of occupancy whose first cell is (row, col)."""
@@ -187,11 +189,6 @@ class Planner:
             for end in (0, -1):
                 points[end, :2] = inside_its_cell(self.grid.spot_at(poses[end].tolist()))
         return search.path_cost(points) * self.grid.resolution_m
-
-    @cached_property
-    def _side_resolver(self) -> EndpointResolver:
-        self.stop.charge(COPY_S_PER_CELL * self.costs.size)
-        return self._new_resolver()
 
     def _new_resolver(self) -> EndpointResolver:
         return EndpointResolver(self.costmap, search_class(self.settings.algorithm)(self.space))

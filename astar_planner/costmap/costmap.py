@@ -32,8 +32,8 @@ FORBIDDEN = 2  # by the keepout mask
 AVOIDED = 4  # the controller could not get past here
 SEEN_FREE = 8  # unknown in the map, but a beam or the robot has passed through
 
-COPY_S_PER_CELL = 6e-10  # the work of copying costs into new memory, measured on a Cortex-A78
-_INFLATE_S_PER_CELL = 2e-8
+# The work of filling new memory, and of inflating, measured on a Cortex-A78.
+COPY_S_PER_CELL, _INFLATE_S_PER_CELL = 7e-10, 2e-8
 
 _COST_SETTINGS = (
     "robot_radius_m",

@@ -9,23 +9,21 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from astar_planner.common.arrays import Floats, Mask
 from astar_planner.costmap import Costmap
-from astar_planner.costmap.costmap import COPY_S_PER_CELL
 from astar_planner.geometry.pose import step_lengths
 from astar_planner.lattice.search import LatticeSearch
 from astar_planner.search import SearchSpace, Steps, reasons
+from astar_planner.search.core.steps import Budget, with_a_copy_of_the_costs
 from astar_planner.search.endpoints.resolver import EndpointResolver
 from astar_planner.status import Status
 
 if TYPE_CHECKING:
     from astar_planner.plan import Plan
-    from astar_planner.search.core.steps import Budget
 
     # Plans by a resolver, from a start to a goal, within so many seconds.
     _Place = tuple[float, ...]
@@ -44,6 +42,7 @@ class Fallback:
         self.lattice = LatticeSearch(space)
         self._costmap, self._space = costmap, space
         self._swept = EndpointResolver(costmap, self.lattice)
+        self._roomy: EndpointResolver | None = None
         self._misled_towards: tuple[float, ...] = ()  # the last goal to exhaust that patience
 
     def room_to_turn(self, poses: Floats) -> Mask:
@@ -56,8 +55,11 @@ class Fallback:
         self, tight: Plan, start: _Place, goal: _Place, attempt: Attempt, budget: Budget
     ) -> Steps[Plan]:
         """A short way round on the grid, or else the lattice's way, or else a long way round."""
-        if "_roomy" not in vars(self):
-            budget.stop.charge(COPY_S_PER_CELL * self._costmap.costs.size)
+        self._roomy = self._roomy or (
+            yield from with_a_copy_of_the_costs(
+                self._make_roomy, self._costmap.costs.size, budget.stop
+            )
+        )
         self._roomy.search.space.use_settings(self._space.settings)
         detour = yield from attempt(self._roomy, start, goal, math.inf)
         has_room = self.room_to_turn(detour.poses)
@@ -82,8 +84,7 @@ class Fallback:
         first = yield from attempt(self._swept, start, tuple(rest[0].tolist()), math.inf)
         return _spliced(first.poses, rest, detour, lead_out=0) if first.found else first
 
-    @cached_property
-    def _roomy(self) -> EndpointResolver:
+    def _make_roomy(self) -> EndpointResolver:
         """The grid search again, kept off the cells whose cost shows them to be too tight."""
         settings, cell_m = self._space.settings, self._space.resolution_m
         # Inflation measures between centres, and a path may run anywhere in a cell.

@@ -246,3 +246,19 @@ def test_a_long_lead_out_can_be_cancelled_too():
     assert planner.plan((15, 15), (1, 1)).status is Status.CANCELLED
     planner.stop.reset()
     assert planner.plan((15, 15), (1, 1)).lead_out > 200
+
+
+def test_a_goal_just_inside_unknown_space_that_cannot_be_entered_moves_nearby():
+    grid = room(8, 4, (5, 1, 7, 3))
+    grid.occupancy[21:59, 101:139] = -1  # as SLAM leaves the inside of a crate
+    bench = Bench(grid, (1, 2), lidars={}, goal_tolerance_m=0.5)
+    assert bench.go(5.1, 2).status is Status.NEAR_GOAL
+
+
+def test_a_goal_that_is_mapped_before_the_way_to_it_is_still_approached():
+    grid = room(8, 4)
+    grid.occupancy[1:-1, 80:-1] = -1
+    bench = Bench(grid, (1, 2), lidars={})
+    assert bench.go(7, 2).status is State.APPROACHING
+    bench.navigator.on_patch(np.zeros((30, 30), int), 25, 125)
+    assert bench.tick(5).status is State.APPROACHING

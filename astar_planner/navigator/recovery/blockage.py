@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum
+from functools import partial
 
-from astar_planner.costmap.costmap import COPY_S_PER_CELL, FORBIDDEN, MARKED, Costmap
+from astar_planner.costmap.costmap import FORBIDDEN, MARKED, Costmap
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
-from astar_planner.search import Steps
+from astar_planner.search.core.steps import Steps, with_a_copy_of_the_costs
 from astar_planner.status import Status
 
 
@@ -44,7 +45,6 @@ def diagnose(
 def plan_on(
     costmap: Costmap, like: Planner, start: Sequence[float], goal: Sequence[float]
 ) -> Steps[Plan]:
-    planner = Planner(costmap, like.settings, like.stop)
-    like.stop.charge(COPY_S_PER_CELL * costmap.costs.size)
-    yield
+    make = partial(Planner, costmap, like.settings, like.stop)
+    planner = yield from with_a_copy_of_the_costs(make, costmap.costs.size, like.stop)
     return (yield from planner.plan_in_steps(start, goal))

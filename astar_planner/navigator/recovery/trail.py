@@ -16,8 +16,6 @@ _MOST_POSES = 250  # a little over 12 m of straight driving
 _NOISE_M = 0.02  # of a pose or a range
 # Two poses are the same place if a point this far ahead of the robot hardly differs between them.
 _ARM_M, _SAME_PLACE_M = 0.5, 0.035
-# Sideways, for each metre driven. Wheels make up for it by turning, which swings a long nose.
-_MOST_SKID = 0.04
 
 
 class Trail:
@@ -56,17 +54,12 @@ def _before_first_visit(poses: Floats, place: Pose) -> Floats:
 
 
 def _steps_towards(here: Pose, there: Pose) -> list[Pose]:
-    """With hardly more skid than wheels can make, whatever the poses' noise."""
-    turn = wrap_angle(there.yaw - here.yaw)
-    midway = here._replace(yaw=here.yaw + turn / 2)
-    ahead_m, left_m, _ = midway.inverse().apply(there)
-    if abs(ahead_m) <= _NOISE_M:
+    turn, length_m = wrap_angle(there.yaw - here.yaw), here.distance_to(there)
+    if length_m <= _NOISE_M:
         return [here._replace(yaw=there.yaw)] if abs(turn) >= _STEP_RAD / 2 else []
-    left_m = math.copysign(min(abs(left_m), _MOST_SKID * abs(ahead_m)), left_m)
-    shares = np.linspace(0, 1, 1 + math.ceil(abs(ahead_m) / (2 * _STEP_M)))[1:].tolist()
+    count = 1 + math.ceil(length_m / (2 * _STEP_M))
     return [
-        midway.apply(Pose(share * ahead_m, share * left_m, (share - 0.5) * turn))
-        for share in shares
+        Pose(*at) for at in np.linspace(here, (*there[:2], here.yaw + turn), count)[1:].tolist()
     ]
 
 

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from astar_planner.costmap.costmap import COPY_S_PER_CELL
 from astar_planner.search.core.stop import Stop, WorkStop
 from astar_planner.status import Status
 
@@ -94,6 +95,16 @@ class Budget:
             self._began_s = time.perf_counter() - wall_s
             if not self._may_resume():
                 return None
+
+
+def with_a_copy_of_the_costs(make: Callable[[], T], cells: int, stop: Stop) -> Steps[T]:
+    """Make something that copies a costmap. On a large map, that gets a turn to itself."""
+    stop.charge(COPY_S_PER_CELL * cells)
+    yield
+    made = make()
+    stop.charge(COPY_S_PER_CELL * cells)
+    yield
+    return made
 
 
 def standing(stop: Stop) -> Steps[None]:

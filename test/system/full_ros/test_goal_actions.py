@@ -23,7 +23,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.srv import GetState
 from nav2_msgs.action import FollowWaypoints, NavigateThroughPoses, NavigateToPose
-from nav2_rig import Action, goal_list, needs
+from nav2_rig import Action, change_state, goal_list, needs
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionServer
 from rosidl_runtime_py import message_to_ordereddict
@@ -356,6 +356,18 @@ def test_a_bt_navigator_has_its_names_to_itself_whenever_it_starts(rig):
     assert_failed((response.status, response.result), ABORTED, "Another node has started")
     rig.wait(lambda: not any(servers_of(rig, name) for name in actions), "the names to be free")
     assert rig.call(GetState, "bt_navigator/get_state").current_state.label == "unconfigured"
+
+
+@needs("nav2_waypoint_follower")
+def test_nav2s_waypoint_follower_takes_over_its_action_and_drives_through_ours(rig):
+    robot = Robot(rig)
+    start_nav2_node(rig, "nav2_waypoint_follower", "waypoint_follower")
+    assert change_state(rig, "waypoint_follower", "configure", "activate")
+    rig.wait(lambda: servers_of(rig, "follow_waypoints") == {"waypoint_follower"}, "one server")
+    stops = [(1.8, 1.2, 0.0), (2.4, 1.2, 0.0)]
+    status, result = robot.waypoints.run(poses=poses(stops))
+    assert status == SUCCEEDED and not result.missed_waypoints
+    assert stops_in(robot.track(), stops) == [0, 1]
 
 
 def test_other_servers_are_known_by_their_nodes_names_or_by_their_actions(rig):
