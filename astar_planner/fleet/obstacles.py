@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from astar_planner.common.arrays import Floats
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import OCCUPIED, centres_of
+from astar_planner.path.meeting import Movers
 
 Line = NDArray[np.complex128]
 
@@ -25,7 +26,8 @@ _TOO_NEAR, _AMPLE = 2.0, 2.5
 _NOISE_M = 0.02
 _POSE_ERROR_M = 0.1  # between two views of the same thing
 # A mover's disc reaches past its feet, so this leaves them about half a metre.
-_POLITE_M = 0.4
+_POLITE_M = 0.25
+_LEAST_RISK = 0.2
 _TIMES_S = np.arange(0, 2.6, 0.25)
 
 
@@ -81,12 +83,12 @@ def mover_in_the_way(
     line: Line, radius_m: float, speed_m_s: float, stopping_m: float, movers: Floats
 ) -> list[float] | None:
     """A mover that the robot would come too near by driving on, and less so by waiting."""
-    foreseen = _places(movers)[:, None] + _places(movers[:, 2:])[:, None] * _TIMES_S
-    # By mover, time and point of the line.
-    gaps_m = np.abs(foreseen[..., None] - line) - radius_m - movers[:, 4, None, None]
     is_reached = SPACING_M * np.arange(len(line)) <= (stopping_m + speed_m_s * _TIMES_S)[:, None]
-    driving_m = np.where(is_reached, gaps_m, math.inf).min(axis=2)
-    is_in_the_way = (driving_m < np.minimum(_POLITE_M, gaps_m[..., 0] - _NOISE_M)).any(axis=1)
+    times, points = np.nonzero(is_reached)
+    near = Movers(movers, radius_m + _POLITE_M)
+    driving = near.risks(_TIMES_S[times], line[points])
+    waiting = near.risks(_TIMES_S, np.full(len(_TIMES_S), line[0]))[times]
+    is_in_the_way = (driving > waiting + _LEAST_RISK).any(axis=0)
     return movers[is_in_the_way.argmax()].tolist() if is_in_the_way.any() else None
 
 

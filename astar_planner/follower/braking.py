@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
-from astar_planner.follower.choices import ONLY_TURNING_M_S, Choice
+from astar_planner.follower.look_ahead import ONLY_TURNING_M_S, Choice
+from astar_planner.follower.path_progress import Place
 from astar_planner.follower.rollout import Scene
 from astar_planner.follower.steering import Steering
 from astar_planner.follower.velocity import Velocity
-from astar_planner.geometry.pose import Pose
 
 _SPARE_S = 0.05  # for error in the estimate of the delay
 _HALVINGS = 4
@@ -25,8 +25,7 @@ class SafeStop:
         scene: Scene,
         steering: Steering | None,
         choice: Choice,
-        predicted: Pose,
-        velocity: Velocity,
+        place: Place,
         period_s: float,
     ) -> Velocity | None:
         """As much of the choice as is safe. None if no ordinary stop avoids contact."""
@@ -35,10 +34,10 @@ class SafeStop:
             if (safe := _most_of(choice, scene, steering, period_s)) is not None:
                 self._curve = steering, choice
                 return safe
-            straight_on = Choice(dodge_yaw=predicted.yaw, dodge_s=math.inf)
+            straight_on = Choice(dodge_yaw=steering.yaw, dodge_s=math.inf)
             curves += [(steering, straight_on), (steering, choice)]
         if self._curve:
-            self._curve[0].place(predicted, velocity)
+            self._curve[0].place(*place)
             curves.append(self._curve)
 
         best, widest_m = None, 0.0

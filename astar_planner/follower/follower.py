@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 
 from astar_planner.common.arrays import Floats
 from astar_planner.common.event_log import EventLog
+from astar_planner.follower.base.drive import BaseDrive
+from astar_planner.follower.base.model import BaseModel
 from astar_planner.follower.braking import SafeStop
-from astar_planner.follower.choices import Choice
 from astar_planner.follower.collision_monitor import CollisionMonitor
-from astar_planner.follower.look_ahead import LookAhead
+from astar_planner.follower.look_ahead import Choice, LookAhead, Room
 from astar_planner.follower.motion_estimator import MotionEstimator
 from astar_planner.follower.path_progress import PathProgress
-from astar_planner.follower.rollout import Scene
 from astar_planner.follower.scene import SceneBuilder
 from astar_planner.follower.settings import FollowerSettings
-from astar_planner.follower.stall_detector import StallDetector
 from astar_planner.follower.status import FollowerStatus, StatusKeeper
-from astar_planner.follower.steering import Steering
 from astar_planner.follower.velocity import Velocity
 from astar_planner.geometry.pose import Pose, checked_coordinates
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.surroundings import Surroundings
 
 _FIRST_PERIOD_S, _LONGEST_PERIOD_S = 0.05, 0.5
-_CHOOSE_EVERY_S = 0.09
-_SCAN_PERIOD_S = 0.15
+_SCAN_PERIOD_S = 0.15  # of a slow lidar
 _SPARE_M = 0.1
+_DEAD_RECKONING_M = 0.25  # the farthest that it drives between two poses
 _CRAWL_M_S = 0.05
 
 
@@ -37,17 +36,21 @@ class Follower:
         self.settings = settings or FollowerSettings()
         self.events = EventLog()
         self.monitor = CollisionMonitor()
-        self.estimator = MotionEstimator()
-        self.velocity = Velocity()  # the last command
-        self._rolling = Velocity()  # the same, unless that outran the brakes
+        self.base = BaseModel(self.settings.motion_model)
+        self.estimator = MotionEstimator(self.base)
+        self.speed_limit_m_s = math.inf
+        self._drive = BaseDrive(self.base)
         self._progress = PathProgress(self.settings)
         self._scenes = SceneBuilder(self.settings)
-        self._stall, self._stop = StallDetector(), SafeStop()
+        self._look_ahead, self._stop = LookAhead(), SafeStop()
         self._status = StatusKeeper(self.events)
-        self._look_ahead, self._chosen_s = LookAhead(), -math.inf
-        self._steering: Steering | None = None
-        self.speed_limit_m_s = math.inf
-        self._now_s: float | None = None
+        # Its own clock never runs back. It is ahead of the caller's by all the steps back in that.
+        self._now_s, self._ahead_s = -math.inf, 0.0
+
+    @property
+    def velocity(self) -> Velocity:
+        """The last command."""
+        return self._drive.command
 
     @property
     def has_path(self) -> bool:
@@ -66,9 +69,8 @@ class Follower:
         return self.status is FollowerStatus.NO_PROGRESS
 
     def configure(self, settings: FollowerSettings) -> None:
-        self.settings = settings
+        self.settings = self._progress.settings = settings
         self._scenes.configure(settings)
-        self._progress.configure(settings)
 
     def follow(self, path: Floats) -> None:
         """N x 3 poses. An empty path brakes the robot, so go on calling `drive`."""
@@ -76,14 +78,17 @@ class Follower:
 
     def halt(self) -> None:
         """Note that the base has been told to stop at once."""
-        self.velocity = Velocity()
+        self._drive.halt()
 
     def see(self, sensor: str, scan: Scan, received_s: float | None = None) -> None:
         """Without `received_s`, the scan counts as arriving at the next command."""
-        self.monitor.see(sensor, scan, received_s)
+        if self._ahead_s and scan.stamp_s:
+            scan = dataclasses.replace(scan, stamp_s=scan.stamp_s + self._ahead_s)
+        self._scenes.scans[sensor] = scan
+        self.monitor.see(sensor, scan, None if received_s is None else received_s + self._ahead_s)
 
     def expect(self, surroundings: Surroundings) -> None:
-        self._scenes.expect(surroundings)
+        self._scenes.expect(surroundings._replace(stamp_s=surroundings.stamp_s + self._ahead_s))
 
     def limit_speed(self, m_s: float | None) -> None:
         """A top speed below `max_speed_m_s`, or None to lift it."""
@@ -92,95 +97,69 @@ class Follower:
     def drive(self, robot: Pose, now_s: float, pose_stamp_s: float | None = None) -> Velocity:
         """The next command. `robot` is the pose as it was at `pose_stamp_s`, by default now."""
         robot = Pose(*checked_coordinates("pose", robot))
-        elapsed_s = _FIRST_PERIOD_S if self._now_s is None else now_s - self._now_s
-        if elapsed_s == 0:
+        period_s = now_s + self._ahead_s - self._now_s
+        if period_s <= 1e-9:
+            self._ahead_s -= min(period_s, 0)
+            if period_s < -_LONGEST_PERIOD_S:  # a simulator or a bag has started over
+                self.halt()
             return self.velocity
-        if elapsed_s < 0:  # a simulator or a bag has started over
-            self.monitor, self.estimator = CollisionMonitor(), MotionEstimator()
-            self._stall = StallDetector()
-        self._now_s = now_s
-        if not 0 < elapsed_s <= _LONGEST_PERIOD_S:  # the base has stopped for want of commands
-            self.velocity = self._rolling = Velocity()
-            elapsed_s = _FIRST_PERIOD_S
-        self._estimate(robot, min(pose_stamp_s or now_s, now_s), elapsed_s, now_s)
-        if self.has_path or any(self.velocity):
-            self._command(elapsed_s, now_s)
+        self._now_s = now_s + self._ahead_s
+        if period_s > _LONGEST_PERIOD_S:  # the base has stopped for want of commands
+            self._drive, period_s = BaseDrive(self.base), _FIRST_PERIOD_S
+        stamp_s = min(pose_stamp_s or now_s, now_s) + self._ahead_s
+        # Nobody knows how strong the brakes are, so a sudden stop teaches nothing.
+        self.estimator.update(robot, stamp_s, self._now_s, learns=not self._drive.is_halting)
+        self.monitor.update(self.settings, self.estimator, self._scenes.reach_m, self._now_s)
+
+        is_active = self.has_path or any(self._drive.velocity)
+        velocity = self._safe_velocity(period_s) if is_active else Velocity()
+        if velocity is None and self.velocity.speed_m_s > _CRAWL_M_S:
+            cause = "Something is nearer than the robot can stop at its usual rate."
+            self.events.record(now_s, robot, "HARD_BRAKING", cause)
+        self._drive.send(velocity, self.settings, self._now_s, period_s)
         self._report(robot, now_s)
         return self.velocity
 
-    def _estimate(self, robot: Pose, stamp_s: float, elapsed_s: float, now_s: float) -> None:
-        settings = self.settings
-        limits = settings.acceleration_m_s2, settings.turn_acceleration_rad_s2
-        coasting = self._rolling.towards(Velocity(), *(each * elapsed_s for each in limits))
-        self._rolling = self.velocity if any(self.velocity) else coasting
-        # Nobody knows how strong the brakes are, so a sudden stop teaches nothing.
-        is_obeyed = self._rolling == self.velocity
-        self.estimator.advance(self._rolling, elapsed_s, now_s)
-        self.estimator.observe(robot, stamp_s, is_obeyed)
-        was_stalled = self._stall.is_stalled
-        self._stall.watch(robot, stamp_s, self.estimator, is_obeyed)
-        if was_stalled and not self._stall.is_stalled:
-            self.estimator.unlearn()  # what it learned while the pose or the motors failed is wrong
-        self.monitor.update(settings, self.estimator, self._scenes.reach_m, now_s)
-
-    def _command(self, period_s: float, now_s: float) -> None:
-        pose, coming = self.estimator.pose, self.estimator.coming
+    def _safe_velocity(self, period_s: float) -> Velocity | None:
+        """None for a sudden stop. It steers from where the commands already sent will lead, which
+        hides the base's delay from the steering law, as in a Smith predictor."""
+        now_s, velocity = self._now_s, self._drive.velocity
+        limits = self._drive.limits(self.settings)
+        pose, (coming, curvature) = self.estimator.pose, self.base.coming(now_s)
         predicted = pose.apply(coming)
         scene = self._scenes.around(pose, self.monitor, self.estimator, now_s)
-        steering = self._progress.steering(
-            predicted,
-            self.velocity,
-            self._status.is_held_up,
-            scene.has_room_to_turn(predicted),
-            now_s,
+        place = predicted, velocity, curvature
+        steering = self._progress.steering(place, limits, scene, self._status.is_held_up, now_s)
+
+        choice, top_m_s = Choice(), min(limits.speed_m_s, self._speed_for_sensors())
+        if steering and top_m_s > 0:
+            room = Room(self._scenes.knows_floor(now_s), self._scenes.sees_behind(pose))
+            choice = self._look_ahead.choose(scene, steering, top_m_s, room, self.settings, now_s)
+        if self._drive.is_halting or (any(velocity) and scene.touches_between(pose, coming)):
+            return None
+        return self._stop.next_velocity(scene, steering, choice, place, period_s)
+
+    def _speed_for_sensors(self) -> float:
+        """Slow enough to stop within what they see, and slower while they are silent."""
+        settings, silent_s = self.settings, self.monitor.stalest(self._now_s)[0]
+        sight_m = min(self.monitor.range_m, self._scenes.sight_m)
+        room_m = max(sight_m - settings.enclosing_radius_m - _SPARE_M, _SPARE_M)
+        top_m_s = min(
+            settings.max_speed_m_s,
+            settings.speed_to_stop_within(room_m, self.base.traits.response_s + _SCAN_PERIOD_S),
+            _DEAD_RECKONING_M / self.estimator.unconfirmed_s,
         )
-        choice = self._choose(scene, steering, now_s)
-
-        velocity = None
-        is_too_late = any(self.velocity) and scene.touches_between(pose, coming)
-        if self._rolling == self.velocity and not is_too_late:  # a sudden stop runs its course
-            velocity = self._stop.next_velocity(
-                scene, steering, choice, predicted, self.velocity, period_s
-            )
-        if velocity is None and self.velocity.speed_m_s > _CRAWL_M_S:
-            cause = "Something is nearer than the robot can stop at its usual rate."
-            self.events.record(now_s, pose, "HARD_BRAKING", cause)
-        self.velocity = self._stall.allowed(velocity or Velocity())
-        if self._stall.is_stalled:
-            self._rolling = self.velocity
-
-    def _choose(self, scene: Scene, steering: Steering | None, now_s: float) -> Choice:
-        top_m_s = self._top_speed(self.monitor.stalest(now_s)[0])
-        is_due = abs(now_s - self._chosen_s) >= _CHOOSE_EVERY_S or steering is not self._steering
-        self._steering = steering
-        if steering is None or top_m_s <= 0:
-            return Choice()
-        if is_due:
-            may_swerve = self._scenes.knows_floor(now_s)
-            tolerance_m = self.settings.arrival_tolerance_m
-            self._look_ahead.choose(scene, steering, top_m_s, may_swerve, tolerance_m)
-            self._chosen_s = now_s
-        return self._look_ahead.choice
+        share = min(2 - 2 * silent_s / settings.scan_timeout_s, 1)
+        return min(self.speed_limit_m_s, share * top_m_s)
 
     def _report(self, robot: Pose, now_s: float) -> None:
-        settings, (silent_s, sensor) = self.settings, self.monitor.stalest(now_s)
-        if self.has_path and self._stall.is_stalled:
+        settings, (silent_s, sensor) = self.settings, self.monitor.stalest(self._now_s)
+        if self.has_path and self.base.is_stalled:
             self._status.stalled(robot, now_s)
         elif self.has_path and silent_s >= settings.scan_timeout_s:
             self._status.blind(sensor, robot, now_s)
-        elif self.has_path and self._steering:
+        elif self.has_path and self._progress.is_under_way:
             is_yielding, timeout_s = self._look_ahead.is_yielding, settings.progress_timeout_s
-            self._status.driving(self.velocity, is_yielding, timeout_s, robot, now_s)
+            self._status.driving(self._drive.velocity, is_yielding, timeout_s, robot, now_s)
         else:
             self._status.rest()
-
-    def _top_speed(self, silent_s: float) -> float:
-        """Slow enough to stop within what the sensors see, and slower while they are silent."""
-        settings = self.settings
-        sight_m = min(self.monitor.range_m, self._scenes.sight_m)
-        room_m = max(sight_m - settings.enclosing_radius_m - _SPARE_M, _SPARE_M)
-        reaction_s = self.estimator.response_s + _SCAN_PERIOD_S
-        top_m_s = min(settings.max_speed_m_s, settings.speed_to_stop_within(room_m, reaction_s))
-        return min(
-            self.speed_limit_m_s, top_m_s * min(2 - 2 * silent_s / settings.scan_timeout_s, 1)
-        )

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.common.arrays import Floats, Mask
-from astar_planner.follower.settings import FollowerSettings
+from astar_planner.follower.settings import FollowerSettings, Limits
+from astar_planner.follower.steering import SWING_M
 
 _STANDING = 1e-6  # metres or radians: a smaller step is only rounding
 _SHARPEST_LINE_RAD, _SHARPEST_CURVE_RAD = 1.8, 0.5  # a sharper corner is a stop
@@ -17,7 +18,7 @@ _ASKEW_SHARE = 0.35
 _SPACING_M, _FEWEST_STEPS, _MOST_STEPS = 0.025, 8, 100_000
 _ROUNDING_M, _ROUNDING_S = 0.3, 0.2  # a line's corners are spread over this much travel
 _CUT_M = 0.04  # unless that would cut them by more than this
-_BEND_M = 0.08
+_BEND_M, _SHIFTS_OVER_M = 0.08, 1.5
 _SHARE_OF_LIMITS = 0.85  # the rest is for correcting errors
 
 
@@ -59,8 +60,13 @@ def _along_its_line(path: Floats) -> Floats:
     return path
 
 
-def manoeuvre_along(stretch: Floats, settings: FollowerSettings) -> Manoeuvre:
-    """A stretch whose poses each face the next is a mere line, so its corners may be rounded."""
+def manoeuvre_along(
+    stretch: Floats, settings: FollowerSettings, limits: Limits, end_yaw: float | None
+) -> Manoeuvre:
+    """A stretch whose poses each face the next is a mere line, so its corners may be rounded.
+
+    If the turn on the spot to `end_yaw` will shift the robot, the stretch ends that much aside.
+    """
     moves, turns = _steps(stretch)
     spins = is_spin(stretch)
     along = np.append(0, np.abs(turns if spins else moves).cumsum())
@@ -74,25 +80,35 @@ def manoeuvre_along(stretch: Floats, settings: FollowerSettings) -> Manoeuvre:
         if is_line:
             window_m = _ROUNDING_M + _ROUNDING_S * settings.max_speed_m_s
             points = _rounded(points, min(window_m / 2 / spacing_m, steps))
+        if end_yaw is not None and limits.pivot_m:
+            shift = limits.pivot_m * (np.exp(1j * end_yaw) - np.exp(1j * stretch[-2, 2]))
+            shares = np.interp(places, [max(along[-1] - _SHIFTS_OVER_M, 0), along[-1]], [0, 1])
+            points += shift * np.sin(shares * math.pi / 2) ** 2
         courses = np.unwrap(np.angle(np.gradient(points)))
         if is_line:
             yaws = courses
         elif not _slides(settings):  # noise in a recorded path upsets its yaws less than its steps
             courses = yaws + np.angle(_ways(stretch)[0]) - stretch[0, 2]
-        speeds = _speeds(yaws, float(spacing_m), settings)
+        speeds = _speeds(yaws, float(spacing_m), limits)
     samples = np.column_stack([points.real, points.imag, yaws, courses, speeds])
     return Manoeuvre(samples, float(along[-1]), spins)
 
 
-def _speeds(yaws: Floats, spacing_m: float, settings: FollowerSettings) -> Floats:
+def _speeds(yaws: Floats, spacing_m: float, limits: Limits) -> Floats:
     """As fast as each bend allows, and slow enough to brake for every later one and the end."""
-    acceleration = _SHARE_OF_LIMITS * settings.acceleration_m_s2
+    acceleration = _SHARE_OF_LIMITS * limits.acceleration_m_s2
     eased = _averaged(yaws, min(round(_BEND_M / spacing_m), len(yaws) - 1))
     radii_m = spacing_m / np.maximum(np.abs(np.gradient(eased)), 1e-12)
     squares = np.minimum(
-        (_SHARE_OF_LIMITS * settings.max_turn_rad_s * radii_m) ** 2,
-        settings.acceleration_m_s2 * radii_m,
+        (_SHARE_OF_LIMITS * limits.turn_rad_s * radii_m) ** 2,
+        limits.acceleration_m_s2 * radii_m,
     )
+    if limits.steering_per_m_s < math.inf:
+        eased = _averaged(yaws, min(round(SWING_M / 2 / spacing_m), len(yaws) - 1))
+        swings_per_m2 = np.abs(np.gradient(np.gradient(eased))) / spacing_m**2 + 1e-9
+        squares = np.minimum(
+            squares, (_SHARE_OF_LIMITS * limits.steering_per_m_s / swings_per_m2) ** 2
+        )
     squares[-1] = 0
     gained = 2 * acceleration * spacing_m * np.arange(len(yaws))
     return np.sqrt(np.maximum(np.minimum.accumulate((squares + gained)[::-1])[::-1] - gained, 0))

@@ -1,11 +1,6 @@
 from collections.abc import Sequence
 
 from astar_planner.common.arrays import Floats, Mask
-from astar_planner.settings import RobotSettings
-
-class Body:
-    radius_m: float
-    def __init__(self, settings: RobotSettings) -> None: ...
 
 class Points:
     def __init__(self, points: Floats, frame: Sequence[float] = ...) -> None: ...

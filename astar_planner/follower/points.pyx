@@ -1,32 +1,11 @@
 """How near the robot's body comes to a set of points."""
 
-from libc.math cimport INFINITY, cos, sin, sqrt
+from libc.math cimport INFINITY, cos, sin
 from libcpp.algorithm cimport sort
 
 import numpy as np
 
-
-cdef class Body:
-    def __init__(self, settings):
-        self.radius_m = settings.enclosing_radius_m
-        if settings.outline:
-            for x, y in settings.outline.corners.tolist():
-                self.corners.push_back(Point(x, y, 0))
-
-    cdef double gap_m(self, double ahead_m, double left_m) noexcept:
-        """To a point in the robot's frame; negative inside the body."""
-        if self.corners.empty():
-            return sqrt(ahead_m * ahead_m + left_m * left_m) - self.radius_m
-        cdef Point corner, last = self.corners.back()
-        cdef double x, y, dx, dy, share, least = INFINITY
-        cdef bint is_inside = False
-        for corner in self.corners:
-            x, y, dx, dy = ahead_m - last.x, left_m - last.y, corner.x - last.x, corner.y - last.y
-            share = min(max((x * dx + y * dy) / (dx * dx + dy * dy), 0), 1)
-            least = min(least, (x - share * dx) ** 2 + (y - share * dy) ** 2)
-            is_inside ^= (y < 0) != (y < dy) and (dx * y > dy * x) == (dy > 0)
-            last = corner
-        return -sqrt(least) if is_inside else sqrt(least)
+from astar_planner.geometry.body cimport gap_to_body_m
 
 
 cdef class Points:
@@ -65,17 +44,21 @@ cdef class Points:
             low, high = (middle + 1, high) if self.rows[middle].x < x else (low, middle)
         return low
 
-    cdef double gap_m(self, Body body, double x, double y, double yaw, double up_to_m) noexcept:
+    cdef double gap_m(
+        self, vector[Point]& corners, double radius_m,
+        double x, double y, double yaw, double up_to_m,
+    ) noexcept:
         """From the body at this pose to the nearest point, or `up_to_m` if that is less."""
-        cdef double dx, dy, c = cos(yaw), s = sin(yaw), reach_m = body.radius_m + up_to_m
+        cdef double dx, dy, c = cos(yaw), s = sin(yaw), reach_m = radius_m + up_to_m
         cdef size_t i
         for i in range(self.first_from(x - reach_m), self.rows.size()):
             dx, dy = self.rows[i].x - x, self.rows[i].y - y
             if dx > reach_m:
                 break
             if dx * dx + dy * dy < reach_m * reach_m:
-                up_to_m = min(up_to_m, body.gap_m(c * dx + s * dy, c * dy - s * dx))
-                reach_m = body.radius_m + up_to_m
+                dx, dy = c * dx + s * dy, c * dy - s * dx
+                up_to_m = min(up_to_m, gap_to_body_m(corners, radius_m, dx, dy))
+                reach_m = radius_m + up_to_m
         return up_to_m
 
     cdef double least_value(self, double x, double y, double within_m) noexcept:

@@ -1,27 +1,27 @@
 from collections.abc import Sequence
 
-from astar_planner.common.arrays import Floats
-from astar_planner.follower.points import Body, Points
+from astar_planner.follower.points import Points
+from astar_planner.follower.settings import FollowerSettings
 from astar_planner.follower.steering import Steering
+from astar_planner.path.meeting import Movers
 
 HORIZON_S: float
 
 class Scene:
+    movers: Movers
     risk_s: float
     is_tight: bool
     reached_m: float
     blocked_at_m: float
     def __init__(
         self,
-        body: Body,
-        seen_still: Points,
+        settings: FollowerSettings,
+        seen: Points,
         seen_moving: Points,
         remembered: Points,
         slow_zones: Points,
-        movers: Floats,
+        movers: Movers,
     ) -> None: ...
-    @property
-    def has_movers(self) -> bool: ...
     def has_room_to_turn(self, pose: Sequence[float]) -> bool: ...
     def cost_s(
         self,

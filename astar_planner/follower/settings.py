@@ -2,10 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from astar_planner.common.tunable import same_as, setting
 from astar_planner.navigator import NavigatorSettings
 from astar_planner.settings import RobotSettings
+
+
+class Limits(NamedTuple):
+    """What the base really does, as far as that has been learned."""
+
+    speed_m_s: float
+    turn_rad_s: float
+    acceleration_m_s2: float
+    turn_acceleration_rad_s2: float
+    steering_per_m_s: float
+    pivot_m: float
 
 
 @dataclass(frozen=True, kw_only=True)

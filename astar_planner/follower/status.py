@@ -22,7 +22,10 @@ class FollowerStatus(Enum):
 _FOLLOWING = FollowerStatus.FOLLOWING, "Following the path."
 _CRAWL_M_S, _CRAWL_RAD_S = 0.01, 0.02
 _SAME_STOP_M, _SAME_STOP_S = 0.3, 30.0
-_SETTLES_S = 1.0  # a shorter pause or a shorter break in yielding is not news
+_BLOCKED_AFTER_S, _SETTLES_S = (
+    0.6,
+    1.0,
+)  # a shorter pause or a shorter break in yielding is not news
 
 
 class StatusKeeper:
@@ -60,7 +63,7 @@ class StatusKeeper:
         elif now_s - self._moved_s > timeout_s:
             status = FollowerStatus.NO_PROGRESS
             message = "The robot is not moving: its body would touch something. Clear the way."
-        elif now_s - self._moved_s > _SETTLES_S:
+        elif now_s - self._moved_s > _BLOCKED_AFTER_S:
             status, message = FollowerStatus.BLOCKED, "Something stands in the way of the body."
         self.is_held_up = status is FollowerStatus.BLOCKED
         self._become(status, message, robot, now_s)

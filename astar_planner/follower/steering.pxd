@@ -3,12 +3,13 @@ from libc.math cimport sqrt
 
 cdef struct State:
     double x, y, yaw, forward_m_s, turn_rad_s, left_m_s
+    double curvature  # that a car is steering
     # Its place on the manoeuvre, which `locate` keeps up to date.
     Py_ssize_t sample
     double along_m, aside_m
 
 
-cdef struct Aim:  # as in choices.Choice
+cdef struct Aim:  # as in look_ahead.Choice
     double offset_m, top_m_s, stray_m, stop_at_m, dodge_yaw, dodge_s
 
 
@@ -16,7 +17,7 @@ cdef class Steering:
     cdef const double[:, ::1] samples
     cdef readonly double length_m
     cdef double spacing_m, top_turn_rad_s, acceleration_m_s2, turn_acceleration_rad_s2
-    cdef double tightest_per_m
+    cdef double tightest_per_m, steering_per_m_s, pivot_m
     cdef readonly bint is_spin
     cdef bint slides
     cdef State start

@@ -15,29 +15,29 @@ cdef double APPROACH_PER_S = 3  # the last of a distance or an angle shrinks at 
 cdef double BEND_WINDOW_M = 0.02, USUAL_RADIUS_M = 1
 cdef double STANDING_M_S = 0.05, LAST_M_S = 0.02, ON_COURSE_RAD = 0.03
 cdef double REJOINS_WITHIN_M = 6, METRES_PER_RADIAN = 0.2
+SWING_M = 0.2  # how far a car drives while its wheels swing to a new curve
+cdef double SWINGS_IN_M = SWING_M
 cdef double BRAKING_RADIUS_M = 0.2  # so that it does not go on turning once it has stopped
 
 
 cdef class Steering:
     """Along one manoeuvre. `place` sets the state from which rollouts start."""
 
-    def __init__(self, manoeuvre, settings):
-        self.samples, self.length_m = manoeuvre.samples, manoeuvre.length_m
+    def configure(self, manoeuvre, settings, limits):
+        """Again whenever the limits change: it keeps its place on the manoeuvre."""
+        self.samples, self.length_m, self.is_spin = manoeuvre
         self.spacing_m = self.length_m / (self.samples.shape[0] - 1)
-        self.is_spin = manoeuvre.is_spin
-        self.configure(settings)
-
-    def configure(self, settings):
+        self.start.sample = min(self.start.sample, self.samples.shape[0] - 1)
         self.slides = settings.motion_model == "omnidirectional"
-        self.top_turn_rad_s = settings.max_turn_rad_s
-        self.acceleration_m_s2 = settings.acceleration_m_s2
-        self.turn_acceleration_rad_s2 = settings.turn_acceleration_rad_s2
+        self.top_turn_rad_s, self.acceleration_m_s2, self.turn_acceleration_rad_s2 = limits[1:4]
+        self.steering_per_m_s, self.pivot_m = limits[4:]
         is_car = settings.motion_model == "car"
         self.tightest_per_m = 1 / settings.min_turning_radius_m if is_car else INFINITY
 
-    def place(self, pose, velocity):
+    def place(self, pose, velocity, double curvature):
         self.start.x, self.start.y, self.start.yaw = pose
         self.start.forward_m_s, self.start.turn_rad_s, self.start.left_m_s = velocity
+        self.start.curvature = curvature
         self.locate(&self.start)
 
     @property
@@ -48,6 +48,10 @@ cdef class Steering:
     @property
     def yaw(self):
         return self.start.yaw
+
+    @property
+    def forward_m_s(self):
+        return self.start.forward_m_s
 
     @property
     def aside_m(self):
@@ -95,6 +99,8 @@ cdef class Steering:
         """Averaged over the travel that the base needs to change its rate of turn."""
         cdef double turn_rad_s = min(speed_m_s / USUAL_RADIUS_M, self.top_turn_rad_s / 2)
         cdef double reach_m = BEND_WINDOW_M + speed_m_s * turn_rad_s / self.turn_acceleration_rad_s2
+        if self.steering_per_m_s < INFINITY:
+            reach_m = SWINGS_IN_M / 2
         cdef double from_m = max(along_m - reach_m, 0), to_m = min(along_m + reach_m, self.length_m)
         return (self.at(to_m, YAW) - self.at(from_m, YAW)) / max(to_m - from_m, 1e-9)
 
@@ -115,6 +121,13 @@ cdef class Steering:
             if not self.is_spin:
                 curvature = self.curvature(state.along_m + speed_m_s * seconds / 2, speed_m_s)
 
+        cdef double bend = 0, swing_s
+        if self.steering_per_m_s < INFINITY:  # it drives only a short way while the wheels swing
+            bend = curvature + turn_rad_s / max(speed_m_s, APPROACH_PER_S * AHEAD_M)
+            bend = clamped(bend, self.tightest_per_m)
+            bend *= copysign(1, state.forward_m_s or forward_m_s)
+            swing_s = fabs(bend - state.curvature) / self.steering_per_m_s
+            forward_m_s = clamped(forward_m_s, SWINGS_IN_M / max(swing_s, 1e-9))
         forward_m_s, left_m_s = forward_m_s - state.forward_m_s, left_m_s - state.left_m_s
         cdef double change_m_s = max(hypot(forward_m_s, left_m_s), 1e-12)
         cdef double share = min(self.acceleration_m_s2 * seconds / change_m_s, 1)
@@ -131,6 +144,9 @@ cdef class Steering:
         )
         if self.tightest_per_m < INFINITY:
             state.turn_rad_s = clamped(state.turn_rad_s, speed_m_s * self.tightest_per_m)
+        if self.steering_per_m_s < INFINITY:
+            state.curvature += clamped(bend - state.curvature, self.steering_per_m_s * seconds)
+            state.turn_rad_s = state.forward_m_s * state.curvature
 
     cdef (double, double, double) wanted(self, State* state, Aim aim, double seconds) noexcept:
         """The velocity that it would take at once if it could, but for the path's own bend."""
@@ -162,12 +178,12 @@ cdef class Steering:
         return speed_m_s * cos(course), turn_rad_s, speed_m_s * sin(course)
 
     cdef (double, double, double) dodging(self, State* state, Aim aim) noexcept:
-        """The same on a heading of its own. It reverses only where the path does."""
+        """The same on a heading of its own. A negative speed takes the other gear."""
         cdef double error = wrapped(aim.dodge_yaw - state.yaw)
         if self.slides:
             return aim.top_m_s * cos(error), 0, aim.top_m_s * sin(error)
         cdef double forward = cos(self.at(state.along_m, COURSE) - self.at(state.along_m, YAW))
-        return copysign(aim.top_m_s, forward), self.rate_to_turn_through(error), 0
+        return aim.top_m_s * copysign(1, forward), self.rate_to_turn_through(error), 0
 
     cdef double way_back_m(self, State* state) noexcept:
         """How much farther the robot has to go for being off the path, or askew on it."""
@@ -183,8 +199,9 @@ cdef class Steering:
 
     cdef void move(self, State* state, double seconds) noexcept:
         cdef double midway = state.yaw + state.turn_rad_s * seconds / 2
-        state.x += seconds * (state.forward_m_s * cos(midway) - state.left_m_s * sin(midway))
-        state.y += seconds * (state.forward_m_s * sin(midway) + state.left_m_s * cos(midway))
+        cdef double left_m_s = state.left_m_s - self.pivot_m * state.turn_rad_s
+        state.x += seconds * (state.forward_m_s * cos(midway) - left_m_s * sin(midway))
+        state.y += seconds * (state.forward_m_s * sin(midway) + left_m_s * cos(midway))
         state.yaw += seconds * state.turn_rad_s
         self.locate(state)
 

@@ -23,17 +23,14 @@ class Velocity(NamedTuple):
         cos, sin = math.cos(turn / 2), math.sin(turn / 2)
         return Pose(ahead * cos - left * sin, ahead * sin + left * cos, turn)
 
-    def times(self, factor: float) -> Velocity:
-        """Along the same curve, at another pace."""
-        return Velocity(*(factor * part for part in self))
+    def times(self, factor: float, turn_factor: float | None = None) -> Velocity:
+        """With one factor, along the same curve at another pace."""
+        turn_rad_s = (turn_factor or factor) * self.turn_rad_s
+        return Velocity(factor * self.forward_m_s, turn_rad_s, factor * self.left_m_s)
 
     def towards(self, wanted: Velocity, step_m_s: float, step_rad_s: float) -> Velocity:
         """As near to `wanted` as these changes allow."""
         return Velocity(*map(towards, self, wanted, (step_m_s, step_rad_s, step_m_s)))
-
-    def steerable(self, radius_m: float) -> Velocity:
-        """With no more turn than a car can make on a circle of this radius."""
-        return self._replace(turn_rad_s=towards(0, self.turn_rad_s, self.speed_m_s / radius_m))
 
 
 def towards(value: float, wanted: float, step: float) -> float:

@@ -7,7 +7,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from astar_planner.follower import Velocity
+from astar_planner.follower.velocity import Velocity, towards
 from astar_planner.geometry.footprint import Footprint
 from astar_planner.geometry.pose import Pose
 from astar_planner.settings import RobotSettings
@@ -18,6 +18,24 @@ _SETTLED = 1e-3  # in m/s or rad/s; without it a lagging motor would never quite
 _MOVES_KEPT = 200
 _AT_ONCE_S = 1e-9
 _STILL = Velocity()
+
+# Motors for `SimulatedRobot`. The TurtleBot 3 and the Neato are measured from recordings, and the
+# rest follow owners' reports. Only a car steers.
+BASES: dict[str, dict[str, float]] = {
+    "ideal": {},
+    "turtlebot3": {
+        "delay_s": 0.1,
+        "slip": 0.08,
+        "turn_slip": 0.08,
+        "dead_band_m_s": 0.015,
+        "half_track_m": 0.08,
+        "top_speed_m_s": 0.22,
+    },
+    "neato": {"delay_s": 0.26, "lag_s": 0.1, "half_track_m": 0.12, "top_speed_m_s": 0.3},
+    "cheap_motors": {"delay_s": 0.1, "lag_s": 0.1, "dead_band_m_s": 0.08},
+    "skid_steer": {"delay_s": 0.1, "lag_s": 0.1, "turn_slip": 0.55, "pivot_m": 0.1},
+    "slow_steering": {"delay_s": 0.1, "steering_rad_s": 0.5},
+}
 
 
 class Contact(NamedTuple):
@@ -48,6 +66,12 @@ class SimulatedRobot:
     turn_acceleration_rad_s2: float = 10.0
     slip: float = 0.0  # the share of the commanded speed that the wheels lose
     turn_slip: float = 0.0
+    dead_band_m_s: float = 0.0  # a wheel that is asked for less stands still
+    half_track_m: float = 0.16
+    top_speed_m_s: float = math.inf  # of a wheel
+    pivot_m: float = 0.0  # how far ahead of its origin it turns
+    steering_rad_s: float = math.inf  # how fast a car's front wheels swing
+    wheelbase_m: float = 0.55
     stopped_during: Period = NEVER  # an emergency stop or a failure: it brakes and stays
 
     velocity: Velocity = _STILL
@@ -56,6 +80,7 @@ class SimulatedRobot:
     driven_m: float = 0.0
 
     _clock_s: float = 0.0
+    _steering_rad: float = 0.0
     _command: tuple[float, Velocity] = (0.0, _STILL)  # with when it reached the motors
     _on_the_way: deque[tuple[float, Velocity]] = field(default_factory=deque, repr=False)
     _moves: deque[tuple[float, Pose]] = field(
@@ -79,7 +104,16 @@ class SimulatedRobot:
 
     def command(self, velocity: Velocity) -> None:
         forward, turn, left = velocity
-        grip = 1 - self.slip
+        rim = turn * self.half_track_m
+        wheels = forward + rim, forward - rim
+        if self.slides or self.turning_radius_m:
+            share = float(velocity.speed_m_s + abs(rim) >= self.dead_band_m_s)
+        else:
+            share, (a, b) = 1.0, (m_s * (abs(m_s) >= self.dead_band_m_s) for m_s in wheels)
+            if (a, b) != wheels:
+                forward, turn = (a + b) / 2, (a - b) / 2 / self.half_track_m
+        share *= min(self.top_speed_m_s / (max(map(abs, wheels)) or 1), 1)
+        grip, turn = share * (1 - self.slip), share * turn
         made = Velocity(grip * forward, (1 - self.turn_slip) * turn, grip * left * self.slides)
         self._on_the_way.append((self._clock_s + self.delay_s, made))
 
@@ -125,9 +159,22 @@ class SimulatedRobot:
             ends.append(speed + change)
             means.append(speed + change - change * abs(change) / (2 * most))  # the ramp takes time
         self.velocity, mean = Velocity(*ends), Velocity(*means)
-        if radius_m := self.turning_radius_m:
-            self.velocity, mean = self.velocity.steerable(radius_m), mean.steerable(radius_m)
-        motion = mean.over(seconds)
+        if self.turning_radius_m:
+            self.velocity, mean = self._steered(wanted, seconds, self.velocity, mean)
+        motion = mean._replace(left_m_s=mean.left_m_s - self.pivot_m * mean.turn_rad_s).over(
+            seconds
+        )
         self.pose = self.pose.apply(motion)
         self.driven_m += mean.speed_m_s * seconds
         self._moves.append((seconds, motion))
+
+    def _steered(self, wanted: Velocity, seconds: float, *velocities: Velocity) -> list[Velocity]:
+        """With the turn that a car's front wheels give. They swing only while it is to drive."""
+        if wanted.forward_m_s:
+            curvature = towards(
+                0, wanted.turn_rad_s / wanted.forward_m_s, 1 / self.turning_radius_m
+            )
+            angle, step = math.atan(self.wheelbase_m * curvature), self.steering_rad_s * seconds
+            self._steering_rad = towards(self._steering_rad, angle, step)
+        curvature = math.tan(self._steering_rad) / self.wheelbase_m
+        return [Velocity(each.forward_m_s, each.forward_m_s * curvature) for each in velocities]

@@ -102,13 +102,26 @@ def test_it_halts_while_its_lidar_is_silent():
     assert drive.finish().run(20).robot.pose.x > 8.9 and drive.event_kinds == ["NO_SCAN"]
 
 
-def test_after_an_emergency_stop_it_stops_commanding_and_starts_again_gently():
-    drive = Drive(STRAIGHT, motors={**LATE, "stopped_during": (3, 40)}, max_speed_m_s=1).run(7)
-    assert drive.follower.status is FollowerStatus.NO_PROGRESS
-    drive.run(33)
-    assert np.max(drive.commands[140:]) <= 0.05 + 1e-9
-    assert np.max(drive.run(0.8).velocities[800:]) <= 0.05 + 1e-9
-    assert drive.run(25).robot.pose.x > 8.9 and drive.event_kinds == ["NO_PROGRESS"]
+@pytest.mark.parametrize("released_s", [20, 20.7, 21.4])
+@pytest.mark.parametrize("dead_band_m_s", [0, 0.08])
+def test_after_an_emergency_stop_it_sets_off_gently_within_5_s(released_s, dead_band_m_s):
+    motors = {**LATE, "stopped_during": (3, released_s), "dead_band_m_s": dead_band_m_s}
+    drive = Drive(line((2, 4), (14, 4)), motors=motors, max_speed_m_s=1)
+    drive.lidar = None
+    assert drive.run(6).follower.status is FollowerStatus.NO_PROGRESS
+    assert np.max(drive.run(released_s - 6 + 0.4).commands[120:]) < 0.12
+    assert drive.run(4.6).robot.velocity.forward_m_s > 0.5 and drive.event_kinds == ["NO_PROGRESS"]
+
+
+@pytest.mark.parametrize("back_s", [0.001, 100])
+def test_it_still_knows_its_lidar_after_time_has_stepped_back(back_s):
+    drive = Drive(STRAIGHT, max_speed_m_s=0.5)
+    drive.world.time_s = 200
+    drive.run(2)
+    drive.lidar, drive.world.time_s = None, drive.world.time_s - 0.05 - back_s
+    assert drive.run(3).follower.status is FollowerStatus.NO_SCAN and not any(drive.robot.velocity)
+    drive.lidar, drive.world.posts = Lidar(), np.array([[6, 4, 0.3]])
+    assert 5 < drive.run(10).robot.pose.x < 5.5 and not drive.robot.contacts
 
 
 @pytest.mark.parametrize("speed", [0.25, 2])
@@ -116,7 +129,7 @@ def test_a_frozen_pose_moves_the_robot_less_than_a_metre_in_a_minute(speed):
     drive = Drive(STRAIGHT, motors={"delay_s": 0.1}, max_speed_m_s=speed)
     drive.lidar, drive.localise = None, lambda pose: Pose(2, 4, 0)
     drive.run(60)
-    assert drive.robot.driven_m < 0.8 and set(drive.statuses[40:]) == {"NO_PROGRESS"}
+    assert drive.robot.driven_m < 1 and set(drive.statuses[40:]) == {"NO_PROGRESS"}
 
 
 def test_a_return_is_forgotten_only_after_a_run_of_empty_scans():

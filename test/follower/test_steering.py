@@ -22,7 +22,7 @@ def test_it_is_steady_with_a_delay_that_nobody_told_it_about(rng, speed, delay_s
     drive.lidar, drive.localise = None, lambda pose: Pose(*(pose + rng.normal(0, 0.005, 3)))
     drive.finish()
     assert drive.turned_rad < 0.3
-    assert drive.follower.estimator.response_s == pytest.approx(delay_s + lag_s, abs=0.11)
+    assert drive.follower.base.traits.response_s == pytest.approx(delay_s + lag_s, abs=0.11)
     assert drive.robot.pose.distance_to((9, 4)) < 0.05 and np.max(drive.poses, axis=0)[0] < 9.02
     assert drive.hardest_change_m_s2 <= 0.5 + 1e-6
 
@@ -30,18 +30,19 @@ def test_it_is_steady_with_a_delay_that_nobody_told_it_about(rng, speed, delay_s
 def test_slipping_wheels_do_not_pass_for_a_quick_answer_to_braking():
     motors = {"delay_s": 0.3, "lag_s": 0.1, "slip": 0.1}
     drive, guesses_s = Drive(line((2, 4), (14, 4)), motors=motors, max_speed_m_s=1.5).run(5), []
-    drive.run(12, lambda: guesses_s.append(drive.follower.estimator.response_s))
+    drive.run(12, lambda: guesses_s.append(drive.follower.base.traits.response_s))
     assert min(guesses_s) >= 0.3 and 13.95 < drive.robot.pose.x < 14.02
 
 
-def test_a_frozen_pose_leaves_no_false_idea_of_the_delay_behind():
+def test_a_frozen_pose_leaves_no_false_idea_of_the_base_behind():
     drive = Drive(line((2, 4), (14, 4)), motors={"delay_s": 0.3}, max_speed_m_s=1).run(3)
+    learned = drive.follower.base.traits
     drive.localise = lambda _, frozen=drive.robot.pose: frozen
     drive.run(3)
     drive.localise = lambda pose: pose
     assert drive.follower.is_stuck
     drive.run(30, lambda: not drive.follower.is_stuck)
-    assert drive.follower.estimator.response_s == pytest.approx(0.4)
+    assert drive.follower.base.traits == learned
 
 
 def test_it_slows_before_a_bend_and_keeps_to_the_line():

@@ -65,3 +65,23 @@ def test_the_trail_retraces_a_turn_through_half_a_circle_without_a_wrap():
     began = robot.pose.apply(mount)
     drive(robot, robot.velocity, 0.2)
     assert robot.trail(mount, 0.19)[-1] == pytest.approx((0.2, began.x, began.y, 3.0 - math.tau))
+
+
+def test_each_wheel_has_its_own_dead_band_and_the_faster_one_meets_the_top_speed():
+    motors = {"dead_band_m_s": 0.06, "half_track_m": 0.2, "top_speed_m_s": 0.3}
+    answers = {(0.05, 0): (0, 0), (0.08, 0.2): (0.06, 0.3), (0.4, 1): (0.2, 0.5)}
+    for command, answer in answers.items():
+        robot = SimulatedRobot(Pose(0, 0), **motors)
+        drive(robot, Velocity(*command), 1)
+        assert robot.velocity[:2] == pytest.approx(answer)
+
+
+def test_a_turn_on_the_spot_leaves_the_pivot_where_it_is():
+    pose = drive(SimulatedRobot(Pose(0, 0), pivot_m=0.15), Velocity(0, 1), 2)
+    assert pose.apply(Pose(0.15, 0))[:2] == pytest.approx((0.15, 0), abs=1e-3)
+
+
+def test_a_cars_wheels_swing_at_their_rate():
+    robot = SimulatedRobot(Pose(0, 0), turning_radius_m=0.5, steering_rad_s=0.4, wheelbase_m=0.5)
+    drive(robot, Velocity(1, 2), 1)
+    assert robot.velocity.turn_rad_s == pytest.approx(math.tan(0.4) / 0.5)

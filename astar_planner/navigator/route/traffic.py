@@ -11,12 +11,12 @@ import numpy as np
 from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import step_lengths
 from astar_planner.path.joining import facing_along
+from astar_planner.path.meeting import Movers
 
 _TIMES_S = np.arange(0.25, 4.01, 0.25)
-_MARGIN_M, _MARGIN_M_S = 0.2, 0.05  # it widens as a prediction ages
-# A walker also claims the floor that they will cross next, so that the robot passes behind them.
-_RIGHT_OF_WAY_S = 1.0
-_RISK_M = 1.0  # the detour that it is worth to avoid one moment of contact
+# Allowing for lateness makes the path pass behind a walker.
+_LATE_S = 0.8
+_RISK_M = 3.0  # the detour that it is worth to avoid one moment of certain contact
 _OFFSETS_M = (0.4, 0.8, 1.2)
 _SHORTEST_BEND_M = 1.0
 _NEAR_M = 4.0
@@ -58,15 +58,10 @@ class Traffic(NamedTuple):
     def _risks_m(self, poses: Floats) -> Floats:
         """At each of the times, from the worst mover."""
         along_m = np.append(0, np.cumsum(step_lengths(poses)))
-        robot = _points_at(self.speed_m_s * _TIMES_S, along_m, poses) @ [1, 1j]
-        places, velocities = self.movers[:, 0:2] @ [1, 1j], self.movers[:, 2:4] @ [1, 1j]
-        times_s = _TIMES_S[:, None]
-        offsets = robot[:, None] - places - velocities * times_s
-        ahead_s = (offsets * velocities.conj()).real / np.maximum(np.abs(velocities) ** 2, 1e-9)
-        ahead_s = ahead_s.clip(0, _RIGHT_OF_WAY_S)
-        gaps_m = np.abs(offsets - ahead_s * velocities) - self.radius_m - self.movers[:, 4]
-        intrusion = (1 - gaps_m / (_MARGIN_M + _MARGIN_M_S * times_s)).clip(0, 2)
-        return _RISK_M * intrusion.max(axis=1) * (self.speed_m_s * _TIMES_S <= along_m[-1])
+        robot = _points_at(self.speed_m_s * _TIMES_S, along_m, poses).view(complex)[:, 0]
+        movers = Movers(self.movers, self.radius_m)
+        risks = np.maximum(movers.risks(_TIMES_S, robot), movers.risks(_TIMES_S + _LATE_S, robot))
+        return _RISK_M * risks.max(axis=1) * (self.speed_m_s * _TIMES_S <= along_m[-1])
 
 
 def _points_at(wanted_m: Floats, along_m: Floats, poses: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""What the base will do with a command, learned while it drives."""
