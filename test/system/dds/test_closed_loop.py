@@ -46,7 +46,9 @@ def test_the_robot_drives_round_an_unmapped_box_then_halts_when_the_planner_dies
     assert commands == []  # idle, it leaves cmd_vel to teleoperation
 
     rig.send_goal(4.6, 1.2, 1.0)
+    rig.wait(lambda: follower.values["moving"] == "True", "the follower to say that it moves")
     planner.expect("ARRIVED")
+    assert commands[-1] == Twist() and follower.values["moving"] == "False"
     odometry = rig.record(Odometry, "odom", 1)
     position = rig.wait(lambda: odometry)[-1].pose.pose.position
     assert (position.x, position.y) == pytest.approx((4.6, 1.2), abs=0.12)
