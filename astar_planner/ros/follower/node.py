@@ -21,6 +21,7 @@ from astar_planner.geometry.pose import MAX_COORDINATE
 from astar_planner.perception.surroundings import Surroundings
 from astar_planner.ros.common.events import EventOutput
 from astar_planner.ros.common.frames import Frames, UnknownFrameError, frame_name
+from astar_planner.ros.common.on_demand import OnDemand
 from astar_planner.ros.common.parameters import declare_settings
 from astar_planner.ros.common.pose_source import PoseSource, StampedPose
 from astar_planner.ros.common.run import run
@@ -48,8 +49,9 @@ class FollowerNode(Node):
         super().__init__("path_follower", **options)
         self._settings = declare_settings(self, FollowerNodeSettings, self._configure, shared=True)
         self._follower = Follower(self._settings)
-        self._frames = Frames(self)
-        self._poses = PoseSource(self, self._frames)
+        self._pose_topics = OnDemand(self)
+        self._frames = Frames(self, self._pose_topics)
+        self._poses = PoseSource(self, self._frames, self._pose_topics)
         self._scans = Subscriptions(self, LaserScan, self._on_scan)
         self._heartbeats = Subscriptions(self, DiagnosticStatus, self._on_heartbeat)
         self._output = VelocityOutput(self)
@@ -122,6 +124,7 @@ class FollowerNode(Node):
             self._follower.see(topic, scan, now_s(self))
 
     def _tick(self) -> None:
+        self._pose_topics.catch_up()
         time_s = now_s(self)
         if self._follower.has_path and self._heartbeat_s > -math.inf and self._planner_is_silent():
             # Or the heartbeat of a restarted planner would revive the dead one's path.
@@ -167,7 +170,7 @@ class FollowerNode(Node):
 
     def _progress(self) -> tuple[str, str]:
         if not self._output.is_heard:
-            return "NO_LISTENER", f"Nobody listens on {self._output.topic}. Remap it to the base's."
+            return "NO_LISTENER", f"Nobody listens on {self._output.topic}. Set cmd_vel_topic:=."
         return self._follower.status.name, self._follower.message
 
     def _report(self, name: str, message: str) -> None:

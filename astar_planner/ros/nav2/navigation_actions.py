@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,9 +11,11 @@ from rclpy.node import Node
 from rclpy.task import Future
 from std_msgs.msg import Header
 
-from astar_planner.navigator import Decision, Navigator, Progress, Snapshot
+from astar_planner.errors import InputError
+from astar_planner.navigator import Decision, Job, Navigator, Progress, Snapshot, State
 from astar_planner.ros.common.timing import Every, now_s
 from astar_planner.ros.common.topics import DEEP_QUEUES
+from astar_planner.ros.nav2.manoeuvre_messages import allowance_s
 from astar_planner.ros.nav2.navigation_messages import (
     feedback_message,
     has_succeeded,
@@ -37,6 +39,7 @@ class _ActionGoal:
     began_s: float
     ended: Future  # gives its last Progress
     progress: Progress | None = None  # the latest that was this goal's own
+    paused_s: float = 0.0
 
 
 class NavigationActions:
@@ -67,7 +70,7 @@ class NavigationActions:
             """The server must last until its results have gone out."""
             owed = [goal for goal in self._unanswered if goal.kind is kind]
             for goal in owed:
-                self._worker.post(partial(_cancel, goal.handle, given_up(name)), interrupts=True)
+                self._end(goal.handle, Status.CANCELLED, given_up(name))
             if not owed:
                 server.destroy()
             return not owed
@@ -79,13 +82,28 @@ class NavigationActions:
 
     def announce(self, snapshot: Snapshot, frame: str) -> None:
         self._review(snapshot.progress)
-        if (goal := self._running) and self._feedback_rate.is_due():
-            header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
-            before, self._fed_back = self._fed_back, snapshot
-            measures = snapshot.time_s - goal.began_s, _speed_m_s(before, snapshot)
-            request = goal.handle.request
-            if feedback := feedback_message(goal.kind, request, snapshot, header, *measures):
-                goal.handle.publish_feedback(feedback)
+        goal = self._running
+        if not (goal and self._feedback_rate.is_due()):
+            return
+        request, before, self._fed_back = goal.handle.request, self._fed_back, snapshot
+        header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
+        elapsed_s, speed_m_s = snapshot.time_s - goal.began_s, _speed_m_s(before, snapshot)
+        if feedback := feedback_message(goal.kind, request, snapshot, header, elapsed_s, speed_m_s):
+            goal.handle.publish_feedback(feedback)
+        if snapshot.decision.status is State.PAUSED:
+            goal.paused_s += snapshot.time_s - max(before.time_s, goal.began_s)
+        elif elapsed_s - goal.paused_s > allowance_s(request):
+            cause = f"Its time_allowance is over. Before that: {snapshot.decision.message}"
+            self._end(goal.handle, Status.TIMED_OUT, cause)
+
+    def _end(self, handle: Any, status: Status, message: str) -> None:
+        def end(navigator: Navigator) -> None:
+            """Unless the goal has ended already: this must not stop the next one."""
+            progress = navigator.progress
+            if progress and progress.job.name == _name(handle) and not progress.ending:
+                navigator.end_goal(status, message)
+
+        self._worker.post(end, interrupts=True)
 
     def _on_accepted(self, kind: Any, handle: Any) -> None:
         if getattr(handle.request, "behavior_tree", ""):
@@ -96,7 +114,7 @@ class NavigationActions:
         self._worker.post(partial(self._start, goal), interrupts=True)
 
     def _on_cancel(self, handle: Any) -> CancelResponse:
-        self._worker.post(partial(_cancel, handle, "The goal was cancelled."), interrupts=True)
+        self._end(handle, Status.CANCELLED, "The goal was cancelled.")
         return CancelResponse.ACCEPT
 
     async def _await_result(self, handle: Any) -> Any:
@@ -109,12 +127,18 @@ class NavigationActions:
             handle.canceled()
         else:
             handle.abort()
-        return result_message(goal.kind, handle.request, progress)
+        return result_message(goal.kind, handle.request, progress, now_s(self._node) - goal.began_s)
 
     def _start(self, goal: _ActionGoal, navigator: Navigator) -> None:
         request = goal.handle.request
         self._review(navigator.progress)  # the last goal may have ended since it was announced
-        self._goals.start(job_from(request, _name(goal.handle)), poses_in(request), navigator)
+        name = _name(goal.handle)
+        try:
+            job = replace(job_from(goal.kind, request), name=name)
+        except InputError as error:
+            navigator.refuse_job(Job((), name=name), State.BAD_GOAL, f"Refused the goal. {error}")
+        else:
+            self._goals.start(job, poses_in(request), navigator)
         self._review(navigator.progress)  # or else this one has taken its place
         self._running, goal.progress = goal, navigator.progress
         self._review(navigator.progress)  # it may have been refused
@@ -135,13 +159,6 @@ def _speed_m_s(before: Snapshot, after: Snapshot) -> float:
     if not (before.robot and after.robot and after.time_s > before.time_s):
         return 0.0
     return float(after.robot.distance_to(before.robot) / (after.time_s - before.time_s))
-
-
-def _cancel(handle: Any, message: str, navigator: Navigator) -> None:
-    """Unless the goal has ended already: a late cancel must not stop the next one."""
-    progress = navigator.progress
-    if progress and progress.job.name == _name(handle) and not progress.ending:
-        navigator.end_goal(Status.CANCELLED, message)
 
 
 def _name(handle: Any) -> str:

@@ -16,6 +16,7 @@ from astar_planner.geometry.pose import step_lengths
 from astar_planner.navigator import Decision, Job, Progress, Snapshot, State
 from astar_planner.navigator.jobs.job import MAX_POSES
 from astar_planner.ros.convert.messages import pose_message
+from astar_planner.ros.nav2.manoeuvre_messages import MANOEUVRES, manoeuvre_feedback, manoeuvre_from
 from astar_planner.status import Status
 
 # As under bt_navigator, a failure has the code of the planner's or the controller's action.
@@ -51,7 +52,8 @@ def poses_in(request: Any) -> list[PoseStamped]:
         return [request.pose]
     if hasattr(request, "path"):
         return _samples_of(request.path)
-    return list(getattr(request.poses, "goals", request.poses))
+    poses = getattr(request, "poses", ())  # a manoeuvre has none
+    return list(getattr(poses, "goals", poses))
 
 
 def _samples_of(path: Any) -> list[PoseStamped]:
@@ -65,15 +67,16 @@ def _samples_of(path: Any) -> list[PoseStamped]:
     return [PoseStamped(header=path.header, pose=at.pose) for at in kept]
 
 
-def job_from(request: Any, name: str) -> Job:
+def job_from(kind: Any, request: Any) -> Job:
     """Without its poses, which are not yet in the map's frame. Humble has no loops."""
+    if kind in MANOEUVRES:
+        return manoeuvre_from(kind, request)
     return Job(
         (),
-        stops_at_each=isinstance(request, FollowWaypoints.Goal),
+        stops_at_each=kind is FollowWaypoints,
         first=getattr(request, "goal_index", 0),
         loops=getattr(request, "number_of_loops", 0),
         waits_for_map=False,
-        name=name,
     )
 
 
@@ -85,6 +88,8 @@ def feedback_message(
     assert progress
     if kind is FollowWaypoints:
         return kind.Feedback(current_waypoint=progress.waypoint)
+    if kind in MANOEUVRES:
+        return manoeuvre_feedback(kind, request, progress, robot)
     if robot is None or progress.goal is None:
         return None
     # While it is stopped there is no path to measure, and a distance of 0 would read as arrival.
@@ -112,11 +117,14 @@ def has_succeeded(progress: Progress) -> bool:
     return status is State.ARRIVED or (status is State.MISSED_WAYPOINTS and reached_some)
 
 
-def result_message(kind: Any, request: Any, progress: Progress) -> Any:
+def result_message(kind: Any, request: Any, progress: Progress, elapsed_s: float) -> Any:
     result, ending, poses = kind.Result(), progress.ending, poses_in(request)
     assert ending
     if hasattr(result, "error_code") and not has_succeeded(progress):  # Humble has no codes
-        result.error_code = _own_code(result, ending) if kind is FollowPath else _code(ending)
+        has_own_codes = kind in (FollowPath, *MANOEUVRES)
+        result.error_code = _own_code(result, ending) if has_own_codes else _code(ending)
+    if hasattr(result, "total_elapsed_time"):
+        result.total_elapsed_time = _duration(elapsed_s)
     if hasattr(result, "error_msg") and ending.status is not State.ARRIVED:
         result.error_msg = _words(ending)
     if hasattr(result, "waypoint_statuses"):

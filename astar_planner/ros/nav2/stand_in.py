@@ -17,7 +17,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from astar_planner.navigator import Snapshot, State
+from astar_planner.navigator import Navigator, Snapshot, State
 from astar_planner.ros.convert.messages import succeeded
 from astar_planner.ros.nav2.costmap_filters import CostmapFilters
 from astar_planner.ros.nav2.costmap_services import CostmapServices
@@ -42,6 +42,9 @@ _JOBS = (
     ("navigate_through_poses", "NavigateThroughPoses", _NAVIGATOR),
     ("follow_waypoints", "FollowWaypoints", "waypoint_follower"),
     ("follow_path", "FollowPath", "controller_server"),
+    ("spin", "Spin", "behavior_server"),
+    ("backup", "BackUp", "behavior_server"),
+    ("drive_on_heading", "DriveOnHeading", "behavior_server"),
 )
 _QUERIES = (
     ("compute_path_to_pose", "ComputePathToPose", "planner_server"),
@@ -157,6 +160,13 @@ class Nav2StandIn:
             self._service("amcl/get_state", GetState, self._say_localised, *_LOCALISERS),
             self._service(f"{_NAVIGATOR}/get_state", GetState, _say_active, _NAVIGATOR),
             self._service(f"{_MANAGER}/is_active", Trigger, _say_yes, _NAVIGATOR, _MANAGER),
+            self._service(
+                f"{_MANAGER}/manage_nodes",
+                srv.ManageLifecycleNodes,
+                self._manage,
+                _NAVIGATOR,
+                _MANAGER,
+            ),
         ]
         for offer in offers:
             offer.may_begin = self._is_ready
@@ -183,6 +193,21 @@ class Nav2StandIn:
             return lambda: not unanswered and node.destroy_service(service)
 
         return Offer(name, owners, begin)
+
+    async def _manage(self, request: Any, response: Any) -> Any:
+        """The node itself stays up, whatever the command."""
+        call = {
+            request.STARTUP: Navigator.resume,
+            request.PAUSE: Navigator.pause,
+            request.RESUME: Navigator.resume,
+            request.RESET: Navigator.cancel,
+            request.SHUTDOWN: Navigator.cancel,
+        }.get(request.command)
+        if call is None:
+            self._node.get_logger().error(f"manage_nodes has no command {request.command} here.")
+            return response
+        await self._worker.ask(call, interrupts=True)
+        return succeeded(response)
 
     async def _say_localised(self, request: Any, response: Any) -> Any:
         await self._localiser.delivery()

@@ -28,7 +28,7 @@ from astar_planner.ros.planner.markers import MarkerOutput
 from astar_planner.ros.planner.outputs import CostmapOutput, PathOutput
 from astar_planner.ros.planner.settings import PlainNodeSettings
 from astar_planner.ros.planner.status_output import StatusOutput
-from astar_planner.ros.planner.worker import Worker
+from astar_planner.ros.planner.worker import NavigatorCall, Worker
 
 if TYPE_CHECKING:
     from astar_planner.ros.nav2.stand_in import Nav2StandIn
@@ -54,6 +54,8 @@ class PlannerNode(Node):
         for kind, name, callback in (
             (GetPlan, "~/make_plan", self._make_plan),
             (Trigger, "~/cancel", self._cancel),
+            (Trigger, "~/pause", partial(self._hold, Navigator.pause, "Paused.")),
+            (Trigger, "~/resume", partial(self._hold, Navigator.resume, "Resumed.")),
             (Trigger, "~/clear_obstacles", self._clear_obstacles),
         ):
             self.create_service(kind, name, callback)
@@ -114,6 +116,13 @@ class PlannerNode(Node):
     async def _cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         await self.worker.ask(Navigator.cancel, interrupts=True)
         response.success, response.message = True, "Stopped."
+        return response
+
+    async def _hold(
+        self, call: NavigatorCall, done: str, _: Trigger.Request, response: Trigger.Response
+    ) -> Trigger.Response:
+        response.success = bool(await self.worker.ask(call, interrupts=True))
+        response.message = done if response.success else "There is no job under way."
         return response
 
     async def _clear_obstacles(

@@ -11,9 +11,10 @@ pytest.importorskip("nav2_simple_commander")
 
 from dds import Rig, poses_of, stamped
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from nav2_msgs.srv import LoadMap
+from nav2_msgs.srv import LoadMap, ManageLifecycleNodes
 from nav2_simple_commander.robot_navigator import BasicNavigator, TaskResult
 from nav_msgs.msg import Odometry
+from std_srvs.srv import Trigger
 
 from astar_planner.ros.convert.messages import pose_from
 from astar_planner.sim.warehouse import START, warehouse
@@ -37,6 +38,9 @@ class Robot:
         pose = self.rig.wait(lambda: self.odometry)[-1].pose.pose
         assert self.simulator.values["collisions"] == "0"
         return pose_from(pose.position, pose.orientation)
+
+    def await_standing(self):
+        self.rig.wait(lambda: self.pose() == self.pose(), "the robot to stand")
 
     def result(self):
         self.rig.wait(self.commander.isTaskComplete, "the task")
@@ -114,6 +118,70 @@ def test_a_given_path_is_followed_and_a_bad_one_is_refused(robot):
         commander.followPath(path)
         assert robot.result() is TaskResult.FAILED
         robot.status.expect("BAD_GOAL")
+
+
+def test_it_spins_backs_up_and_drives_straight_as_far_and_as_fast_as_it_is_told(robot):
+    commander = robot.commander
+    robot.go_to(9, 1.2)
+
+    def motion(call, *arguments):
+        before = robot.pose()
+        robot.odometry.clear()
+        assert call(*arguments) and robot.result() is TaskResult.SUCCEEDED
+        return before.inverse().apply(robot.pose())
+
+    assert motion(commander.backup)[:2] == pytest.approx((-0.15, 0), abs=0.03)
+    assert min(at.twist.twist.linear.x for at in robot.odometry) > -0.03
+    assert commander.getFeedback().distance_traveled == pytest.approx(0.15, abs=0.04)
+    assert motion(commander.driveOnHeading, 0.5, 0.3)[:2] == pytest.approx((0.5, 0), abs=0.04)
+    assert motion(commander.spin) == pytest.approx((0, 0, 1.57), abs=0.1)
+    motion(commander.spin, -7.0, 30)
+    yaws = [pose_from(at.pose.pose.position, at.pose.pose.orientation).yaw for at in robot.odometry]
+    assert np.unwrap(yaws)[-1] - yaws[0] == pytest.approx(-7, abs=0.1)
+    assert commander.getFeedback().angular_distance_traveled == pytest.approx(-7, abs=0.3)
+
+
+def test_a_manoeuvre_fails_with_nav2s_code_and_touches_nothing(robot):
+    commander = robot.commander
+    robot.go_to(9, 1.2, 1.57)  # with the wall behind it
+    for call, arguments, code in [
+        (commander.backup, (1.5, 0.3), "COLLISION_AHEAD"),
+        (commander.backup, (math.nan, 0.3), "INVALID_INPUT"),
+        (commander.backup, (0.2, 0.0), "INVALID_INPUT"),
+        (commander.driveOnHeading, (0.5, -0.1), "INVALID_INPUT"),
+        (commander.spin, (12.0, 1), "TIMEOUT"),
+    ]:
+        assert call(*arguments) and robot.result() is TaskResult.FAILED
+        result = commander.result_future.result().result
+        if hasattr(result, "error_code"):
+            assert result.error_code == getattr(result, code)
+    robot.await_standing()
+
+
+def test_a_job_is_paused_and_resumed_by_service_or_by_rvizs_panel(robot):
+    def trigger(name):
+        return robot.rig.call(Trigger, f"astar_planner/{name}").success
+
+    def manage(name):
+        request = ManageLifecycleNodes.Request(command=getattr(ManageLifecycleNodes.Request, name))
+        service = "lifecycle_manager_navigation/manage_nodes"
+        return robot.rig.call(ManageLifecycleNodes, service, request).success
+
+    robot.go_to(9, 1.2, 3.14)
+    assert not trigger("pause")
+    robot.commander.goToPose(stamped(4, 1.2, 3.14))
+    for call, pause, resume in ((trigger, "pause", "resume"), (manage, "PAUSE", "RESUME")):
+        robot.rig.wait(lambda: robot.odometry[-1].twist.twist.linear.x > 0.1, "motion")
+        assert call(pause)
+        robot.status.expect("PAUSED")
+        robot.await_standing()
+        assert not robot.commander.isTaskComplete() and call(resume)
+    assert robot.result() is TaskResult.SUCCEEDED
+
+    robot.commander.lifecycleStartup()
+    robot.commander.goToPose(FAR)
+    robot.commander.lifecycleShutdown()
+    assert robot.result() is TaskResult.FAILED
 
 
 def test_costmaps_are_read_and_cleared(robot):

@@ -5,12 +5,16 @@ import signal
 
 import pytest
 import yaml
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav2_rig import await_active, needs
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import GetParameters
+from tf2_msgs.msg import TFMessage
 
+from astar_planner.ros.common.topics import LATCHED
 from astar_planner.ros.convert.messages import pose_message
+from astar_planner.ros.simulator.robot import LASER_ON_BASE, transform_message
 from astar_planner.sim.warehouse import START
 
 GOAL = 3.4, 1.4
@@ -26,6 +30,8 @@ def start(rig, launch, tmp_path):
     """Its base listens as one of ros2_control's does, on a topic of its own for stamped twists."""
     (tmp_path / "robot.yaml").write_text(FILE)
     rig.start(".simulator.node", publish_tf=True, odometry_only=True)
+    mount = transform_message("base_link", "laser", LASER_ON_BASE, Time())
+    rig.publisher(TFMessage, "tf_static", LATCHED).publish(TFMessage(transforms=[mount]))
     wheels = rig.publisher(Twist, "cmd_vel")
     rig.node.create_subscription(TwistStamped, "base/cmd_vel", lambda m: wheels.publish(m.twist), 1)
     given = {"namespace": rig.namespace, "cmd_vel_topic": "base/cmd_vel"}
@@ -82,5 +88,6 @@ def test_a_drive_is_recorded_with_all_that_a_check_needs(rig, start, share, tmp_
         for each in about["rosbag2_bagfile_information"]["topics_with_message_count"]
         if each["message_count"]
     }
-    assert {"scan", "tf", "odom", "map", "goal_pose", "astar_planner/status"} <= recorded.keys()
+    assert {"scan", "tf", "tf_static", "odom", "map", "goal_pose"} <= recorded.keys()
+    assert {"astar_planner/status", "path_follower/status", "plan"} <= recorded.keys()
     assert recorded["base/cmd_vel"]["type"] == "geometry_msgs/msg/TwistStamped"
