@@ -29,7 +29,6 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>map_msgs</exec_depend>
-  <exec_depend>nav2_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
@@ -44,20 +43,30 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- Only launch files start these. ASTAR_PLANNER_MINIMAL=1 makes rosdep leave them out. -->
-  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">nav2_amcl</exec_depend>
-  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">nav2_bringup</exec_depend>
-  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">nav2_lifecycle_manager</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">ros2bag</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">rosbag2_storage_default_plugins</exec_depend>
   <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">ros_gz_bridge</exec_depend>
   <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">ros_gz_sim</exec_depend>
   <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">rviz2</exec_depend>
-  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">slam_toolbox</exec_depend>
   <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1">tf2_ros</exec_depend>
+
+  <!-- Nav2 and slam_toolbox are not released for Rolling. The planner runs without them. -->
+  <exec_depend condition="$ROS_DISTRO != rolling">nav2_msgs</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1 and $ROS_DISTRO != rolling">nav2_amcl</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1 and $ROS_DISTRO != rolling">nav2_bringup</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1 and $ROS_DISTRO != rolling">nav2_lifecycle_manager</exec_depend>
+  <exec_depend condition="$ASTAR_PLANNER_MINIMAL != 1 and $ROS_DISTRO != rolling">slam_toolbox</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-shapely</test_depend>
+  <test_depend>ros2action</test_depend>
   <test_depend>ros2param</test_depend>
   <test_depend>ros2pkg</test_depend>
+  <test_depend>ros2topic</test_depend>
+  <test_depend>rosidl_runtime_py</test_depend>
+  <test_depend condition="$ASTAR_PLANNER_MINIMAL != 1 and $ROS_DISTRO != rolling">nav2_map_server</test_depend>
+  <test_depend condition="$ASTAR_PLANNER_MINIMAL != 1 and $ROS_DISTRO != rolling">nav2_simple_commander</test_depend>
 
   <export>
     <build_type>ament_python</build_type>
