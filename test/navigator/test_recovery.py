@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from scenes import room
-from swept import CART
+from swept import CART, ROBOTS
 from trips import Drive
 
 from astar_planner import Pilot
@@ -123,3 +123,12 @@ def test_a_cart_backs_far_out_of_a_dead_end_only_if_it_sees_behind(degrees, endi
 def test_a_cart_that_is_planned_for_as_a_disc_drives_off_from_beside_a_wall():
     drive = Drive(room(8, 6), (2, 0.5), footprint=CART, algorithm="theta", **BRISK)
     assert drive.trip((6, 4, 0)).ending == "ARRIVED" and not drive.robot.contacts
+
+
+@pytest.mark.parametrize("allow_reversing", [False, True])
+def test_a_car_that_has_stopped_askew_before_a_door_backs_up_and_tries_again(allow_reversing):
+    car = {**ROBOTS["car"], "algorithm": "lattice", "allow_reversing": allow_reversing}
+    drive = Drive(DOOR, (2, 2), **car, **BRISK)
+    assert drive.trip((4.55, 2.2, 0.45)).ending == "ARRIVED"
+    trip = drive.trip((8, 2, 0))
+    assert trip.ending == "ARRIVED" and trip.track[:, 3].min() < -0.1 and not drive.robot.contacts

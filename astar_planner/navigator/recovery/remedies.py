@@ -15,7 +15,13 @@ from astar_planner.navigator.moment import Moment
 from astar_planner.navigator.recovery.blockage import Blockage, diagnose, plan_on
 from astar_planner.navigator.recovery.detour import SEARCH_S, Detour
 from astar_planner.navigator.recovery.passing import Oncoming, gives_way_first, passing_place
-from astar_planner.navigator.recovery.spots import first_on, viewpoint, way_back, way_off
+from astar_planner.navigator.recovery.spots import (
+    SPARE_POSES,
+    first_on,
+    viewpoint,
+    way_back,
+    way_off,
+)
 from astar_planner.navigator.route.planners import Planners
 from astar_planner.navigator.route.route_keeper import RouteKeeper
 from astar_planner.plan import Plan
@@ -93,16 +99,17 @@ class Remedies:
         if tries >= _TRIES_AT_A_PLACE:
             return
         self._stuck_at = np.vstack([self._stuck_at, robot[:2]])
-        if tries % 2 or not (body.outline or body.motion_model == "car"):
+        if tries % 2:
             yield from self._avoid_the_place(keeper, path)
             return
         self.is_committed = True
-        if not body.sweeps_body and (off := (yield from way_off(keeper.planner, robot, path))):
+        is_taken_for_a_disc = body.outline and not body.sweeps_body
+        if is_taken_for_a_disc and (off := (yield from way_off(keeper.planner, robot, path))):
             yield from self._detour.along(off, State.BACKING_OUT, _DRIVING_OFF)
             return
         trail = self._detour.trail()
-        count = np.searchsorted(step_lengths(trail).cumsum(), body.enclosing_radius_m)
-        yield from self._detour.back(trail[: count + 2])
+        count = np.searchsorted(step_lengths(trail).cumsum(), (1 + tries) * body.enclosing_radius_m)
+        yield from self._detour.back(trail[: count + 1 + SPARE_POSES])
 
     def _avoid_the_place(self, keeper: RouteKeeper, path: Floats) -> Steps[None]:
         """Close the path just ahead of the body, if that leaves another."""

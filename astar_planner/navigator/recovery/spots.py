@@ -25,7 +25,7 @@ from astar_planner.search import Steps
 from astar_planner.search.core.steps import standing
 from astar_planner.status import Status
 
-_SPARE_POSES = 4  # the robot may stop a little short of the last
+SPARE_POSES = 4  # the robot may stop a little short of the last
 
 
 def way_back(planner: Planner, trail: Floats, goal: Goal) -> Steps[Floats]:
@@ -41,7 +41,7 @@ def way_back(planner: Planner, trail: Floats, goal: Goal) -> Steps[Floats]:
         if plan.status is Status.NO_PATH and not plan.has_headings:
             return trail[:0]  # not even the disc inside the body gets through
         near, far = (near, at) if plan.found else (at, far)
-    return trail[: far + 1 + _SPARE_POSES if far < len(trail) else 0]
+    return trail[: far + 1 + SPARE_POSES if far < len(trail) else 0]
 
 
 def way_off(planner: Planner, robot: Pose, path: Floats) -> Steps[HeldPath | None]:
