@@ -17,7 +17,7 @@ from astar_planner.search.core.space cimport SearchSpace
 from astar_planner.search.core.stop cimport EXHAUSTED, FOUND, Outcome, Stop
 
 cdef enum:
-    POLL_EVERY = 16  # one expansion may trace eight lines across the map
+    POLL_EVERY = 128  # one expansion may trace eight lines across the map
 
 
 cdef class Theta(Kernel):
