@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # Unknown space added round the map for a goal beyond its edge: room to go round the outer walls.
 _SURROUND_M = 2.0
+_QUICK_CELLS = 1_000_000  # this many are inflated in about 20 ms
 # With no map, a square of open floor moves with the robot, in steps of whole metres.
 _WINDOW_M, _WINDOW_CELL_M, _OFF_CENTRE_M = 30, 0.05, 5.0
 # It stands in until the first map comes. No setting is too large for its one cell.
@@ -103,11 +104,13 @@ class LayeredCostmap:
         elif self.masks.speed:
             self._weigh_terrain()
 
-    def surround(self, wanted: bool) -> None:
-        """Add or remove a ring of unknown cells round the map."""
+    def surround(self, wanted: bool, is_urgent: bool) -> bool:
+        """Add or remove a ring of unknown cells round the map. That is put off if time is short
+        and the map is large. Returns False if a ring is still wanting."""
         margin = self._margin_for(self.map) if wanted else 0
-        if margin != self._margin:
+        if margin != self._margin and not (is_urgent and self.map.occupancy.size > _QUICK_CELLS):
             self._rebuild(self.map, margin)
+        return self._margin >= margin
 
     def roll_to(self, robot: Pose) -> None:
         """In place of a map, keep open floor round the robot. Marks that fall off it are lost."""

@@ -48,6 +48,19 @@ def test_a_search_that_cannot_pause_waits_until_the_robot_stands():
     assert trip.statuses["NO_PATH"] and is_long.any() and not speeds[:-1][is_long].any()
 
 
+def test_a_large_costmap_is_widened_for_a_goal_beyond_it_only_once_the_robot_stands():
+    drive = Drive(Grid(np.zeros((1100, 1100), np.int8)), (5, 5), **BRISK)
+    drive.trip((20, 5), within_s=2)
+    drive.pilot.go_to((60, 5))
+    costmap = drive.pilot.navigator.world.costmap
+    first = costmap.master
+    while costmap.master is first:
+        was_moving = any(drive.pilot.follower.velocity)
+        drive.commands_a_scan = 1
+        assert drive.tick() and drive.world.time_s < 5
+    assert not was_moving and drive.trip(within_s=2).ending == "APPROACHING"
+
+
 def test_a_pilot_drives_the_same_on_a_machine_that_stalls(monkeypatch):
     def track():
         truth = room(9, 4, (4, 0, 4.2, 1.6), (4, 2.4, 4.2, 4), (6, 1.8, 6.3, 2.2))

@@ -14,7 +14,7 @@ from astar_planner.navigator.jobs.job import Goal
 from astar_planner.navigator.moment import Moment
 from astar_planner.navigator.route.frontier import clear_part, is_at_edge, nearest_on_map
 from astar_planner.navigator.route.planners import Planners
-from astar_planner.navigator.route.route_keeper import RouteKeeper
+from astar_planner.navigator.route.route_keeper import SEARCHING, RouteKeeper
 from astar_planner.plan import Plan
 from astar_planner.search import reasons
 from astar_planner.status import Status
@@ -58,7 +58,9 @@ class GoalRoute:
                 return Decision(Status.OFF_MAP, words, is_permanent=True)
         # The map may yet grow, so a goal that the body could not reach within it lies beyond.
         radius_m = costmap.master.inflation.clear_beyond_m
-        costmap.surround(any(is_at_edge(costmap.map, goal, radius_m) for goal in self.goals))
+        is_beyond = any(is_at_edge(costmap.map, goal, radius_m) for goal in self.goals)
+        if not costmap.surround(is_beyond, self._planners.usual.stop.is_urgent):
+            return SEARCHING
         costmap.master.free_under(moment.robot)
 
         if unknown := next(filter(self._is_unknown, self.goals), None):
