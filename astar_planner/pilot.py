@@ -56,6 +56,12 @@ class Pilot:
         return self.navigator.decision.poses
 
     @property
+    def movers(self) -> Floats:
+        """A row for each thing that moves: x, y, vx and vy in the frame of the poses, its radius,
+        and the standard deviation of its velocity."""
+        return self.navigator.world.movers(self.navigator.world.inputs.history.latest_s)
+
+    @property
     def is_busy(self) -> bool:
         """Whether a job is under way."""
         return self.navigator.is_busy

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from astar_planner.perception.tracker import Tracker
 from measure import machine, needed_data_folder, public_map, reachable_pairs, report, table, timed
 
 from astar_planner import Grid, Planner, Settings
@@ -14,7 +15,6 @@ from astar_planner.common.arrays import Floats, Mask
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps.grid import OCCUPIED, Spot, cells_under
 from astar_planner.perception.scan import Scan
-from astar_planner.perception.tracker import Tracker
 from astar_planner.sim import Lidar, Localiser, RecordedCrowd, SimulatedRobot, World, strollers
 from astar_planner.sim.people import RecordedPerson
 

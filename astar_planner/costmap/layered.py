@@ -19,7 +19,7 @@ from astar_planner.geometry.pose import Pose, step_lengths
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import OCCUPIED, UNKNOWN, cells_under, check_size, checked_patch
 from astar_planner.maps.resample import resampled
-from astar_planner.perception.walls import Walls
+from astar_planner.perception.localisation.walls import Walls
 
 if TYPE_CHECKING:
     from astar_planner.navigator.settings import NavigatorSettings

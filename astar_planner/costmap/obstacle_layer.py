@@ -9,15 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.common.arrays import Bytes, Floats, Indices, Mask
+from astar_planner.common.arrays import Floats, Indices, Mask
 from astar_planner.common.tunable import Tunable, setting
 from astar_planner.costmap.costmap import SEEN_FREE, Costmap
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps.grid import cells_under
-from astar_planner.perception.ray_casting import Verdict, crossed_unknown, judge_marks
-from astar_planner.perception.scan import outside_body
-from astar_planner.perception.sweep import Sweep
-from astar_planner.perception.walls import HEADING_ERROR_RAD, POSITION_ERROR_M
+from astar_planner.perception.localisation.agreement import USUAL, PoseError
+from astar_planner.perception.localisation.ray_casting import crossed_unknown
+from astar_planner.perception.sensor.sweep import Sweep
 
 # A mark keeps the exact point that was hit, so it stays put when the map's cells change.
 MARK = np.dtype(
@@ -28,19 +27,19 @@ MARK = np.dtype(
         ("first_seen_s", float),
         ("seen_s", float),
         ("nearest_m", float),  # the least range from which it has been seen
-        ("lately_m", float),  # the mean range from which it was seen over its last ten scans or so
-        ("is_thin", bool),  # a lone return made it, so most beams that pass it miss it
-        ("hits", int),
-        ("misses", int),
+        ("last_m", float),  # the range from which it was last seen
+        ("width_m", float),  # the least that the surface can have
+        ("hits", float),  # less the times that it should have been hit, until it is believed
+        ("misses", float),  # silent scans in a row, each by the chance that it would have shown
     ],
     align=True,
 )
 Marks = NDArray[np.void]
 
-_FARTHER_M = 0.2
-_UNPROVEN_FOR_S = 10.0  # time enough to drive past
-# A lone return is dust unless it comes again, and again, before it has been missed for long.
-_THIN_HITS, _THIN_WITHIN_S = 3, 1.0
+_FARTHER_M, _SMEAR_M = 0.2, 0.15
+# A thin return is dust unless it comes again, and again. Even a wire is this wide.
+_THIN_HITS, _THIN_WITHIN_S, _THINNEST_M = 3, 1.0, 0.005
+_RELIABLE = 0.85  # silence counts in full from a lidar that returns this share of its beams
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +57,9 @@ class SensingSettings(Tunable):
         0.1, "A return this near a mapped wall is that wall. It widens for far returns.", (0, 1)
     )
     misses_to_clear: int = setting(
-        5, "Scans in a row with no return (+inf, 0 or NaN) that clear a mark.", (1, 1000)
+        5,
+        "Scans in a row with no return that clear a mark. A lidar that loses beams takes more.",
+        (1, 1000),
     )
 
     @property
@@ -71,7 +72,7 @@ class ObstacleLayer:
 
     def __init__(self, costmap: Costmap, settings: SensingSettings) -> None:
         self._marks: dict[str, Marks] = {}
-        self._latest: dict[str, tuple[Sweep, Mask]] = {}
+        self._latest: dict[str, Sweep] = {}
         self.settings = settings
         self.move_to(costmap)
 
@@ -90,33 +91,27 @@ class ObstacleLayer:
     def move_to(self, costmap: Costmap) -> None:
         """Put the marks on a new costmap, where they were in the world."""
         self._costmap = costmap
-        self._body = costmap.settings.body_radius_m, costmap.settings.outline
         old, self._marks = self._marks, {}
         for sensor, marks in old.items():
             self._replace(sensor, self._in_cells(marks))
-        for sweep, _ in self._latest.values():
-            self._free_unknown(sweep, self._beams(sweep))
+        for sweep in self._latest.values():
+            self._free_unknown(sweep)
 
-    def add(self, sensor: str, sweep: Sweep, moving: Mask) -> None:
-        """Clear what the sweep sees through. Then mark what it hits, but for the beams that are
-        on `moving` things."""
-        self._latest[sensor] = sweep, moving
-        beams = self._beams(sweep)
-        self._free_unknown(sweep, beams)
+    def add(self, sensor: str, sweep: Sweep, error: PoseError = USUAL) -> None:
+        """Clear what the sweep sees through. Then mark what it hits, unless that moves."""
+        self._latest[sensor] = sweep
+        self._free_unknown(sweep)
         marks = self._marks.get(sensor, np.empty(0, MARK))
         if len(marks):
-            marks = self._judged(marks, sweep, beams)
-            # Where the robot is, nothing else is.
-            local = sweep.robot.inverse().apply_to_points(marks["point"])
-            marks = marks[outside_body(local, *self._body)]
-        self._merge(sensor, marks, self._new_marks(sweep, moving))
+            marks = self._judged(marks.copy(), sweep, error)
+        self._merge(sensor, marks, self._new_marks(sweep))
 
     def forget(self, chosen: Callable[[Marks], Mask] | None = None) -> None:
         """Drop the chosen marks, or all. What the latest scans show stays."""
         for sensor, marks in list(self._marks.items()):
             kept = marks[~chosen(marks)] if chosen else marks[:0]
             latest = self._latest.get(sensor)
-            self._merge(sensor, kept, self._new_marks(*latest) if latest else marks[:0])
+            self._merge(sensor, kept, self._new_marks(latest) if latest else marks[:0])
 
     def forget_sensors(self, but: Collection[str] = ()) -> None:
         """Drop all that sensors have shown, the latest scans included."""
@@ -135,93 +130,79 @@ class ObstacleLayer:
             is_near = robot.distances_to(moved["point"]) <= self.settings.marks_within_m
             self._replace(sensor, self._in_cells(moved[is_near]))
 
-    def _beams(self, sweep: Sweep) -> Floats:
-        """The table that `judge_marks` describes, in cells."""
-        scan, hit = sweep.scan, sweep.hit
-        beams = np.zeros((len(hit), 5))
-        beams[:, 0], beams[:, 4] = np.where(hit, scan.ranges, np.nan), sweep.on_walls
-        if scan.seen_clear is None:
-            # A return proves its whole beam clear, the part under range_min included.
-            beams[:, 1] = sweep.blind_within_m * ~hit
-            beams[:, 2] = np.where(hit, scan.ranges, 0)
-            beams[:, 3] = min(scan.range_max, self.settings.marks_within_m) * sweep.silent
-        else:
-            beams[:, 1:3] = np.nan_to_num(scan.seen_clear)
-        beams[:, 2] = np.minimum(beams[:, 2], self.settings.clear_range_m)
-        return beams / self._costmap.grid.resolution_m
-
-    def _free_unknown(self, sweep: Sweep, beams: Floats) -> None:
-        costmap = self._costmap
+    def _free_unknown(self, sweep: Sweep) -> None:
+        costmap, grid, scan = self._costmap, self._costmap.grid, sweep.scan
         if not costmap.has_unknown:
             return
-        x, y, yaw = costmap.grid.spot_at(sweep.sensor)
+        clear_m = scan.seen_clear
+        if clear_m is None:
+            clear_m = np.where(sweep.hit, scan.ranges, 0)
+        x, y, _ = grid.spot_at(sweep.sensor)
         crossed = crossed_unknown(
-            costmap.grid.occupancy, costmap.inflation.wall_threshold, costmap.overlay, SEEN_FREE,
-            x, y, sweep.scan.angles + (yaw or 0), beams[:, 1], beams[:, 2],
+            grid.occupancy, costmap.inflation.wall_threshold, costmap.overlay, SEEN_FREE,
+            x, y, sweep.directions - grid.origin.yaw,
+            np.minimum(clear_m, self.settings.clear_range_m) / grid.resolution_m,
         )  # fmt: skip
         if len(crossed):
             costmap.set_seen_free(crossed)
 
-    def _judged(self, marks: Marks, sweep: Sweep, beams: Floats) -> Marks:
+    def _judged(self, marks: Marks, sweep: Sweep, error: PoseError) -> Marks:
         """The marks that survive this sweep."""
-        scan, sensor, marks = sweep.scan, sweep.sensor, marks.copy()
-        verdicts = self._verdicts(marks, sweep, beams, leniency=1)
-        ranges_m = sensor.distances_to(marks["point"])
+        ranges_m, now_s = sweep.sensor.distances_to(marks["point"]), sweep.stamp_s
+        emptiness = self._emptiness(marks, ranges_m, sweep, error)
+        seen, is_believed = emptiness < 0, marks["hits"] >= _THIN_HITS
+        marks["hits"] -= emptiness * ~is_believed
+        marks["misses"] += np.minimum(emptiness / _RELIABLE, 1)
+        marks["seen_s"][seen], marks["misses"][seen] = now_s, 0
+        marks["last_m"][seen] = ranges_m[seen]
+        np.minimum(marks["nearest_m"], ranges_m, out=marks["nearest_m"], where=seen)
+        is_dust = (marks["hits"] < 0.5) | (
+            ~is_believed & (marks["seen_s"] < now_s - _THIN_WITHIN_S)
+        )
+        is_gone = (emptiness == 1) | (marks["misses"] >= self.settings.misses_to_clear)
+        # Where the robot is, nothing else is.
+        robot = sweep.sensor.apply(sweep.scan.mount.inverse())
+        gaps_m = self._costmap.settings.distances_m(robot.inverse().apply_to_points(marks["point"]))
+        return marks[~(is_dust | is_gone) & (gaps_m > 0)]
+
+    def _emptiness(self, marks: Marks, ranges_m: Floats, sweep: Sweep, error: PoseError) -> Floats:
+        """The sweep's answer for each mark, where it may be acted on."""
+
+        def ask(marks: Marks, errors_m: Floats, is_lenient: bool) -> Floats:
+            facts = marks["point"], errors_m, marks["width_m"], marks["seen_s"]
+            return sweep.emptiness_at(*facts, is_lenient)
+
+        # The pose slips little in the few scans that dust is given.
+        errors_m = error.at(ranges_m) * np.where(marks["hits"] < _THIN_HITS, 0.3, 1)
+        emptiness = ask(marks, errors_m, True)
         # A mark made from close by is not lightly cleared from farther away, where pose error is
         # larger. Or a narrow gap would wear open as the robot left it, and call it back for ever.
-        doubted = (verdicts >= Verdict.GONE) & (ranges_m > marks["nearest_m"] + _FARTHER_M)
-        if doubted.any():
-            beams = beams * (1, 1, 1, 1, 0)  # from there, what made the mark may pass for a wall
-            lenient = self._verdicts(marks[doubted], sweep, beams, leniency=2.5)
-            verdicts[doubted] = np.where(lenient == Verdict.CONFIRMED, Verdict.UNSEEN, lenient)
-        if sweep.may_overlook:  # what vanishes as the robot nears it may be under the view
-            is_nearer = ranges_m < marks["lately_m"] - POSITION_ERROR_M
-            verdicts[(verdicts >= Verdict.GONE) & is_nearer] = Verdict.UNSEEN
-        # What the robot's own motion has carried into a silent sector may be hidden by a dead one.
-        missed = (verdicts == Verdict.MISSED) & (marks["seen_s"] > scan.stamp_s - _UNPROVEN_FOR_S)
-        if missed.any():
-            proven_s = sweep.last_return_towards_s(marks["point"][missed])
-            missed[missed] = proven_s < marks["seen_s"][missed]
-            verdicts[missed] = Verdict.UNSEEN
-
-        gone = verdicts == Verdict.GONE
-        about_sensor = sensor.inverse().apply_to_points(marks["point"][gone])
-        gone[gone] = scan.looks_through(about_sensor, marks["heights_m"][gone])
-        marks["misses"] += (verdicts == Verdict.MISSED) | (gone & marks["is_thin"])
-        seen = verdicts == Verdict.CONFIRMED
-        marks["seen_s"][seen], marks["misses"][seen] = scan.stamp_s, 0
-        marks["hits"] += seen
-        marks["lately_m"] += seen * (ranges_m - marks["lately_m"]) / 10
-        np.minimum(marks["nearest_m"], ranges_m, out=marks["nearest_m"], where=seen)
-        is_dust = (marks["hits"] < _THIN_HITS) & (marks["seen_s"] < scan.stamp_s - _THIN_WITHIN_S)
-        is_missing = marks["misses"] >= self.settings.misses_to_clear
-        return marks[~((gone & ~marks["is_thin"]) | is_dust | is_missing)]
-
-    def _verdicts(self, marks: Marks, sweep: Sweep, beams: Floats, leniency: float) -> Bytes:
-        grid, scan = self._costmap.grid, sweep.scan
-        x, y, yaw = grid.spot_at(sweep.sensor)
-        reach = max(self.settings.clear_range_m, self.settings.marks_within_m) / grid.resolution_m
-        slack = max(POSITION_ERROR_M / grid.resolution_m, 1.0)
-        return judge_marks(
-            grid.to_grid(marks["point"]), x, y, scan.angle_min + (yaw or 0), scan.angle_increment,
-            beams, reach, leniency * slack, leniency * HEADING_ERROR_RAD,
-        )  # fmt: skip
-
-    def _new_marks(self, sweep: Sweep, moving: Mask) -> Marks:
-        scan = sweep.scan
-        beams = (
-            sweep.hit & ~sweep.on_walls & ~moving & (scan.ranges <= self.settings.marks_within_m)
-        )
-        marks = np.zeros(np.count_nonzero(beams), MARK)
-        if len(marks):
-            marks["point"], marks["heights_m"] = (
-                sweep.points[beams[sweep.hit]],
-                scan.heights_m[beams],
+        is_farther = (emptiness > 0) & (ranges_m > marks["nearest_m"] + _FARTHER_M)
+        if is_farther.any():
+            emptiness[is_farther] = ask(marks[is_farther], 2.5 * errors_m[is_farther], False).clip(
+                0
             )
-            marks["first_seen_s"] = marks["seen_s"] = scan.stamp_s
-            marks["is_thin"] = sweep.lone[beams]
-            marks["nearest_m"] = marks["lately_m"] = scan.ranges[beams]
-            marks["hits"] = np.where(marks["is_thin"], 1, _THIN_HITS)
+        settings = self.settings
+        within_m = np.where(emptiness == 1, settings.clear_range_m, settings.marks_within_m)
+        may_clear = (ranges_m <= within_m) & _is_placed(sweep, ranges_m)
+        if sweep.may_overlook:  # what vanishes as the robot nears it may be under the view
+            may_clear &= ranges_m > marks["last_m"] - error.position_m
+        if (passed := np.flatnonzero(may_clear & (emptiness > 0))).size:
+            about_sensor = sweep.sensor.inverse().apply_to_points(marks["point"][passed])
+            may_clear[passed] = sweep.scan.looks_through(about_sensor, marks["heights_m"][passed])
+        return np.minimum(emptiness, may_clear)
+
+    def _new_marks(self, sweep: Sweep) -> Marks:
+        scan = sweep.scan
+        is_near = (scan.ranges <= self.settings.marks_within_m) & _is_placed(sweep, scan.ranges)
+        beams = np.flatnonzero(sweep.hit & ~sweep.on_walls & ~sweep.is_moving & is_near)
+        marks = np.zeros(len(beams), MARK)
+        if len(marks):
+            marks["point"], marks["heights_m"] = sweep.points[beams], scan.heights_m[beams]
+            marks["first_seen_s"] = marks["seen_s"] = sweep.stamp_s
+            marks["nearest_m"] = marks["last_m"] = scan.ranges[beams]
+            marks["width_m"] = np.maximum(sweep.surface_widths_m[beams], _THINNEST_M)
+            marks["hits"] = np.where(sweep.is_thin[beams], 1, _THIN_HITS)
         return marks
 
     def _merge(self, sensor: str, old: Marks, new: Marks) -> None:
@@ -229,11 +210,11 @@ class ObstacleLayer:
             self._replace(sensor, self._in_cells(_joined(old, new)))
 
     def _in_cells(self, marks: Marks) -> Marks:
-        """One of these marks for each cell of the map: the first, but a solid before a thin."""
+        """One of these marks for each cell of the map: the first, but one that is believed."""
         grid = self._costmap.grid
         cells = cells_under(grid.to_grid(marks["point"]))
         marks["cell"] = cells[:, 0] * grid.width + cells[:, 1]
-        order = np.argsort(marks["is_thin"], kind="stable")
+        order = np.argsort(marks["hits"] < _THIN_HITS, kind="stable")
         order = order[grid.contains_each(cells)[order]]
         return marks[order[np.unique(marks["cell"][order], return_index=True)[1]]]
 
@@ -245,6 +226,11 @@ class ObstacleLayer:
         self._marks[sensor] = marks
         if len(flipped):
             self._costmap.flip_marks(self.cells_of(flipped))
+
+
+def _is_placed(sweep: Sweep, ranges_m: Floats) -> Mask:
+    """Until a lidar's timing has been learned, a quick turn smears all but the nearest returns."""
+    return ranges_m <= _SMEAR_M / max(sweep.timing_error_rad, 1e-9)
 
 
 def _shown(marks: Marks) -> Marks:

@@ -20,6 +20,8 @@ class RobotState(Enum):
     HALTING = auto()  # it keeps its path until it is seen to stand still
     STALLED = auto()  # it has a path, but does not move
     SILENT = auto()  # its poses have stopped
+    LOOKING = auto()  # turning on the spot, to find out whether its lidar works
+    LOST = auto()
     BLIND = auto()  # a lidar that worked has failed; it keeps its path
     NOT_READY = auto()  # the map, or some robot's first pose, is missing
 

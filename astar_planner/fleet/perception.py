@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Hashable, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -14,11 +15,8 @@ from astar_planner.fleet.robot_record import RobotRecord
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import NavigatorSettings
 from astar_planner.navigator.inputs.input_monitor import InputMonitor
-from astar_planner.navigator.inputs.pose_history import PoseHistory
 from astar_planner.perception.scan import Scan
-from astar_planner.perception.sweep import Sweep
-from astar_planner.perception.tracker import Tracker
-from astar_planner.perception.walls import HEADING_ERROR_RAD, POSITION_ERROR_M
+from astar_planner.perception.sensor.sweep import Sweep
 
 # A body overhangs the legs that a lidar sees by this much. Nobody stands nearer than this to a
 # wall, so a mark that does gets no berth: it may be that wall, misplaced by pose error.
@@ -31,44 +29,36 @@ class RobotSensors:
     """One robot's lidars, each known from its first scan on."""
 
     def __init__(self, record: RobotRecord) -> None:
-        self.record, self.history, self.tracker = record, PoseHistory(), Tracker()
-        self.monitors: dict[str, InputMonitor] = {}
+        self.record, own = record, record.settings
+        self._settings = NavigatorSettings(
+            scan_topics="",
+            robot_radius_m=own.robot_radius_m,
+            pose_timeout_s=own.pose_timeout_s,
+            scan_timeout_s=own.scan_timeout_s,
+        )
+        self.inputs = InputMonitor(self._settings)
         self.arrived: dict[str, Scan] = {}
         self.working: set[str] = set()  # those of which some scan has been of use
 
+    @property
+    def has_lidar(self) -> bool:
+        return bool(self._settings.scan_topics)
+
     def add_pose(self, pose: Pose, time_s: float) -> None:
-        if correction := self.history.add(pose, time_s):
-            self.tracker.shift(correction)
-        for monitor in self.monitors.values():
-            monitor.add_pose(pose, time_s, time_s)
+        self.inputs.add_pose(pose, time_s, time_s)
 
     def add_scan(self, sensor: str, scan: Scan) -> None:
-        if sensor not in self.monitors:
-            own = self.record.settings
-            self.monitors[sensor] = InputMonitor(
-                NavigatorSettings(
-                    scan_topics=sensor,
-                    robot_radius_m=own.robot_radius_m,
-                    pose_timeout_s=own.pose_timeout_s,
-                    scan_timeout_s=own.scan_timeout_s,
-                )
-            )
-            if pose := self.history.latest:
-                self.monitors[sensor].add_pose(pose, self.record.heard_s, self.record.heard_s)
+        if sensor not in self._settings.sensors:
+            topics = f"{self._settings.scan_topics} {sensor}"
+            self._settings = dataclasses.replace(self._settings, scan_topics=topics)
+            self.inputs.configure(self._settings)
         self.arrived[sensor] = scan
-
-    def faults(self, now_s: float) -> dict[str, str]:
-        """What is wrong with each lidar that cannot be trusted."""
-        problems = {
-            sensor: next(iter(monitor.problems(now_s)), monitor.blindness(0.0))
-            for sensor, monitor in self.monitors.items()
-        }
-        return {sensor: problem.message for sensor, problem in problems.items() if problem}
 
     def covers(self, points: Floats, error_m: Floats, stamp_s: float, now_s: float) -> Mask:
         """Which of N x 2 points may lie on this robot's body."""
         record = self.record
-        pose = self.history.at(stamp_s) or record.pose
+        history = self.inputs.history
+        pose = history.at(stamp_s) if stamp_s < history.latest_s else record.pose
         places = np.array([complex(pose.x, pose.y)])
         if record.is_silent(now_s):
             places = np.append(places, line_through(record.progress.held))
@@ -98,22 +88,17 @@ class FleetPerception:
 
     def update(self, now_s: float) -> Floats:
         """Take in the scans. Returns the discs that have just joined `standing`."""
-        robots = [robot for robot in self.sensors.values() if robot.monitors]
+        robots = [robot for robot in self.sensors.values() if robot.has_lidar]
         if not robots:
             return NO_DISCS
         for robot in robots:
-            for sensor, monitor in robot.monitors.items():
-                if scan := robot.arrived.pop(sensor, None):
-                    monitor.add_scan(sensor, scan, now_s)
-                for _, placed in monitor.take_sweeps(self._costmap.walls, now_s):
-                    sweep = self._without_robots(placed, robot, now_s)
-                    moving = robot.tracker.update(
-                        sensor, sweep.scan, sweep.robot, sweep.hit, sweep.on_walls
-                    )
-                    monitor.note_movers(sensor, sweep, moving)
-                    self._costmap.obstacles.add(sensor, sweep, moving)
-                    robot.working.add(sensor)
-        self.movers = np.vstack([robot.tracker.movers(now_s) for robot in robots])
+            while robot.arrived:
+                robot.inputs.add_scan(*robot.arrived.popitem(), now_s)
+            on_robots = partial(self._on_robots, robot, now_s)
+            for sensor, sweep in robot.inputs.take_sweeps(self._costmap.walls, now_s, on_robots):
+                self._costmap.obstacles.add(sensor, sweep, robot.inputs.perception.agreement.error)
+                robot.working.add(sensor)
+        self.movers = np.vstack([robot.inputs.perception.tracker.movers(now_s) for robot in robots])
         before = self.standing
         self._sort_marks(now_s)
         return self.standing[~_are_among(self.standing, before)]
@@ -126,20 +111,19 @@ class FleetPerception:
         """So that someone who once stood in an aisle causes no detour for ever."""
         self._costmap.obstacles.forget(lambda marks: marks["seen_s"] < now_s - _STALE_AFTER_S)
 
-    def _without_robots(self, sweep: Sweep, seer: RobotSensors, now_s: float) -> Sweep:
-        error_m = 2 * POSITION_ERROR_M + HEADING_ERROR_RAD * sweep.scan.ranges[sweep.hit]
-        on_robots = np.zeros(len(sweep.points), bool)
+    def _on_robots(self, seer: RobotSensors, now_s: float, sweep: Sweep) -> Mask:
+        points, on_robots = sweep.points[sweep.hit], np.zeros_like(sweep.hit)
+        errors_m = seer.inputs.perception.agreement.error.at(sweep.scan.ranges[sweep.hit])
         for other in self.sensors.values():
             if other is not seer:
-                on_robots |= other.covers(sweep.points, error_m, sweep.scan.stamp_s, now_s)
-        hit = sweep.hit.copy()
-        hit[hit] = ~on_robots
-        return dataclasses.replace(sweep, hit=hit, points=sweep.points[~on_robots])
+                own_m = other.inputs.perception.agreement.error.position_m
+                on_robots[sweep.hit] |= other.covers(points, errors_m + own_m, sweep.stamp_s, now_s)
+        return on_robots
 
     def _sort_marks(self, now_s: float) -> None:
         marks = self._costmap.obstacles.marks
         walls = self._costmap.walls._replace(tolerance_m=_BERTH_M)
-        is_by_wall = walls.explain(marks["point"], marks["nearest_m"])
+        is_by_wall = walls.explain(marks["point"], np.zeros(len(marks)))
         discs = np.column_stack([marks["point"], _BERTH_M * ~is_by_wall])
         stands = marks["seen_s"] - marks["first_seen_s"] >= _STANDS_AFTER_S
         unseen_s = now_s - marks["seen_s"]

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from astar_planner.common.arrays import Floats
 from astar_planner.fleet.orders import Order, RobotState
 from astar_planner.fleet.robot import Robot
 from astar_planner.fleet.schedule import FleetPlan
@@ -19,6 +20,7 @@ from astar_planner.status import Status
 
 _TURNED_RAD, _STOPPED_S = 0.5, 1.0
 _SHORTEST_PAUSE_S = 0.5  # or noise in a track would start and stop the robot at every scan
+_STAND: Floats = np.empty((0, 3))
 
 
 class RobotRecord:
@@ -38,6 +40,7 @@ class RobotRecord:
         self.waits_for: list[RobotRecord] = []
         self.remark = ""  # what the user should know, though it does not stop the robot
         self._pause, self._paused_s = (RobotState.YIELDING, ""), -math.inf
+        self._turn = _STAND
         self._watchdog: ProgressWatchdog | None = None  # while it pursues a goal
         self._excused_s = -math.inf
         self._ending: tuple[RobotState, str] | None = None
@@ -89,9 +92,9 @@ class RobotRecord:
             return 0.0
         return min(self._watchdog.stalled_for_s(now_s), now_s - self._excused_s)
 
-    def pause(self, state: RobotState, message: str, now_s: float) -> None:
-        """Stop it for a moment. Unlike a halt, this leaves its schedule as it is."""
-        self._pause, self._paused_s = (state, message), now_s
+    def pause(self, state: RobotState, message: str, now_s: float, turn: Floats = _STAND) -> None:
+        """Stop it for a moment, or turn it on the spot. Unlike a halt, this keeps its schedule."""
+        self._pause, self._paused_s, self._turn = (state, message), now_s, turn
 
     def is_paused(self, now_s: float) -> bool:
         return now_s - self._paused_s < _SHORTEST_PAUSE_S
@@ -153,9 +156,11 @@ class RobotRecord:
         poses, times_s = np.empty((0, 3)), np.empty(0)
         if has_path:
             poses, times_s = progress.path(now_s, self._last_yaw())
-        sent = (progress, progress.points[progress.released], self.goal_number, progress.has_more)
-        if self._sent != (sent if has_path else None):
-            self._sent, self._revision = sent if has_path else None, self._revision + 1
+        elif self.is_paused(now_s) and not self.halt_reason:
+            poses, times_s = self._turn, np.full(len(self._turn), now_s)
+        way = (progress, progress.points[progress.released], self.goal_number, progress.has_more)
+        if self._sent != (sent := way if has_path else poses.tolist() or None):
+            self._sent, self._revision = sent, self._revision + 1
         state, message = self._state(now_s, not_ready)
         return Order(state, f"{message} {self.remark}".strip(), poses, times_s, self._revision)
 

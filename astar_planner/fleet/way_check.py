@@ -16,11 +16,13 @@ _BRAKING_M_S2, _REACTION_S = 0.5, 0.6
 def check_lidars(record: RobotRecord, seen: FleetPerception, now_s: float) -> None:
     """A robot may do without a lidar, but it may not drive on with one that has failed."""
     sensors = seen.sensors[record.name]
-    faults = sensors.faults(now_s)
-    failed = [faults.pop(sensor) for sensor in sorted(sensors.working & faults.keys())]
+    problems = sensors.inputs.sensor_problems(now_s)
+    failed = [problems.pop(sensor) for sensor in sorted(sensors.working & problems.keys())]
+    failed += filter(None, [sensors.inputs.lost(), sensors.inputs.blindness(0.0)])
     if failed and record.goal and not record.has_arrived:
-        record.pause(RobotState.BLIND, " ".join(failed), now_s)
-    record.remark = " ".join(f"Its lidar is not used. {fault}" for fault in faults.values())
+        state = RobotState.__members__.get(failed[0].status.name, RobotState.BLIND)
+        record.pause(state, " ".join(each.message for each in failed), now_s, failed[0].poses)
+    record.remark = " ".join(f"Its lidar is not used. {each.message}" for each in problems.values())
 
 
 def halt_for_obstacles(

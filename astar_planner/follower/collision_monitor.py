@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats, Mask
+from astar_planner.common.arrays import Floats
 from astar_planner.follower.motion_estimator import MotionEstimator
-from astar_planner.follower.points import Points
 from astar_planner.perception.scan import Scan
+from astar_planner.perception.sensor.sweep import Sweep
+from astar_planner.perception.sensor.timing import Timing
+from astar_planner.perception.surroundings import sensor_key
 from astar_planner.settings import RobotSettings
 
 # An empty scan may be a blind one, but a run of them is an open field.
 _EMPTY_SCANS_DOUBTED = 5
-_SCANS_KEPT = 3  # something thinner than the gap between beams shows only in some scans
-_SAME_SURFACE_M, _SAME_PLACE_M, _SMOOTH_M = 0.08, 0.04, 0.04
+# Something thinner than the gap between beams shows only in some scans, and dust in just one.
+_SCANS_KEPT, _THIN_HITS = 4, 2
+_SAME_PLACE_M, _SMOOTH_M = 0.015, 0.04
 _LONGEST_LATENCY_S = 1.0  # an older stamp is on some other clock
 _NO_POINTS = np.empty((0, 2))
 
@@ -28,25 +31,25 @@ class _Sensor:
         self.received_s: float | None = None
         self.range_m = math.inf
         self.points = _NO_POINTS
-        self.seen_s = 0.0
         self._empty_scans = 0
-        self._earlier: deque[Floats] = deque(maxlen=_SCANS_KEPT)
+        self._earlier: deque[Sweep] = deque(maxlen=_SCANS_KEPT)
         self._thin: deque[Floats] = deque(maxlen=_SCANS_KEPT)
 
-    def believe(self, points: Floats, is_lone: Mask) -> None:
-        """A return with no neighbour may be dust. It counts once another scan has shown it too."""
-        self._empty_scans = 0 if len(points) else self._empty_scans + 1
+    def believe(self, sweep: Sweep, reach_m: float) -> None:
+        self._empty_scans = 0 if sweep.hit.any() else self._empty_scans + 1
         if 0 < self._empty_scans <= _EMPTY_SCANS_DOUBTED:
             return
-        lone = points[is_lone]
-        if len(lone):
-            earlier = Points(np.concatenate([_NO_POINTS, *self._earlier]))
-            lone = lone[earlier.are_near(lone, _SAME_PLACE_M)]
-        if not len(points):
+        is_near = sweep.hit & (sweep.scan.ranges < reach_m)
+        thin = sweep.points[is_near & sweep.is_thin]
+        if len(thin):
+            hits = sum(earlier.emptiness_at(thin, _SAME_PLACE_M) < 0 for earlier in self._earlier)
+            thin = thin[np.zeros(len(thin)) + hits >= _THIN_HITS]
+        if self._empty_scans:
             self._thin.clear()
-        self._earlier.append(points)
-        self._thin.append(lone)
-        self.points = np.concatenate([points[~is_lone], *self._thin])
+        self._earlier.append(sweep)
+        self._thin.append(thin)
+        solid = _smoothed(sweep.points[is_near & ~sweep.is_thin])
+        self.points = np.concatenate([solid, *self._thin])
 
 
 class CollisionMonitor:
@@ -54,6 +57,7 @@ class CollisionMonitor:
 
     def __init__(self) -> None:
         self._sensors: dict[str, _Sensor] = {}
+        self.timings: Mapping[int, Timing] = {}  # as the planner has learned them
 
     @property
     def points(self) -> Floats:
@@ -79,34 +83,25 @@ class CollisionMonitor:
     def update(
         self, robot: RobotSettings, estimator: MotionEstimator, reach_m: float, now_s: float
     ) -> None:
-        for sensor in self._sensors.values():
+        for name, sensor in self._sensors.items():
             scan, sensor.waiting = sensor.waiting, None
             if scan is None:
                 continue
             if sensor.received_s is None:
                 sensor.received_s = now_s
-            sweep_s = scan.time_increment * (len(scan.ranges) - 1)
-            began_s = scan.stamp_s
-            if not (began_s and 0 <= now_s - began_s <= _LONGEST_LATENCY_S):
-                began_s = sensor.received_s - sweep_s
-            sensor.range_m = scan.range_max - math.hypot(*scan.mount[:2])
-
-            hit, points = scan.returns(robot.body_radius_m, robot.outline)
-            is_near = np.hypot(*points.T) < reach_m
-            beams, points = np.flatnonzero(hit)[is_near], points[is_near]
-            placed = estimator.odometry_at(began_s).apply_to_points(points)
-            if sweep_s:  # each beam was taken from its own place
-                last = estimator.odometry_at(min(began_s + sweep_s, now_s)).apply_to_points(points)
-                placed += (beams / (len(hit) - 1))[:, None] * (last - placed)
-            sensor.believe(*_surfaces(placed))
+            offset_m = math.hypot(*scan.mount[:2])
+            sensor.range_m = scan.range_max - offset_m
+            ends_s = self.timings.get(sensor_key(name), Timing()).ends_s(scan)
+            late_s = max(ends_s) - sensor.received_s  # no sweep ends after it arrives
+            late_s *= not (scan.stamp_s and -_LONGEST_LATENCY_S < late_s < 0)
+            ends = (estimator.odometry_at(end_s - late_s) for end_s in ends_s)
+            sensor.believe(Sweep(scan, scan.returns(robot), *ends), reach_m + offset_m)
 
 
-def _surfaces(points: Floats) -> tuple[Floats, Mask]:
-    """Returns in the order of their beams, with less noise, and which have no neighbour."""
-    if not len(points):
-        return points, np.zeros(0, bool)
-    steps_m = np.concatenate([[math.inf], np.hypot(*(points[1:] - points[:-1]).T), [math.inf]])
-    is_smooth = np.maximum(steps_m[1:-2], steps_m[2:-1]) < _SMOOTH_M
+def _smoothed(points: Floats) -> Floats:
+    """Returns in the order of their beams, with less noise."""
+    steps_m = np.hypot(*(points[1:] - points[:-1]).T)
+    is_smooth = np.maximum(steps_m[:-1], steps_m[1:]) < _SMOOTH_M
     means = (points[:-2] + points[1:-1] + points[2:]) / 3
     np.copyto(points[1:-1], means, where=is_smooth[:, None])
-    return points, np.minimum(steps_m[:-1], steps_m[1:]) > _SAME_SURFACE_M
+    return points

@@ -89,6 +89,7 @@ class Follower:
 
     def expect(self, surroundings: Surroundings) -> None:
         self._scenes.expect(surroundings._replace(stamp_s=surroundings.stamp_s + self._ahead_s))
+        self.monitor.timings = surroundings.timings
 
     def limit_speed(self, m_s: float | None) -> None:
         """A top speed below `max_speed_m_s`, or None to lift it."""

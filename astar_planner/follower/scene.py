@@ -17,8 +17,6 @@ from astar_planner.path.meeting import Movers
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.surroundings import Surroundings
 
-# A remembered point this near a return is the same surface, misplaced by pose error.
-_POSE_ERROR_M = 0.15
 _MOVER_SPREAD_M = 0.2
 _LONGEST_RESPONSE_S = 0.7
 _BEHIND = np.array([[-1.0, -0.5], [-1.0, 0.5]])
@@ -62,7 +60,8 @@ class SceneBuilder:
         is_moving = (apart_m < movers[:, 4:5] + _MOVER_SPREAD_M).any(axis=0)
         movers[:, :2] += movers[:, 2:4] * estimator.base.traits.response_s
         still, remembered = Points(returns[~is_moving]), self._known.obstacles
-        is_seen = still.are_near(remembered, _POSE_ERROR_M)
+        # A remembered point this near a return is the same surface, misplaced by pose error.
+        is_seen = still.are_near(remembered, self._known.pose_error_m)
         is_seen[is_seen] = self._in_view(robot, remembered[is_seen])
         remembered = remembered[~is_seen]
         moving = Points(returns[is_moving])

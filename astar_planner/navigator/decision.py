@@ -35,6 +35,7 @@ class State(Enum):
     STALE_POSE = auto()
     STALE_SCAN = auto()
     BLIND = auto()
+    LOST = auto()
     CLOCK_FAULT = auto()
     TIME_RESET = auto()
     BAD_MAP = auto()

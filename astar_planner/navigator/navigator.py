@@ -43,7 +43,6 @@ _READY = Decision(State.IDLE, "Ready for a goal.")
 _NEW_GOAL = Decision(State.PLANNING, "Planning for a new goal.")
 _PAUSED = Decision(State.PAUSED, "The job is paused. Resume it, or send another.")
 _QUERY_WHILE_DRIVING_S = 0.5  # it holds up the scans
-_BEHIND_RAD = 0.5  # less than the 45 degrees to either side that a 270 degree lidar misses
 
 
 class Navigator:
@@ -70,7 +69,6 @@ class Navigator:
         self._maps = MapIntake(self.world.costmap)
         self._mission: Mission | None = None  # made at a goal's first step
         self._controller, self._is_paused = ControllerReport(), False
-        self._scans: dict[str, Scan] = {}
         self._ending, self._ending_is_news = _READY, False
         self._ended_by: Status | State | None = None
         self._now_s = -math.inf
@@ -126,7 +124,6 @@ class Navigator:
         self.world.inputs.reject_pose(Decision(state, message))
 
     def on_scan(self, sensor: str, scan: Scan, received_s: float) -> None:
-        self._scans[sensor] = scan
         self.world.inputs.add_scan(sensor, scan, received_s)
 
     def on_bad_scan(self, sensor: str, state: State, message: str) -> None:
@@ -224,19 +221,20 @@ class Navigator:
             self._decide(self._while_idle(now_s))
         return self.decision
 
-    def problem(self, now_s: float, bearing: float | None = 0.0) -> Decision | None:
-        """Why the robot may not drive, naming every input at fault; None if it may. A `bearing`
-        from its heading asks too whether it can see that way."""
-        inputs = self.world.inputs
-        problems = [*self._maps.problems(), *inputs.problems(now_s)]
-        if not problems:
-            return None if bearing is None else inputs.blindness(bearing)
-        return Decision(problems[0].status, " ".join(problem.message for problem in problems))
+    def problem(self, now_s: float) -> Decision | None:
+        """Why the robot could not drive if it had a goal; None if it could."""
+        return self._input_problem(now_s) or self.world.inputs.sight.failure()
 
     def work_while_idle(self, now_s: float, landmarks: bool = True) -> bool:
         """A slice of the goal's tree, or of landmarks. Returns whether more is to do."""
         wanted = landmarks and self.settings.use_map, self.is_busy
         return self.world.costmap.has_map and not self.planners.prepare_slice(now_s, *wanted)
+
+    def _input_problem(self, now_s: float) -> Decision | None:
+        """It names every input at fault."""
+        problems = [*self._maps.problems(), *self.world.inputs.problems(now_s)]
+        messages = " ".join(problem.message for problem in problems)
+        return Decision(problems[0].status, messages) if problems else None
 
     def _decide(self, decision: Decision) -> None:
         has_stopped = decision.is_stop and decision.status is not self.decision.status
@@ -259,7 +257,7 @@ class Navigator:
 
     def _pursue(self, now_s: float) -> None:
         mission, robot = self._mission or self._begin_mission(now_s), self.world.robot
-        decision = _PAUSED if self._is_paused else self.problem(now_s, bearing=None)
+        decision = _PAUSED if self._is_paused else self._input_problem(now_s)
         if decision is None:
             assert robot  # or that would be a problem
             decision = self._take_turn(mission, robot, now_s)
@@ -284,20 +282,11 @@ class Navigator:
         stop.is_urgent = self._controller.is_moving or not self.decision.is_stop
         try:
             return mission.decide(
-                Moment(robot, now_s, traffic, self._controller, self._sees_behind)
+                Moment(robot, now_s, traffic, self._controller, self.world.inputs.sight.sees_behind)
             )
         finally:
             self.has_work = stop.now_s >= stop.turn_ends_s
             stop.turn_ends_s, stop.is_urgent = math.inf, False
-
-    def _sees_behind(self) -> bool:
-        """Whether a sensor has just had returns from behind the robot, on both sides."""
-        for name in set(self._scans) & set(self.settings.sensors):
-            points = self._scans[name].returns(self.settings.enclosing_radius_m)[1]
-            off_rad = np.arctan2(points[:, 1], -points[:, 0])
-            if {-1, 1} <= set(np.sign(off_rad[np.abs(off_rad) < _BEHIND_RAD])):
-                return True
-        return False
 
     def _take_job(self, job: Job) -> Progress:
         self.progress = Progress(job, self.progress.job_number + 1 if self.progress else 1)
@@ -321,6 +310,7 @@ class Navigator:
         assert self.progress
         world, job, goal = self.world, self.progress.job, self.progress.goal
         world.forget_stale_marks(now_s)
+        world.inputs.sight.look_again()
         way: Recovery | Manoeuvre
         if job.manoeuvre:
             way = Manoeuvre(job.manoeuvre, world)

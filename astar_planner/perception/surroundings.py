@@ -1,11 +1,14 @@
 """What the planner knows of the floor round the robot, for a controller to look ahead in."""
 
 import math
+import zlib
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from astar_planner.common.arrays import Floats
+from astar_planner.perception.sensor.timing import Timing
 
 
 class Surroundings(NamedTuple):
@@ -21,3 +24,11 @@ class Surroundings(NamedTuple):
     sight_m: float = math.inf
     # K x 3 points in slow zones, the zones' edges among them: x, y, and the limit there in m/s.
     slow_zones: Floats = np.empty((0, 3))
+    # How far from its true place an obstacle may be shown, for the error of the pose.
+    pose_error_m: float = 0.15
+    timings: Mapping[int, Timing] = {}  # by `sensor_key`
+
+
+def sensor_key(name: str) -> int:
+    """A number for a sensor's name, which fits in a point cloud."""
+    return zlib.crc32(name.encode(errors="replace")) // 8

@@ -9,7 +9,7 @@ import numpy as np
 from libc.math cimport INFINITY, cos, sin, sqrt
 from libc.stdint cimport int8_t
 
-from astar_planner.perception.rays cimport Ray, advance, ray_from
+from astar_planner.perception.localisation.rays cimport Ray, advance, ray_from
 
 
 def ranges_to_cells(

@@ -69,15 +69,15 @@ class World:
         sensor: Pose,
         angles: Floats,
         reach_m: float,
-        sweep_s: float = 0.0,
+        ages_s: Floats | None = None,
     ) -> Floats:
-        """What beams from one of `robot`'s sensors hit; infinite for nothing. The first was fired
-        `sweep_s` ago, and the last just now."""
+        """What beams from one of `robot`'s sensors hit, if each was fired so long ago; infinite
+        for nothing."""
         beams = np.empty((len(angles), 4))
         beams[:] = *sensor, 0.0
-        if sweep_s:
-            ages_s, *trail = np.transpose(robot.trail(robot.pose.inverse().apply(sensor), sweep_s))
-            beams[:, 3] = np.arange(len(angles))[::-1] * (sweep_s / max(len(angles) - 1, 1))
+        if ages_s is not None and ages_s.any():
+            beams[:, 3], mount = ages_s, robot.pose.inverse().apply(sensor)
+            ages_s, *trail = np.transpose(robot.trail(mount, ages_s.max()))
             for column, values in enumerate(trail):
                 beams[:, column] = np.interp(beams[:, 3], ages_s, values)
         beams[:, 2] += angles

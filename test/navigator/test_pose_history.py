@@ -1,7 +1,7 @@
 import pytest
 
 from astar_planner.geometry.pose import Pose
-from astar_planner.navigator.inputs.pose_history import PoseHistory
+from astar_planner.perception.localisation.pose_history import PoseHistory
 
 
 @pytest.mark.parametrize("placed", [Pose(7, 1, 1.5), Pose(1, 1, 3), Pose(2, 1, 0)])

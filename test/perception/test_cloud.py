@@ -9,9 +9,8 @@ from astar_planner.costmap import Costmap
 from astar_planner.costmap.obstacle_layer import ObstacleLayer, SensingSettings
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose
-from astar_planner.perception.cloud import CloudSettings, scan_of_cloud
-from astar_planner.perception.sensor_health import SensorHealth
-from astar_planner.perception.walls import Walls
+from astar_planner.perception.cloud.flattening import CloudSettings, scan_of_cloud
+from astar_planner.perception.sensor.sweep import Sweep
 
 CAMERA = np.array([0.1, 0, 0.3])
 LIDAR = {"sensor": (0, 0, 0.5), "elevations": np.arange(-15, 16, 2), "half_view_deg": 180}
@@ -35,8 +34,8 @@ class Room:
 
     def add(self, points, x, yaw=0.0):
         scan = scan_of_cloud(points, self.sensor, 1.0, CloudSettings(), Settings())
-        sweep = SensorHealth().interpret(scan, Pose(x, 2, yaw), Settings(), Walls(self.grid, 65, 0))
-        self.sensed.add("camera", sweep, np.zeros_like(sweep.hit))
+        robot = Pose(x, 2, yaw)
+        self.sensed.add("camera", Sweep(scan, scan.returns(Settings()), robot, robot))
         return self.grid.to_world(self.sensed.cells()[:, ::-1] + 0.5)
 
 

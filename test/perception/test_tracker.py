@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 from camera import depth_points
 from scenes import room
-from watching import PERIOD_S, along, drifting, jumping, scans, standing, watch
+from watching import PERIOD_S, Watcher, along, drifting, jumping, scans, standing, watch
 
 from astar_planner import Settings
 from astar_planner.follower import Velocity
 from astar_planner.geometry.footprint import parse_footprint
 from astar_planner.geometry.pose import Pose
-from astar_planner.perception.cloud import CloudSettings, scan_of_cloud
+from astar_planner.perception.cloud.flattening import CloudSettings, scan_of_cloud
 from astar_planner.perception.scan import Scan
-from astar_planner.perception.tracker import Tracker
 from astar_planner.sim import Lidar, Obstacle, Person, SimulatedRobot, World
 
 HERE = Pose(10, 10)
@@ -141,19 +140,19 @@ def test_a_cart_or_a_slow_robot_is_a_mover_that_covers_its_returns(start, footpr
 
 def test_two_sensors_one_of_them_late_make_one_track(rng):
     person = Person(12, 8, vy_m_s=1.0, has_legs=True)
-    world, tracker, late = hall(person), Tracker(), None
+    world, watcher, late = hall(person), Watcher(), None
     upright, slanted = Lidar(720, noise_m=0.01), Lidar(500, 3.0, mount=Pose(0.2, 0.1, 0.3))
     for step in range(80):
         lidar = slanted if step % 2 else upright
-        _, *arguments = next(scans(world, lidar, [HERE]))
+        scan = lidar.scan(world, world.robots[0])
         if lidar is slanted:
-            late = arguments
+            late = scan
         else:
-            tracker.update("upright", *arguments)
+            watcher.see(scan, HERE, "upright")
             if late:
-                tracker.update("slanted", *late)
+                watcher.see(late, HERE, "slanted", world.time_s)
         if step > 20:
-            assert tracker.movers(world.time_s)[:, :4] == pytest.approx(
+            assert watcher.tracker.movers(world.time_s)[:, :4] == pytest.approx(
                 np.array([state(person)]), abs=0.25
             )
         world.step(PERIOD_S / 2)
@@ -161,55 +160,57 @@ def test_two_sensors_one_of_them_late_make_one_track(rng):
 
 def test_an_upside_down_lidar_tells_a_pair_apart():
     people = [Person(13, y, vx_m_s=-1.0) for y in (9.76, 10.24)]
-    world, tracker = hall(*people), Tracker()
-    for name, scan, robot, returns, on_walls in scans(world, Lidar(720), standing(HERE, 1)):
+    world, watcher = hall(*people), Watcher()
+    for scan, robot in scans(world, Lidar(720), standing(HERE, 1)):
         flipped = Scan(
             scan.ranges[::-1], scan.angles[-1], -scan.angle_increment, 0.1, 12, scan.stamp_s
         )
-        tracker.update(name, flipped, robot, returns[::-1], on_walls)
-    movers = sorted(tracker.movers(world.time_s)[:, :4].tolist(), key=lambda mover: mover[1])
+        watcher.see(flipped, robot)
+    movers = sorted(
+        watcher.tracker.movers(world.time_s)[:, :4].tolist(), key=lambda mover: mover[1]
+    )
     assert np.array(movers) == pytest.approx(np.array([state(each) for each in people]), abs=0.1)
 
 
 def test_a_camera_tracks_a_walker_but_not_a_low_box_that_sinks_out_of_its_view():
-    tracker, sensor = Tracker(), np.array((0.1, 0, 0.9))
+    watcher, sensor = Watcher(), np.array((0.1, 0, 0.9))
     for step in range(22):
         time_s, robot = step * PERIOD_S, Pose(step * PERIOD_S, 0)
         y = 0.8 * time_s - 1
         boxes = [(2.6, -0.7, 0, 3.0, -0.2, 0.2), (4.5, y - 0.2, 0, 4.8, y + 0.2, 1.7)]
         points = depth_points(boxes, robot, sensor, np.arange(-29, 29, 1.0))
         scan = scan_of_cloud(points, sensor, time_s, CloudSettings(), Settings())
-        returns = scan.returns(0.2)[0]
-        tracker.update("camera", scan, robot, returns, np.zeros_like(returns))
-        movers = tracker.movers(time_s)
+        watcher.see(scan, robot)
+        movers = watcher.tracker.movers(time_s)
         assert (movers[:, 0] > 4.3).all()
     assert movers[:, :4] == pytest.approx(np.array([(4.65, y, 0, 0.8)]), abs=0.2)
 
 
-@pytest.mark.parametrize("is_told", [True, False])
-def test_a_jump_of_the_pose_makes_no_movers_and_a_walker_is_followed_through_it(is_told, rng):
-    world, tracker, correction = cluttered(rng), Tracker(), Pose(1.0, -2.0, 0.3)
+@pytest.mark.parametrize(
+    "correction", [Pose(1.0, -2.0, 0.3), Pose(0.15, 0.1), Pose(1.5, -1.5, 0.15)]
+)
+def test_a_jump_of_the_pose_makes_no_movers_and_a_walker_is_followed_through_it(correction, rng):
+    world, watcher = cluttered(rng), Watcher()
     world.people = [person := Person(5, 10.2, vx_m_s=1.0)]
-    for step, (name, scan, robot, *masks) in enumerate(scans(world, Lidar(), standing(HERE, 3))):
-        if step == 20 and is_told:
-            tracker.shift(correction)
-        tracker.update(name, scan, correction.apply(robot) if step >= 20 else robot, *masks)
-        movers = tracker.movers(world.time_s)
-        assert len(movers) <= (1 if is_told else 2)
+    for step, (scan, robot) in enumerate(scans(world, Lidar(), standing(HERE, 3))):
+        watcher.see(scan, correction.apply(robot) if step >= 20 else robot)
+        movers = watcher.tracker.movers(world.time_s)
+        assert len(movers) <= 1
     x, y, _ = correction.apply(Pose(person.x - PERIOD_S, person.y))
-    assert movers[-1, :4] == pytest.approx((x, y, math.cos(0.3), math.sin(0.3)), abs=0.15)
+    velocity = math.cos(correction.yaw), math.sin(correction.yaw)
+    assert movers[-1, :4] == pytest.approx((x, y, *velocity), abs=0.15)
 
 
 def test_movers_are_carried_forward_then_forgotten():
-    world, tracker = hall(Person(13, 9, vy_m_s=1.0)), Tracker()
+    world, watcher = hall(Person(13, 9, vy_m_s=1.0)), Watcher()
     for arguments in scans(world, Lidar(), standing(HERE, 1)):
-        tracker.update(*arguments)
-    (now,), (later,) = tracker.movers(1.0), tracker.movers(1.5)
+        watcher.see(*arguments)
+    (now,), (later,) = watcher.tracker.movers(1.0), watcher.tracker.movers(1.5)
     assert later[:2] == pytest.approx(now[:2] + 0.5 * now[2:4])
     assert later[5] > now[5]
-    assert tracker.movers(5.0).shape == (0, 6)
-    tracker.clear()
-    assert tracker.movers(1.0).shape == (0, 6)
+    assert watcher.tracker.movers(5.0).shape == (0, 6)
+    watcher.tracker.clear()
+    assert watcher.tracker.movers(1.0).shape == (0, 6)
 
 
 def test_a_turning_robot_with_a_sweeping_lidar_tracks_only_the_walker(rng):
@@ -217,21 +218,19 @@ def test_a_turning_robot_with_a_sweeping_lidar_tracks_only_the_walker(rng):
     robot, person = world.robots[0], Person(3, 10, vx_m_s=0.8, has_legs=True)
     robot.pose, world.people = Pose(8, 10), [person]
     lidar, localise = Lidar(720, noise_m=0.01, sweep_s=0.1, rng=rng), drifting(world, rng)
-    tracker, before = Tracker(), localise(robot.pose)
+    watcher = Watcher()
+    watcher.add_pose(localise(robot.pose), world.time_s)
     for step in range(40):
         robot.command(Velocity(0.3, 2.0 if step < 20 else -2.0))
         world.step(PERIOD_S)
-        pose = localise(robot.pose)
-        scan, before = lidar.scan(world, robot).deskewed(before.inverse().apply(pose)), pose
-        returns = scan.returns(robot.radius_m)[0]
-        tracker.update("scan", scan, pose, returns, np.zeros_like(returns))
+        watcher.see(lidar.scan(world, robot), localise(robot.pose))
         if step > 8:
-            movers = tracker.movers(world.time_s)
+            movers = watcher.tracker.movers(world.time_s)
             assert movers[:, :4] == pytest.approx(np.array([state(person)]), abs=0.4)
 
 
 def test_any_valid_scan_gives_finite_movers(rng):
-    tracker = Tracker()
+    watcher = Watcher()
     for step in range(600):
         count = rng.choice([1, 2, 3, 50, 2000])
         ranges = np.abs(
@@ -240,13 +239,9 @@ def test_any_valid_scan_gives_finite_movers(rng):
         ranges[rng.random(count) < 0.1] = rng.choice([0, np.nan, np.inf, -np.inf, -1, 1e300])
         increment = rng.choice([2e-6, -0.003, 0.02, math.pi, math.tau, 6.9])
         scan = Scan(ranges, rng.uniform(-99, 99), increment, stamp_s=step * 0.05 - step % 7 * 0.1)
-        returns = scan.returns(0.0)[0]
-        on_walls = returns & (rng.random(count) < step % 2 / 2)
-        on_movers = tracker.update(
-            "ab"[step % 2], scan, Pose(*rng.normal(0, 0.1, 3)), returns, on_walls
-        )
-        assert not (on_movers & (on_walls | ~returns)).any()
-        assert np.isfinite(tracker.movers(scan.stamp_s)).all()
+        sweep = watcher.see(scan, Pose(*rng.normal(0, 0.1, 3)), "ab"[step % 2])
+        assert sweep is None or not (sweep.is_moving & ~sweep.hit).any()
+        assert np.isfinite(watcher.tracker.movers(scan.stamp_s)).all()
 
 
 @pytest.mark.parametrize("sector", [(0.75, 5.5), (2.6, 3.7), (-0.3, 0.3)])

@@ -8,7 +8,7 @@ from camera import depth_points
 
 from astar_planner import Pilot
 from astar_planner.geometry.pose import Pose
-from astar_planner.perception.cloud import CloudSettings, scan_of_cloud
+from astar_planner.perception.cloud.flattening import CloudSettings, scan_of_cloud
 from astar_planner.sim import Lidar, SimulatedRobot, World
 from astar_planner.sim.closed_loop import ClosedLoop
 

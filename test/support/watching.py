@@ -5,11 +5,14 @@ import math
 
 import numpy as np
 
+from astar_planner import Grid, Settings
 from astar_planner.geometry.pose import Pose
-from astar_planner.perception.tracker import Tracker
+from astar_planner.perception.localisation.walls import Walls
+from astar_planner.perception.perception import Perception
 from astar_planner.sim import Localiser
 
 PERIOD_S = 0.1
+BODY, NO_WALLS = Settings(), Walls(Grid([[0]]), 65, 0.1)
 POSE_ERROR_M, POSE_ERROR_RAD = 0.05, math.radians(2)
 
 
@@ -38,20 +41,27 @@ def along(points, speed_m_s, turn_rad_s=0.0):
     return [Pose(*pose) for pose in np.column_stack([x, y, yaws]).tolist()]
 
 
+class Watcher(Perception):
+    """With no map, for a robot of 0.22 m."""
+
+    def see(self, scan, pose, sensor="scan", now_s=None):
+        self.add_pose(pose, scan.stamp_s + scan.sweep_s if now_s is None else now_s)
+        return self.add_scan(sensor, scan, BODY, NO_WALLS)
+
+
 def scans(world, lidar, poses, localise=lambda pose: pose):
-    """The arguments of `Tracker.update` for each pose, with no map."""
+    """The arguments of `Watcher.see` for each pose."""
     robot = world.robots[0]
     for robot.pose in poses:
-        scan = lidar.scan(world, robot)
-        returns = scan.returns(robot.radius_m)[0]
-        yield "scan", scan, localise(robot.pose), returns, np.zeros_like(returns)
+        yield lidar.scan(world, robot), localise(robot.pose)
         world.step(PERIOD_S)
 
 
 def watch(world, lidar, poses, localise=lambda pose: pose):
     """For each pose: the movers, and the true places of the returns that were said to be theirs."""
-    tracker, robot = Tracker(), world.robots[0]
-    for arguments in scans(world, lidar, poses, localise):
-        on_movers = tracker.update(*arguments)
-        returns, points = arguments[1].returns(robot.radius_m)
-        yield tracker.movers(world.time_s), robot.pose.apply_to_points(points[on_movers[returns]])
+    watcher, robot = Watcher(), world.robots[0]
+    for scan, pose in scans(world, lidar, poses, localise):
+        sweep = watcher.see(scan, pose)
+        points = sweep.points[sweep.is_moving] if sweep else np.empty((0, 2))
+        true_from_believed = robot.pose.apply(pose.inverse())
+        yield watcher.tracker.movers(world.time_s), true_from_believed.apply_to_points(points)

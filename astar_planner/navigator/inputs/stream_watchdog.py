@@ -37,6 +37,11 @@ class StreamWatchdog:
         return None if self._stamp_s is None else now_s - min(self._stamp_s, self._received_s)
 
     @property
+    def lead_s(self) -> float:
+        """How far its clock is ahead of this node's, at least."""
+        return max(self._offset_s, 0.0)
+
+    @property
     def has_heard(self) -> bool:
         """Whether any message has come, good or bad."""
         return self._stamp_s is not None or self.fault is not None

@@ -14,8 +14,8 @@ from astar_planner.geometry.pose import Pose
 from astar_planner.navigator.inputs.input_monitor import InputMonitor
 from astar_planner.navigator.recovery.trail import Trail
 from astar_planner.navigator.settings import NavigatorSettings
-from astar_planner.perception.surroundings import Surroundings
-from astar_planner.perception.tracker import Tracker
+from astar_planner.perception.perception import Perception
+from astar_planner.perception.surroundings import Surroundings, sensor_key
 
 # A mark that no scan has confirmed for this long is forgotten when the next goal begins.
 _STALE_AFTER_S = 300.0
@@ -27,7 +27,6 @@ class WorldModel:
     def __init__(self, settings: NavigatorSettings) -> None:
         self.costmap, self.inputs = LayeredCostmap(settings), InputMonitor(settings)
         self.trail = Trail()
-        self._tracker = Tracker()
         self._nearby = NearbyFloor(self.costmap)
         self._cloud_sensors: set[str] = set()
 
@@ -38,14 +37,11 @@ class WorldModel:
     def configure(self, settings: NavigatorSettings) -> None:
         self.costmap.configure(settings)
         self.inputs.configure(settings)
-        if not settings.track_movers:
-            self._tracker.clear()
 
     def add_pose(self, pose: Pose, stamp_s: float, received_s: float) -> None:
         if correction := self.inputs.add_pose(pose, stamp_s, received_s):
             self.costmap.obstacles.shift(correction, pose)
             self.costmap.master.forget_seen_free()
-            self._tracker.shift(correction)
             self.trail.shift(correction)
         if self.robot:
             self.trail.add(self.robot)
@@ -57,26 +53,26 @@ class WorldModel:
             costmap.roll_to(self.robot)
         sweeps = list(self.inputs.take_sweeps(costmap.walls, now_s)) if costmap.has_map else []
         for sensor, sweep in sweeps:
-            moving = np.zeros_like(sweep.hit)
-            if costmap.settings.track_movers:
-                moving = self._tracker.update(
-                    sensor, sweep.scan, sweep.robot, sweep.hit, sweep.on_walls
-                )
-                self.inputs.note_movers(sensor, sweep, moving)
-            costmap.obstacles.add(sensor, sweep, moving)
+            sweep.is_moving[:] &= costmap.settings.track_movers
+            costmap.obstacles.add(sensor, sweep, self.inputs.perception.agreement.error)
             if sweep.scan.seen_clear is not None:
                 self._cloud_sensors.add(sensor)
         return bool(sweeps)
 
     def movers(self, now_s: float) -> Floats:
-        return self._tracker.movers(now_s)
+        movers = self.inputs.perception.tracker.movers(now_s)
+        return movers if self.costmap.settings.track_movers else movers[:0]
 
     def surroundings(self, now_s: float) -> Surroundings:
         if self.robot is None or not self.costmap.has_map:
             return Surroundings(now_s)
         sight_m = self.costmap.settings.mark_range_m if self._cloud_sensors else math.inf
         obstacles, slow_zones = self._nearby.around(self.robot)
-        return Surroundings(now_s, obstacles, self.movers(now_s), sight_m, slow_zones)
+        perception = self.inputs.perception
+        error_m = float(perception.agreement.error.at(np.array(self.costmap.settings.mark_range_m)))
+        timings = {sensor_key(name): each.clock.timing for name, each in perception.sensors.items()}
+        movers = self.movers(now_s)
+        return Surroundings(now_s, obstacles, movers, sight_m, slow_zones, error_m, timings)
 
     def forget_stale_marks(self, now_s: float) -> None:
         """So that someone who once stood in a door causes no detour for ever. Near marks stay:
@@ -99,9 +95,12 @@ class WorldModel:
     def forget_sensed(self) -> None:
         self.costmap.forget_sensed()
         self.trail = Trail()
-        self._tracker.clear()
+        self.inputs.perception.tracker.clear()
+        self.inputs.perception.agreement.start_afresh()
 
     def start_over(self) -> None:
         """Forget the poses as well: they belong to another time or frame."""
-        self.inputs = InputMonitor(self.costmap.settings)
+        self.inputs = InputMonitor(
+            self.costmap.settings, Perception(self.inputs.perception.sensors)
+        )
         self.forget_sensed()

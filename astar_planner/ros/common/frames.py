@@ -17,7 +17,7 @@ from astar_planner.common.arrays import Floats
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator.inputs.stream_watchdog import FUTURE_TOLERANCE_S, TIME_RESET_S
-from astar_planner.perception.cloud import scan_of_cloud
+from astar_planner.perception.cloud.flattening import scan_of_cloud
 from astar_planner.perception.scan import Scan
 from astar_planner.ros.common.timing import now_s
 from astar_planner.ros.common.topics import DEEPEST, subscribe

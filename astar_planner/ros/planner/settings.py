@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from astar_planner.common.tunable import setting
 from astar_planner.errors import InputError
 from astar_planner.navigator import NavigatorSettings
-from astar_planner.perception.cloud import CloudSettings
+from astar_planner.perception.cloud.flattening import CloudSettings
 from astar_planner.ros.common.settings import PoseSettings
 
 _PLUGIN_HELP = "The controller server's {} plugin. It may be empty if the server has only one."

@@ -1,8 +1,11 @@
 """One tracked thing: a constant-velocity Kalman filter, its shape, and whether it has moved."""
 
-from libc.math cimport INFINITY, fabs, hypot, sqrt
+from itertools import cycle
 
-from astar_planner.perception.views cimport MOBILE, STILL, UNDECIDED
+from libc.math cimport INFINITY, exp, fabs, hypot, sqrt
+
+from astar_planner.geometry.pose import Pose
+from astar_planner.perception.sensor.sweep cimport MOBILE, STILL, UNDECIDED
 
 cdef double WALKING_M_S = 1.0  # the standard deviation of a new track's velocity
 cdef double WANDER_M2_S3 = 0.1  # the variance that a velocity gains in a second
@@ -14,34 +17,34 @@ cdef double STICKS_OUT_M = 0.2  # a foot or a corner, past the radius
 cdef double STRIDE_M = 0.9  # from the heel of one foot to the toe of the other
 cdef double WIDEST_GATE_M = 0.7
 cdef double RESTING_M_S = 0.3
-cdef int PROOFS = 2  # of one kind: a failed beam or a step of the pose can give one of each
-cdef double STOPPED_AFTER_S = 1.0, MAY_START_AGAIN_S = 10.0
+cdef double MOST_EVIDENCE = 2.5, EVIDENCE_FADES_S = 1.2
+MOVER_LABELS = cycle(range(MOBILE, 256))
 
 
 cdef class Track:
     def __init__(self, Segment segment):
+        self.arrived_s = self.left_s = -INFINITY
+        self.mover_label = next(MOVER_LABELS)
         cdef Centre centre = segment.centre(segment.half_width_m)
         self.x, self.y, self.part_radius_m = centre.x, centre.y, centre.radius_m
-        self.stamp_s = self.born_s = self.seen_s = segment.view.stamp_s
+        self.stamp_s = self.born_s = self.seen_s = segment.sweep.stamp_s
         self.position_variance, self.velocity_variance = 1e3, WALKING_M_S * WALKING_M_S
         self.radius_m, self.parts = centre.radius_m, [segment]
-        self.arrivals = self.departures = Proofs(0, -INFINITY)
-        self.moved_s = -INFINITY
 
-    cdef bint is_moving(self) noexcept:
-        return self.stamp_s - self.moved_s <= STOPPED_AFTER_S
+    cpdef bint is_moving(self) noexcept:
+        return self.evidence >= 1
 
-    cdef bint is_mobile(self) noexcept:
-        return self.stamp_s - self.moved_s < MAY_START_AGAIN_S
+    cdef void add_evidence(self, double evidence) noexcept:
+        self.evidence = min(max(self.evidence + evidence, 0), MOST_EVIDENCE)
 
     cdef bint covers(self, double x, double y) noexcept:
         """Whether it is a mover that accounts for a return here. Any other return gets marked."""
         cdef double reach_m = max(self.radius_m, BODY_RADIUS_M) + STICKS_OUT_M
         return self.is_moving() and (x - self.x) ** 2 + (y - self.y) ** 2 < reach_m * reach_m
 
-    cdef Role role(self) noexcept:
-        if self.is_mobile():
-            return MOBILE
+    cdef int label(self) noexcept:
+        if self.is_moving():
+            return self.mover_label
         is_resting = self.born_s < self.stamp_s and hypot(self.vx, self.vy) < RESTING_M_S
         return STILL if is_resting else UNDECIDED
 
@@ -54,6 +57,7 @@ cdef class Track:
         )
         self.covariance += seconds * (self.velocity_variance + gained / 2)
         self.velocity_variance += gained
+        self.evidence *= exp(-seconds / EVIDENCE_FADES_S)
         self.stamp_s = stamp_s
 
     cdef double gate_m(self) noexcept:
@@ -83,7 +87,7 @@ cdef class Track:
         for part in self.parts:
             centre, share = part.centre(self.part_radius_m), part.half_width_m / total_m
             mean.x, mean.y = mean.x + share * centre.x, mean.y + share * centre.y
-            mean.doubt_m += share * centre.doubt_m
+            mean.error_m += share * centre.error_m
         for part in self.parts:
             centre, share = part.centre(self.part_radius_m), part.half_width_m / total_m
             mean.radius_m += share * hypot(centre.x - mean.x, centre.y - mean.y)
@@ -92,7 +96,7 @@ cdef class Track:
     cdef void correct(self) noexcept:
         cdef Centre centre = self.measured()
         cdef Segment part = self.parts[0]
-        cdef double error_m = NOISE_M + NOISE_RAD * part.range_m + centre.doubt_m
+        cdef double error_m = NOISE_M + NOISE_RAD * part.range_m + centre.error_m
         # Legs swing about the body, and one may hide the other.
         error_m += self.parts_spread_m * (1 if len(self.parts) == 1 else SWING_SHARE)
         cdef double variance = self.position_variance + error_m * error_m
@@ -128,13 +132,9 @@ cdef class Track:
             reach_m = max(reach_m, part.reach_from(after.x, after.y))
         self.radius_m += ADAPTS * (reach_m - self.radius_m)
 
-    cdef void prove(self, Proofs* proofs, double since_s) noexcept:
-        """Add to its arrivals or its departures one that shows motion since this time."""
-        if since_s > proofs.since_s:
-            proofs.count = proofs.count + 1 if since_s - proofs.since_s < STOPPED_AFTER_S else 1
-            proofs.since_s = since_s
-        if proofs.count >= PROOFS or self.is_moving():
-            self.moved_s = max(self.moved_s, proofs.since_s)
+    def shift(self, correction):
+        self.x, self.y, _ = correction.apply(Pose(self.x, self.y))
+        self.vx, self.vy, _ = Pose(0, 0, correction.yaw).apply(Pose(self.vx, self.vy))
 
     cdef void describe(self, double now_s, double[::1] row) noexcept:
         """Fill in the six numbers of a row of `Surroundings.movers`."""

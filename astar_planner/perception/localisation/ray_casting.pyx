@@ -2,18 +2,11 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, M_PI, atan2, fabs, floor, hypot
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int8_t, uint8_t
 from libcpp.vector cimport vector
 
-from astar_planner.perception.rays cimport Ray, advance, ray_from
-
-
-cpdef enum Verdict:
-    UNSEEN
-    CONFIRMED  # a return lies beside the mark
-    GONE  # a beam passed through it and hit something beyond
-    MISSED  # a beam passed through it and never returned
+from astar_planner.perception.localisation.rays cimport Ray, advance, ray_from
 
 
 def cast(
@@ -41,17 +34,17 @@ def cast(
 
 def crossed_unknown(
     const int8_t[:, ::1] occupancy, int wall, const uint8_t[:, ::1] overlay, int seen_bit,
-    double x, double y, const double[:] angles, const double[:] starts, const double[:] ends,
+    double x, double y, const double[:] angles, const double[:] ends,
 ):
-    """N x 2 unknown cells without `seen_bit` that beams cross between `starts` and `ends`.
+    """N x 2 unknown cells without `seen_bit` that beams cross before their `ends`.
 
     A beam stops at a mapped wall: if it seems to pass one, the pose is off.
     """
     cdef int height = occupancy.shape[0], width = occupancy.shape[1]
     if overlay.shape[0] != height or overlay.shape[1] != width:
         raise ValueError("The overlay does not match the map.")
-    if not angles.shape[0] == starts.shape[0] == ends.shape[0]:
-        raise ValueError("Each beam needs a start and an end.")
+    if angles.shape[0] != ends.shape[0]:
+        raise ValueError("Each beam needs an end.")
     cdef vector[Py_ssize_t] found
     cdef Py_ssize_t beam
     cdef Ray ray
@@ -60,8 +53,7 @@ def crossed_unknown(
         # Only cells that the beam has left again: the last one holds whatever it hit.
         while min(ray.next_row, ray.next_col) < ends[beam] and occupancy[ray.row, ray.col] < wall:
             if occupancy[ray.row, ray.col] < 0 and not overlay[ray.row, ray.col] & seen_bit:
-                if ray.travelled >= starts[beam]:
-                    found.push_back(<Py_ssize_t>ray.row * width + ray.col)
+                found.push_back(<Py_ssize_t>ray.row * width + ray.col)
             if not advance(&ray, height, width):
                 break
     if found.empty():
@@ -97,53 +89,3 @@ def near_wall(
 cdef inline int clipped(double value, int size) noexcept nogil:
     """Rounded down into 0 to `size`. NaN gives 0."""
     return <int>min(value, <double>size) if value > 0 else 0
-
-
-def judge_marks(
-    const double[:, :] marks, double x, double y, double first_angle, double angle_step,
-    const double[:, ::1] beams, double reach, double slack, double slack_per_cell,
-):
-    """What a scan from (x, y) says about each mark, as a Verdict.
-
-    A row of `beams` holds the range of its return (NaN for none), the ranges between which it
-    surely met nothing, how far it may have met nothing, and whether it hit a mapped wall. Any other
-    return confirms the marks within `slack`, plus `slack_per_cell` times its distance, which allows
-    for error in the heading.
-    """
-    if marks.shape[1] != 2 or beams.shape[1] != 5 or not 1e-9 < fabs(angle_step) < 1e9:
-        raise ValueError("The marks, the beams or their spacing are malformed.")
-    result = np.zeros(marks.shape[0], np.uint8)
-    cdef uint8_t[::1] verdicts = result
-    cdef Py_ssize_t at, count = beams.shape[0]
-    cdef double turn = 2 * M_PI / fabs(angle_step), distance, near, position, beside
-    cdef int beam, spread, shift
-    cdef bint shadowed
-    for at in range(marks.shape[0]):
-        if not (fabs(marks[at, 0] - x) < reach and fabs(marks[at, 1] - y) < reach):
-            continue
-        distance = hypot(marks[at, 0] - x, marks[at, 1] - y)
-        near = slack + slack_per_cell * distance
-        position = (atan2(marks[at, 1] - y, marks[at, 0] - x) - first_angle) / angle_step + 0.5
-        position -= turn * floor(position / turn)
-        spread = clipped(min(near / max(distance, near) / fabs(angle_step) + 1, turn / 2), count)
-        shadowed = False
-        for shift in range(-spread, spread + 1):
-            beside = position + shift
-            beside += turn if beside < 0 else -turn if beside >= turn else 0
-            if not 0 <= beside < count:
-                continue
-            if fabs(beams[<int>beside, 0] - distance) <= near and not beams[<int>beside, 4]:
-                verdicts[at] = CONFIRMED
-                break
-            # At the edge of a shadow, a beam may only graze the face that the mark is on.
-            shadowed |= beams[<int>beside, 0] < distance
-        if verdicts[at] == CONFIRMED or shadowed or not 0 <= position < count:
-            continue
-        beam = <int>position
-        if fabs((position - beam - 0.5) * angle_step) * distance > 0.75:
-            continue  # it lies between two beams
-        if beams[beam, 1] <= distance < beams[beam, 2]:
-            verdicts[at] = GONE
-        elif beams[beam, 1] <= distance < beams[beam, 3]:
-            verdicts[at] = MISSED
-    return result

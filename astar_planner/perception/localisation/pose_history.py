@@ -8,11 +8,12 @@ from collections import deque
 
 import numpy as np
 
+from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import Pose, wrap_angle
 
 _KEPT_S, _MOST_POSES = 2.0, 1000
 _VELOCITY_OVER_S = 0.4
-_MOST_DOUBT = 0.05  # in m/s and rad/s: a jerky motion also looks like noise
+_MOST_NOISE = 0.05  # in m/s and rad/s: a jerky motion also looks like noise
 # A pose this far from where its velocity led, beyond any real acceleration, is a relocalisation.
 _JUMP_M, _ACCELERATION_M_S2 = 0.2, 5.0
 _JUMP_RAD, _TURN_ACCELERATION_RAD_S2 = 0.2, 20.0
@@ -26,6 +27,10 @@ class PoseHistory:
     @property
     def latest(self) -> Pose | None:
         return self._poses[-1] if self._poses else None
+
+    @property
+    def latest_s(self) -> float:
+        return self._stamps[-1] if self._stamps else -math.inf
 
     def add(self, pose: Pose, stamp_s: float) -> Pose | None:
         """If the pose has jumped, returns the correction, and applies it to the past as well."""
@@ -42,18 +47,23 @@ class PoseHistory:
             self._stamps.popleft()
         return correction
 
-    def at(self, stamp_s: float, slack_s: float = 0.0) -> Pose | None:
-        """The pose at a time, interpolated. None if that is over `slack_s` after the latest."""
-        if not self._poses or stamp_s > self._stamps[-1] + slack_s:
-            return None
+    def at(self, stamp_s: float) -> Pose:
+        """The pose at a time: interpolated, or carried on for a moment past the latest."""
         after = bisect_left(self._stamps, stamp_s)
-        if after in (0, len(self._poses)):
-            return self._poses[-1 if after else 0]
-        return self._along(after - 1, after, stamp_s)
+        if after == 0 or len(self._poses) == 1:
+            return self._poses[0]
+        if after < len(self._poses):
+            return self._along(after - 1, after, stamp_s)
+        stamp_s = min(stamp_s, self.latest_s + _VELOCITY_OVER_S)
+        return self._along(self._index_before(stamp_s - self.latest_s), -1, stamp_s)
+
+    def yaws_at(self, stamps_s: Floats) -> Floats:
+        """Unwrapped, so that their differences are turns."""
+        return np.interp(stamps_s, self._stamps, np.unwrap([pose.yaw for pose in self._poses]))
 
     def is_slower_than(self, m_s: float, rad_s: float) -> bool:
         """Whether the robot's recent speed is under these, as far as its pose's noise shows."""
-        first = self._index_a_moment_ago()
+        first = self._index_before(_VELOCITY_OVER_S)
         times_s = np.array(self._stamps)[first:]
         if len(times_s) < 2:
             return False
@@ -64,11 +74,12 @@ class PoseHistory:
         # Steady braking is smooth, so only what is left after three differences counts as noise.
         rough = np.diff(poses, 3, axis=0)
         noise = np.sqrt((rough**2).sum(axis=0) / (20 * max(len(rough), 1)) / (times_s @ times_s))
-        x, y, yaw = np.maximum(np.abs(rates) - np.minimum(2 * noise, _MOST_DOUBT), 0)
+        x, y, yaw = np.maximum(np.abs(rates) - np.minimum(2 * noise, _MOST_NOISE), 0)
         return math.hypot(x, y) < m_s and yaw < rad_s
 
-    def _index_a_moment_ago(self) -> int:
-        index = bisect_left(self._stamps, self._stamps[-1] - _VELOCITY_OVER_S - 1e-6)
+    def _index_before(self, seconds: float) -> int:
+        """Of a pose about this much older than the latest."""
+        index = bisect_left(self._stamps, self.latest_s - seconds - 1e-6)
         return max(min(index, len(self._stamps) - 2), 0)
 
     def _along(self, first: int, second: int, stamp_s: float) -> Pose:
@@ -82,7 +93,7 @@ class PoseHistory:
         )
 
     def _correction(self, pose: Pose, stamp_s: float) -> Pose | None:
-        first = self._index_a_moment_ago()
+        first = self._index_before(_VELOCITY_OVER_S)
         expected = self._along(first, -1, stamp_s)
         drift_s2 = abs((stamp_s - self._stamps[-1]) * (stamp_s - self._stamps[first])) / 2
 

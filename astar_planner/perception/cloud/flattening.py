@@ -12,8 +12,8 @@ from astar_planner.common.arrays import Floats, Indices, Mask
 from astar_planner.common.tunable import Tunable, setting
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import Pose
-from astar_planner.perception.floor import follow_floor
-from astar_planner.perception.scan import Scan, outside_body
+from astar_planner.perception.cloud.floor import follow_floor
+from astar_planner.perception.scan import Scan
 
 if TYPE_CHECKING:
     from astar_planner.settings import Settings
@@ -93,7 +93,7 @@ def scan_of_cloud(
         above_m += nearest_floor_m[bearings].clip(max=0)
     hit = (above_m >= band.min_obstacle_height_m) & (above_m <= band.max_obstacle_height_m)
     near = hit & (distances_m <= body.enclosing_radius_m + math.hypot(*sensor[:2]))
-    hit[near] = outside_body(points[valid[near], :2], body.body_radius_m, body.outline)
+    hit[near] = body.distances_m(points[valid[near], :2]) > 0
     distances_m, bearings, heights_m = distances_m[hit], bearings[hit], heights_m[hit]
     ranges_m = _least_by_bearing(distances_m, bearings)
     on_face = distances_m <= ranges_m[bearings] + _FACE_DEPTH_M
@@ -105,9 +105,7 @@ def scan_of_cloud(
         angle_increment=_BEARING_STEP,
         stamp_s=stamp_s,
         mount=Pose(float(sensor[0]), float(sensor[1])),
-        seen_clear=np.column_stack(
-            [np.zeros(_BEARINGS), np.minimum(ranges_m, rays[0].max(axis=1))]
-        ),
+        seen_clear=np.minimum(ranges_m, rays[0].max(axis=1)),
         sensor_height_m=float(sensor[2]),
         solid_m=solid_m,
         floor_from_m=floor_from_m,

@@ -1,0 +1,93 @@
+"""Whether the robot can see the way that it is to drive, and turning on the spot to find out."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from astar_planner.geometry.pose import Pose, wrap_angle
+from astar_planner.navigator.decision import Decision, State
+from astar_planner.perception.perception import Perception
+from astar_planner.perception.sensor.sectors import Sight
+
+_TURN_RAD = np.linspace(0, 2.5, 26)
+# The turn is laid out afresh once the robot has rolled or turned this far.
+_ROLLED_M, _TURNED_RAD = 0.05, 1.0
+_CAUSES = {
+    Sight.COVERED: "is stopped at the sensor in the direction of travel. Uncover the lidar.",
+    Sight.DEAD: "has no returns in the direction of travel, where there are things to see. "
+    "Check that the lidar spins, and that nothing covers it.",
+    Sight.SUSPECT: "has no returns in the direction of travel, where it should see something.",
+}
+
+
+class LineOfSight:
+    def __init__(self, perception: Perception) -> None:
+        self._sensors, self._poses = perception.sensors, perception.poses
+        self._turn: Decision | None = None
+
+    def sees_behind(self) -> bool:
+        return any(m.sees(math.pi) and m.has_worked(math.pi) for m in self._sensors.values())
+
+    def look_again(self) -> None:
+        """A dead sector may have recovered while it faced nothing."""
+        for model in self._sensors.values():
+            model.sectors.look_again()
+
+    def decision(self, bearing: float, can_turn: bool) -> Decision | None:
+        """A stop or a turn on the spot, in place of driving along this bearing."""
+        turn, self._turn = self._turn, None
+        sights = self._impaired(bearing)
+        if not sights:
+            return None
+        sensor = max(sights, key=lambda name: sights[name].value)
+        message = f"The scan on '{sensor}' {_CAUSES[sights[sensor]]}"
+        if sights[sensor] is not Sight.SUSPECT:
+            return Decision(State.BLIND, message)
+        if not can_turn:
+            return Decision(State.BLIND, f"{message} Check the lidar, and that the map is right.")
+        robot = self._poses.latest
+        assert robot
+        if turn is None or _has_left(robot, Pose(*turn.poses[0].tolist())):
+            side = self._sensors[sensor].side_to_look(bearing)
+            if turn is not None:
+                side = math.copysign(1, turn.poses[1, 2] - turn.poses[0, 2])
+            poses = robot + np.outer(side * _TURN_RAD, (0, 0, 1))
+            message = f"{message} Turning to find out whether it works."
+            turn = Decision(State.LOOKING, message, poses, hash(robot), ends_at_goal=False)
+        self._turn = turn
+        return turn
+
+    def failure(self) -> Decision | None:
+        """With no way to drive, only a sensor that has surely failed ahead is at fault. A sector
+        that has never worked may be how the lidar is mounted."""
+        for name, sight in self._impaired(0.0).items():
+            model = self._sensors[name]
+            has_failed = model.has_worked(0.0) or not model.has_worked()
+            if sight is Sight.COVERED or (sight is Sight.DEAD and has_failed):
+                return Decision(State.BLIND, f"The scan on '{name}' {_CAUSES[sight]}")
+        return None
+
+    def remarks(self) -> list[str]:
+        return [
+            f"The scan on '{name}' has never had a return ahead, so check its mounting."
+            for name, sight in self._impaired(0.0).items()
+            if sight is Sight.DEAD and not self._sensors[name].has_worked(0.0)
+        ]
+
+    def _impaired(self, bearing: float) -> dict[str, Sight]:
+        """Where the robot's own body has always hidden one lidar's view, another may stand in."""
+        models = self._sensors.values()
+        return {
+            name: sight
+            for name, model in self._sensors.items()
+            if (sight := model.sight(bearing)) is not Sight.CLEAR
+            and (model.has_worked(bearing) or not any(m.sees(bearing) for m in models))
+        }
+
+
+def _has_left(robot: Pose, start: Pose) -> bool:
+    return (
+        robot.distance_to(start) > _ROLLED_M or abs(wrap_angle(robot.yaw - start.yaw)) > _TURNED_RAD
+    )

@@ -1,0 +1,1 @@
+"""Depth cameras and 3D lidars, whose points become a scan."""

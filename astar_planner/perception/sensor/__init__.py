@@ -1,0 +1,1 @@
+"""One model of each range sensor, learned while it runs."""

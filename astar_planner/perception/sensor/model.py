@@ -1,0 +1,162 @@
+"""All that is learned of one range sensor: its timing, its losses, and its dead bearings."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from astar_planner.common.arrays import Floats, Mask
+from astar_planner.geometry.pose import Pose, wrap_angle
+from astar_planner.perception.localisation.pose_history import PoseHistory
+from astar_planner.perception.localisation.walls import Walls
+from astar_planner.perception.scan import Scan
+from astar_planner.perception.sensor.repeats import RepeatDetector
+from astar_planner.perception.sensor.return_rates import RANGES_M, ReturnRates
+from astar_planner.perception.sensor.sectors import (
+    ANGLES,
+    SECTOR_RAD,
+    SECTORS,
+    Sectors,
+    Sight,
+    ahead_of,
+    latest_nearby,
+    sector_of,
+    wide,
+)
+from astar_planner.perception.sensor.sweep import Label, Sweep
+from astar_planner.perception.sensor.timing import TimingEstimator
+
+if TYPE_CHECKING:
+    from astar_planner.settings import RobotSettings
+
+_QUIET_SCANS = 3
+_REMEMBERED_S = 3.0
+_METRES = np.arange(0.5, RANGES_M[-1] + 1)
+_SAME_SURFACE_M, _SAME_PLACE_M = 0.3, 0.04  # as the map shows, and as the last sweep did
+_WIDEST_CAMERA_RAD = math.radians(130)
+
+
+class SensorModel:
+    def __init__(self) -> None:
+        self.clock, self.sectors, self.repeats = TimingEstimator(), Sectors(), RepeatDetector()
+        # From what the sensor has just seen, and from mapped walls, which may be black or glass.
+        self.rates, self.wall_rates = ReturnRates(), ReturnRates()
+        self.in_view = np.zeros(SECTORS, bool)
+        self._stamps_s: deque[float] = deque(maxlen=_QUIET_SCANS)
+        self._seen = np.empty((0, 3))  # x, y and time of still surfaces, at most one a sector
+        self._trusted_s = np.full(SECTORS, -math.inf)  # shared with the sweeps
+        self._mount_yaw = 0.0
+        self._range_min_m: float | None = None
+
+    @property
+    def is_camera(self) -> bool:
+        """Only returns show that: a camera that is flattened to a scan often claims a circle."""
+        returned = np.flatnonzero(self.sectors.returned_s > -math.inf)
+        widest_gap = np.diff(returned, append=returned[:1] + SECTORS).max(initial=0)
+        return 0 < SECTOR_RAD * (SECTORS - widest_gap) < _WIDEST_CAMERA_RAD and widest_gap > 0
+
+    def sight(self, bearing: float) -> Sight:
+        """Bearings here are from the robot's heading."""
+        return self.sectors.sight(bearing - self._mount_yaw)
+
+    def sees(self, bearing: float) -> bool:
+        is_in_view = self.in_view[sector_of(np.array(bearing - self._mount_yaw))]
+        return bool(is_in_view) and self.sight(bearing) is Sight.CLEAR
+
+    def has_worked(self, bearing: float | None = None) -> bool:
+        """Whether it has ever had a return that way, or at all."""
+        sectors = ... if bearing is None else ahead_of(bearing - self._mount_yaw)
+        return bool(self.sectors.returned_s[sectors].max() > -math.inf)
+
+    def side_to_look(self, bearing: float) -> float:
+        """1 if the nearest returns to this bearing are to its left, and else -1."""
+        sectors, offsets = self.sectors, np.exp(1j * (ANGLES + self._mount_yaw - bearing))
+        is_latest = sectors.returned_s == sectors.returned_s.max()
+        return math.copysign(1, offsets[is_latest][offsets[is_latest].real.argmax()].imag)
+
+    def place(self, scan: Scan, poses: PoseHistory, body: RobotSettings) -> Sweep:
+        timing = self.clock.timing
+        sweep = Sweep(scan, scan.returns(body), *map(poses.at, timing.ends_s(scan)))
+        sweep.stamp_s = timing.middle_s(scan)
+        error_s = self.clock.shift_error_s + abs(scan.sweep_s) * (not self.clock.knows_order)
+        turns = (poses.at(sweep.stamp_s + side * error_s).yaw for side in (-0.5, 0.5))
+        sweep.timing_error_rad = abs(wrap_angle(next(turns) - next(turns)))
+        if scan.seen_clear is None:
+            # A range_min that changes is only each sweep's nearest reading, as on a SICK picoScan.
+            self._range_min_m = scan.range_min * (self._range_min_m in (None, scan.range_min))
+            sweep.may_overlook = self.is_camera
+            sweep.reliability = self.rates.reliability
+            rates = self.rates.square_on(_METRES) * (scan.range_max > _METRES)
+            sweep.weigh_silence(sector_of(scan.angles), self._trusted_s, rates, self._range_min_m)
+        return sweep
+
+    def shift(self, correction: Pose) -> None:
+        self._seen[:, :2] = correction.apply_to_points(self._seen[:, :2])
+
+    def start_over(self) -> None:
+        """Time or the frame has changed. The sensor is the same, and what was dead is dead."""
+        self.repeats, self._seen = RepeatDetector(), self._seen[:0]
+        self._stamps_s.clear()
+        self.clock.waiting.clear()
+        for times_s in (self.sectors.returned_s, self.sectors.suspected_s):
+            times_s[np.isfinite(times_s)] = 0
+
+    def learn(self, sweep: Sweep, walls: Walls) -> None:
+        """From a sweep whose returns have been labelled."""
+        scan, sectors, now_s = sweep.scan, self.sectors, sweep.stamp_s
+        self._mount_yaw = scan.mount.yaw
+        # The beam in the middle of each sector stands for it.
+        turn = math.tau / abs(scan.angle_increment)
+        beams = (((ANGLES - scan.angle_min) / scan.angle_increment + 0.5) % turn).astype(np.intp)
+        self.in_view, beams = beams < len(scan.ranges), beams % len(scan.ranges)
+        if scan.seen_clear is not None:  # it says for itself what it saw
+            self.in_view &= scan.seen_clear[beams] > 0
+            sectors.returned_s[self.in_view] = now_s
+            return
+        is_solid, is_silent = sweep.hit & ~sweep.is_thin, scan.is_silent[beams] & self.in_view
+        returned = is_solid[beams] & self.in_view
+        returned[sector_of(scan.angles[is_solid])] = True
+        is_stopped = ~sweep.hit[beams] & ~is_silent & self.in_view
+        sectors.take_returns(sweep.sensor, returned, is_stopped, now_s)
+
+        self._stamps_s.append(now_s)
+        seen = self._remembered(sweep, now_s)
+        is_usable = self.in_view & ~sectors.is_suspect & returned.any()
+        reach_m = min(scan.range_max, RANGES_M[-1])
+        walls_m = walls.ranges_from(sweep.sensor, sweep.directions[beams], reach_m)
+        walls_m[(walls_m < scan.range_min) | (walls_m >= reach_m)] = np.nan
+        answers = np.abs(scan.ranges[beams] - walls_m) < _SAME_SURFACE_M
+        from_walls = self.wall_rates.update(walls_m, (answers | is_silent) & is_usable, answers)
+
+        seen_m = sweep.sensor.distances_to(seen)
+        seen_m[(seen_m < scan.range_min) | (seen_m >= reach_m)] = np.nan
+        found = np.zeros(SECTORS)
+        is_fresh = is_usable & (seen[:, 2] >= self._stamps_s[max(len(self._stamps_s) - 2, 0)])
+        found[is_fresh] = sweep.emptiness_at(seen[is_fresh], _SAME_PLACE_M)
+        from_seen = self.rates.update(seen_m, found != 0, found < 0)
+
+        quiet = wide(self.in_view & (sectors.returned_s < self._stamps_s[0]))
+        if len(self._stamps_s) == _QUIET_SCANS and quiet.any():
+            sectors.take_silence(quiet, from_walls, from_seen, seen[:, 2], now_s)
+        self._trusted_s[:] = np.where(sectors.is_suspect, np.nan, latest_nearby(sectors.returned_s))
+        self._remember(sweep, seen, returned, quiet)
+
+    def _remembered(self, sweep: Sweep, now_s: float) -> Floats:
+        """A row for each sector: what it now faces of the surfaces last seen, or NaN."""
+        recent = self._seen[np.abs(self._seen[:, 2] - now_s) < _REMEMBERED_S]
+        seen = np.full((SECTORS, 3), np.nan)
+        seen[sector_of(sweep.angles_towards(recent))] = recent
+        return seen
+
+    def _remember(self, sweep: Sweep, seen: Floats, returned: Mask, quiet: Mask) -> None:
+        # What vanished before the very beams that saw it has been counted once, and may be gone.
+        sectors = self.sectors
+        counted_s = np.where(sectors.is_suspect, sectors.suspected_s, sectors.returned_s)
+        seen[returned | (quiet & (seen[:, 2] <= counted_s))] = np.nan
+        is_still = (sweep.labels == Label.STILL) & ~sweep.is_thin
+        at = sector_of(sweep.scan.angles[is_still])
+        seen[at, :2], seen[at, 2] = sweep.points[is_still], sweep.stamp_s
+        self._seen = seen

@@ -1,0 +1,1 @@
+"""Telling what moves from what stays, and where it is going."""

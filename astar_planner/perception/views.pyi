@@ -1,9 +1,0 @@
-from astar_planner.common.arrays import Mask
-from astar_planner.geometry.pose import Pose
-from astar_planner.perception.scan import Scan
-
-class View:
-    stamp_s: float
-    def __init__(self, scan: Scan, robot: Pose, returns: Mask, on_walls: Mask) -> None: ...
-    def succeed(self, earlier: View, correction: Pose | None) -> None: ...
-    def settle(self, earlier: View) -> None: ...
