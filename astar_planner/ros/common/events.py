@@ -11,7 +11,7 @@ from rclpy.node import Node
 from astar_planner.common.event_log import Event
 from astar_planner.search import reasons
 
-_ORDINARY = ("ARRIVED", "CANCELLED", "PLANNING", "WAITING", "YIELDING")
+_ORDINARY = ("ARRIVED", "CANCELLED", "PAUSED", "PLANNING", "WAITING", "YIELDING")
 
 
 class EventOutput:

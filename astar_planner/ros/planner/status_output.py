@@ -17,7 +17,7 @@ from astar_planner.status import Status
 
 _ALL_IS_WELL = (
     *(Status.OK, Status.CANCELLED),
-    *(State.IDLE, State.PLANNING, State.YIELDING, State.ARRIVED),
+    *(State.IDLE, State.PLANNING, State.PAUSED, State.YIELDING, State.ARRIVED),
 )
 _HEARTBEAT_EVERY_S, _DIAGNOSTICS_EVERY_S = 0.5, 1.0
 _NO_JOB = Progress(Job([]), job_number=0)

@@ -174,6 +174,7 @@ def test_a_job_is_paused_and_resumed_by_service_or_by_rvizs_panel(robot):
         robot.rig.wait(lambda: robot.odometry[-1].twist.twist.linear.x > 0.1, "motion")
         assert call(pause)
         robot.status.expect("PAUSED")
+        assert robot.status.messages[-1].level == robot.status.messages[-1].OK
         robot.await_standing()
         assert not robot.commander.isTaskComplete() and call(resume)
     assert robot.result() is TaskResult.SUCCEEDED
