@@ -22,7 +22,7 @@ from astar_planner.perception.sensor.sweep import Sweep
 # wall, so a mark that does gets no berth: it may be that wall, misplaced by pose error.
 _BERTH_M = 0.2
 _STANDS_AFTER_S = 1.5  # a walker's foot is gone sooner, even where they turn
-_FRESH_S, _DOUBTFUL_AFTER_S, _STALE_AFTER_S = 1.0, 5.0, 300.0
+_FRESH_S, _UNSEEN_AFTER_S, _STALE_AFTER_S = 1.0, 5.0, 300.0
 
 
 class RobotSensors:
@@ -83,7 +83,7 @@ class FleetPerception:
         self._costmap.forget_sensed()
         # As in `obstacles`: marks that have lasted, and marks that may yet turn out to be walkers.
         self.standing = self.undecided = NO_DISCS
-        self.is_doubtful: Mask = np.zeros(0, bool)  # for each that stands: nobody sees it
+        self.is_unseen: Mask = np.zeros(0, bool)  # for each that stands: nobody sees it
         self.movers: Floats = np.empty((0, 6))
 
     def update(self, now_s: float) -> Floats:
@@ -128,7 +128,7 @@ class FleetPerception:
         stands = marks["seen_s"] - marks["first_seen_s"] >= _STANDS_AFTER_S
         unseen_s = now_s - marks["seen_s"]
         self.standing, self.undecided = discs[stands], discs[~stands & (unseen_s < _FRESH_S)]
-        self.is_doubtful = unseen_s[stands] > _DOUBTFUL_AFTER_S
+        self.is_unseen = unseen_s[stands] > _UNSEEN_AFTER_S
 
 
 def _are_among(points: Floats, others: Floats) -> Mask:

@@ -57,7 +57,7 @@ class Scheduler:
         if not (self.must_plan or (stuck and now_s >= self._next_try_s)):
             return
         robots = [record.as_robot(record in able, record in stalled) for record in records]
-        situation = robots, np.column_stack([seen.standing, seen.is_doubtful]).tolist()
+        situation = robots, np.column_stack([seen.standing, seen.is_unseen]).tolist()
         if not self.must_plan and situation == self._last_tried:
             return
 
@@ -122,9 +122,9 @@ class Scheduler:
         """
         seen, robots = self._perception, [record.as_robot(True, False), *others]
         if seen.sensors[record.name].working:
-            doubted = self._in_the_way(robots, seen.standing, seen.is_doubtful)
-            if len(doubted):
-                seen.forget_marks_at(doubted, now_s)
+            unseen = self._in_the_way(robots, seen.standing, seen.is_unseen)
+            if len(unseen):
+                seen.forget_marks_at(unseen, now_s)
                 self.must_plan = True
                 return None
         blamed = self._in_the_way(robots, seen.standing, np.ones(len(seen.standing), bool))

@@ -39,8 +39,11 @@ class Oncoming:
             offsets = movers[:, :2] - moment.robot[:2]
             apart_m = np.hypot(*offsets.T)
             closes = -(offsets * movers[:, 2:4]).sum(axis=1) > _ONCOMING_M_S * apart_m
-            seen = np.insert(movers[closes & (apart_m < _ONCOMING_WITHIN_M), :2], 2, now_s, axis=1)
-            self._seen = np.vstack([self._seen[self._seen[:, 2] > now_s - _REMEMBERED_S], seen])
+            self.add(movers[closes & (apart_m < _ONCOMING_WITHIN_M), :2], now_s)
+
+    def add(self, places: Floats, now_s: float) -> None:
+        kept = self._seen[self._seen[:, 2] > now_s - _REMEMBERED_S]
+        self._seen = np.vstack([kept, np.insert(places, 2, now_s, axis=1)])
 
     def near(self, mark: Floats) -> Floats | None:
         """The last place of one that has stopped, and so made this mark."""

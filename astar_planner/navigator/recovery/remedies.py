@@ -137,6 +137,8 @@ class Remedies:
                 max(came_s, self._oncoming.last_s) + _QUIET_S, came_s + _LONGEST_WAIT_S
             ):
                 yield _WAITING
+            if self.gave_way == 1:  # it may still stand there because that was too little room
+                self._oncoming.add(other[None], detour.moment.now_s)
 
     def _look(self, keeper: RouteKeeper, way: Plan, marks: Marks) -> Steps[None]:
         """Drive up to what blocks the way, and face it. Old marks come first, since what made them
