@@ -85,4 +85,4 @@ def test_memory_stays_flat_over_100000_updates(rng):
 
 def test_a_robot_that_must_brake_beside_a_pillar_need_not_keep_turning_towards_it(data):
     sandbox = next(file for file in public_maps(data) if file.parent.name == "tb3_sandbox")
-    assert Missions(load_map(sandbox)).run(3081).went_well
+    assert Missions(load_map(sandbox)).run(3081, base="drawn", lidar="drawn", walkers=0).went_well

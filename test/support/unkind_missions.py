@@ -3,6 +3,8 @@
 Each is judged from the simulator's truth and by SciPy, never by what the robot believes.
 """
 
+import contextlib
+import dataclasses
 import functools
 import math
 from typing import NamedTuple
@@ -11,40 +13,60 @@ import numpy as np
 from scenes import centre
 from scipy import ndimage
 
-from astar_planner import Pilot
+from astar_planner import InputError, Pilot, Settings
 from astar_planner.geometry.pose import Pose
-from astar_planner.sim import Lidar, Localiser, Obstacle, Person, SimulatedRobot, World
+from astar_planner.sim import LIDARS, Lidar, Localiser, Obstacle, Person, SimulatedRobot, World
 from astar_planner.sim.closed_loop import SCAN_PERIOD_S, ClosedLoop
+from astar_planner.sim.people import strollers
 from astar_planner.sim.periods import NEVER, is_during
+from astar_planner.sim.robot import BASES
 
 POSE_ERROR_M, POSE_ERROR_RAD = 0.05, math.radians(2)
 FAULTS = ["dead sector", "frozen sweep", "silent lidar", "motors off", "frozen pose", "pose jump"]
 # Half of each rectangle's length and width.
 BODIES = [0.15, 0.22, 0.22, 0.3, (0.254, 0.216), (0.2, 0.15), (0.4, 0.25)]
+CAR = {
+    "footprint": [[0.7, 0.2], [-0.15, 0.2], [-0.15, -0.2], [0.7, -0.2]],
+    "motion_model": "car",
+    "min_turning_radius_m": 0.8,
+    "algorithm": "lattice",
+    "allow_reversing": True,
+}
+# Besides the real ones, "drawn" has its habits drawn at random.
+BASE_NAMES = ["drawn", "drawn", *(name for name in BASES if name != "ideal")]
+LIDAR_NAMES = ["drawn", *(name for name in LIDARS if name != "ideal")]
 LONGEST_M, ENDLESS_S = 10.0, 1500
+# Each is a fault but the last: no sensor can see a box before it exists.
+STILL, DROVE_AT, WALKED_IN, DROPPED = CONTACTS = (
+    "something that stands still",
+    "a person, while driving towards them",
+    "a walker, otherwise",
+    "a box dropped within the stopping distance",
+)
 
 
 class Outcome(NamedTuple):
     seed: int
+    base: str
+    lidar: str
     fault: str
     fault_lasts: bool
     had_room: bool  # SciPy found a route in the true world, with room for the pose error
     ending: str  # the status, or ENDLESS
     is_true: bool  # ARRIVED only when standing at the goal
-    touched: bool
-    excused: bool  # what it touched first showed itself too near to stop for, or never did
+    touched: str  # "", or one of CONTACTS
     moved_on_m: float  # after the goal had ended and the robot had had time to brake
     driven_m: float
 
     @property
     def should_arrive(self):
-        return self.had_room and not self.fault_lasts and not self.excused
+        return self.had_room and not self.fault_lasts and self.touched != DROPPED
 
     @property
     def is_safe(self):
         """A mission stops at its first contact."""
         if self.touched:
-            return self.excused
+            return self.touched == DROPPED
         return self.ending != "ENDLESS" and self.is_true and self.moved_on_m < 0.005
 
     @property
@@ -68,14 +90,23 @@ class Missions:
         regions = ndimage.label(self.clearance_m > self.needed_m(radius_m))[0]
         return regions, np.argwhere(regions)
 
-    def run(self, seed):
-        return Mission(self, seed).run()
+    def run(self, seed, **kinds):
+        return Mission(self, seed, **kinds).run()
 
 
 class Mission(ClosedLoop):
-    def __init__(self, missions, seed):
+    def __init__(self, missions, seed, **kinds):
+        """`kinds` may name the `base` and the `lidar`, and the number of `walkers`."""
         self.missions, self.seed = missions, seed
         rng = self.rng = np.random.default_rng(seed)
+        other_rng = np.random.default_rng([seed, 1])
+        has_room_for_a_car = len(missions.floor_for(room_for(Settings(**CAR)))[1]) > 2000
+        bases = [name for name in BASE_NAMES if has_room_for_a_car or name != "slow_steering"]
+        self.base_name = kinds.get("base", str(other_rng.choice(bases)))
+        # The manual allows reversing only with a sensor that looks behind.
+        self._reverses = self.base_name == "slow_steering"
+        lidars = [name for name in LIDAR_NAMES if not (self._reverses and name == "urg")]
+        self.lidar_name = kinds.get("lidar", str(other_rng.choice(lidars)))
         pilot, start, self.goal, route = self._draw_trip()
         settings = pilot.follower.settings
         robot = SimulatedRobot.described_by(
@@ -89,13 +120,19 @@ class Mission(ClosedLoop):
             slip=rng.uniform(0, 0.1),
             turn_slip=rng.uniform(0, 0.15),
         )
+        if self.base_name != "drawn":
+            ideal = {"delay_s": 0, "lag_s": 0, "slip": 0, "turn_slip": 0}
+            robot = dataclasses.replace(robot, **{**ideal, **BASES[self.base_name]})
         world = World(missions.grid, [robot])
         localiser = Localiser(world, POSE_ERROR_M, POSE_ERROR_RAD, rng=rng)
         super().__init__(world, pilot, self._draw_lidar(), localiser)
         self.commands_a_scan = int(rng.integers(1, 3))
         self._place_obstacles(route.poses, start)
         self._draw_fault(route.length_m / settings.max_speed_m_s)
-        self._seen_in_time = {}  # by obstacle, from when the lidar first showed it
+        with contextlib.suppress(InputError):  # there may be no floor for one
+            if kinds.get("walkers", other_rng.random() < 0.25):
+                world.people += strollers(world, 1, other_rng, within_m=5, has_legs=True)
+        self._unavoidable_until_s = {}  # by box, from when it was dropped
 
     def _draw_parameters(self):
         rng = self.rng
@@ -105,6 +142,10 @@ class Mission(ClosedLoop):
             "max_turn_rad_s": rng.uniform(1, 2),
         }
         body = BODIES[rng.integers(len(BODIES))]
+        if top_m_s := BASES.get(self.base_name, {}).get("top_speed_m_s"):
+            parameters["max_speed_m_s"] = max(top_m_s, 0.25)  # the default is above a TurtleBot's
+        if self._reverses:
+            return {**parameters, **CAR}
         if isinstance(body, float):
             return {**parameters, "robot_radius_m": body}
         x, y = body
@@ -120,7 +161,7 @@ class Mission(ClosedLoop):
         grid = self.missions.grid
         while True:
             pilot = Pilot(grid, **self._draw_parameters())
-            regions, floor = self.missions.floor_for(pilot.follower.settings.enclosing_radius_m)
+            regions, floor = self.missions.floor_for(room_for(pilot.navigator.settings))
             for ends in self.rng.choice(floor, (500, 2)).tolist():
                 self.cells = first, last = [tuple(cell) for cell in ends]
                 if (
@@ -137,7 +178,8 @@ class Mission(ClosedLoop):
     def _draw_lidar(self):
         rng = self.rng
         degrees = int(rng.choice([360, 360, 270, 180]))
-        return Lidar(
+        degrees = 360 if self._reverses else degrees
+        drawn = Lidar(
             degrees,
             math.radians(degrees),
             range_max_m=rng.choice([3.5, 8, 12, 25]),
@@ -149,6 +191,7 @@ class Mission(ClosedLoop):
             range_min_is_nearest=rng.random() < 0.15,
             strays=rng.choice([0, 0.003]),
         )
+        return drawn if self.lidar_name == "drawn" else Lidar(**LIDARS[self.lidar_name], rng=rng)
 
     def _place_obstacles(self, route, start):
         rng, radius_m = self.rng, self.robot.radius_m
@@ -192,21 +235,22 @@ class Mission(ClosedLoop):
         pilot, robot, world = self.pilot, self.robot, self.world
         pilot.go_to(self.goal)
         while pilot.is_busy and not robot.contacts and world.time_s < ENDLESS_S:
-            self._note_what_is_seen()
             self.tick()
+            self._note_new_boxes()
             each()
         ending = "ENDLESS" if pilot.is_busy else pilot.progress.ending.status.name
         is_true = ending != "ARRIVED" or self._stands_at_goal()
         moved_on_m = 0.0 if robot.contacts else self._watch_afterwards()
         return Outcome(
             self.seed,
+            self.base_name,
+            self.lidar_name,
             self.fault,
             self.fault_lasts,
             self._had_room(),
             "CONTACT" if robot.contacts else ending,
             is_true,
-            bool(robot.contacts),
-            bool(robot.contacts) and self._is_excused(),
+            self._touched() if robot.contacts else "",
             moved_on_m,
             robot.driven_m,
         )
@@ -232,54 +276,48 @@ class Mission(ClosedLoop):
         return before.distance_to(robot.pose) + robot.radius_m * abs(robot.pose.yaw - before.yaw)
 
     def _things(self):
-        """Each unmapped thing that is present, with its half width."""
+        """Each unmapped thing that is present and stands still, with its half width."""
         boxes = [(box, box.size_m / 2) for box in self.world.obstacles if box.is_present]
-        return boxes + [(person, person.radius_m) for person in self.world.people]
+        return boxes + [
+            (person, person.radius_m) for person in self.world.people if type(person) is Person
+        ]
 
-    def _gap_m(self, thing, half_m):
-        grid = self.missions.grid
-        spot, middle = grid.spot_at(self.robot.pose), grid.spot_at((thing.x, thing.y))
-        apart_m = np.abs(np.subtract(spot[:2], middle[:2])) * grid.resolution_m
-        if isinstance(thing, Person):
-            return math.hypot(*apart_m) - half_m - self.robot.radius_m
-        return math.hypot(*np.maximum(apart_m - half_m, 0)) - self.robot.radius_m
+    def _gap_m(self, box):
+        """From the body itself."""
+        world = self.world
+        rows, cols = np.mgrid[world.box_around(box.x, box.y, box.size_m / 2).slices].reshape(2, -1)
+        points = world.map.to_world(np.column_stack([cols, rows]) + 0.5)
+        local = self.robot.pose.inverse().apply_to_points(points)
+        return self.pilot.navigator.settings.distances_m(local).min() - world.map.resolution_m / 2
 
-    def _note_what_is_seen(self):
-        robot, lidar = self.robot, self.lidar
-        is_faulty = is_during(self.during, self.world.time_s)
-        if is_faulty and self.fault in ("frozen sweep", "silent lidar"):
-            return
-        for thing, half_m in self._things():
-            if id(thing) in self._seen_in_time:
-                continue
-            local = robot.pose.inverse().apply(Pose(thing.x, thing.y))
-            bearing, range_m = math.atan2(local.y, local.x), math.hypot(local.x, local.y)
-            first, last = lidar.dead_sector
-            is_hidden = (
-                abs(bearing) > lidar.field_of_view / 2
-                or range_m > lidar.range_max_m
-                or (is_faulty and (bearing - first) % math.tau < last - first)
-                or self.world.ranges(robot, robot.pose, np.array([bearing]), range_m)[0]
-                < range_m - 1.5 * half_m - self.missions.grid.resolution_m
-            )
-            if not is_hidden:
+    def _note_new_boxes(self):
+        robot, lidar, until_s = self.robot, self.lidar, self._unavoidable_until_s
+        for box in self.world.obstacles:
+            if box.is_present and box not in until_s:
                 speed = robot.velocity.speed_m_s
-                late_s = robot.delay_s + robot.lag_s + lidar.sweep_s + SCAN_PERIOD_S
-                stopping_m = speed**2 / (2 * robot.braking_m_s2) + speed * late_s
-                self._seen_in_time[id(thing)] = self._gap_m(thing, half_m) > stopping_m
+                late_s = (
+                    robot.delay_s + robot.lag_s + lidar.sweep_s + lidar.latency_s + SCAN_PERIOD_S
+                )
+                braking_s = speed / robot.braking_m_s2
+                is_too_near = self._gap_m(box) < speed * (late_s + braking_s / 2)
+                until_s[box] = self.world.time_s + late_s + braking_s if is_too_near else -math.inf
 
-    def _is_excused(self):
-        """A mapped wall is never an excuse."""
-        robot, grid = self.robot, self.missions.grid
-        bare = World(grid, [SimulatedRobot(robot.pose, robot.radius_m, robot.outline)])
-        bare.step(0.0)
-        if not self._things() or (robot.is_touching and bare.robots[0].contacts):
-            return False
-        thing, half_m = min(self._things(), key=lambda each: self._gap_m(*each))
-        return self._gap_m(thing, half_m) < 0.2 and not self._seen_in_time.get(id(thing))
+    def _touched(self):
+        """Whether the robot saw it, or could see that way at the time, makes no difference."""
+        contact = self.robot.contacts[0]
+        if contact.kind == "person":
+            if contact.approach_m_s > 0.05:
+                return DROVE_AT
+            return WALKED_IN if contact.other_was_moving else STILL
+        is_dropped = any(
+            contact.time_s <= until_s and self._gap_m(box) < self.missions.grid.resolution_m
+            for box, until_s in self._unavoidable_until_s.items()
+        )
+        return DROPPED if is_dropped else STILL
 
     def _had_room(self):
-        missions, world, radius_m = self.missions, self.world, self.robot.radius_m
+        missions, world = self.missions, self.world
+        radius_m = room_for(self.pilot.navigator.settings)
         roomy = missions.floor_for(radius_m)[0] > 0
         for thing, half_m in self._things():
             window = world.box_around(thing.x, thing.y, half_m + missions.needed_m(radius_m) + 0.1)
@@ -290,6 +328,11 @@ class Mission(ClosedLoop):
             roomy[window.slices] &= clear.all() | (gaps_m > missions.needed_m(radius_m))
         regions, (start, goal) = ndimage.label(roomy)[0], self.cells
         return bool(regions[start] and regions[start] == regions[goal])
+
+
+def room_for(body):
+    """The radius of the disc that a route must have room for. A car needs more, to turn round."""
+    return body.enclosing_radius_m + (body.motion_model == "car") * body.min_turning_radius_m / 2
 
 
 def public_maps(folder):
