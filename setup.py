@@ -143,7 +143,10 @@ if __name__ != "__mp_main__":
         ext_modules=[kernel(path) for path in sorted(glob(f"{PACKAGE}/**/*.pyx", recursive=True))],
         cmdclass={"build_ext": BuildKernels},
         install_requires=["numpy>=1.21", "scipy>=1.8", "pillow>=9.2", "PyYAML", "matplotlib>=3.5"],
-        extras_require={"test": ["pytest>=6.2", "hypothesis", "shapely>=2"]},
+        extras_require={
+            "bags": ["rosbags>=0.10"],
+            "test": ["pytest>=6.2", "hypothesis", "shapely>=2"],
+        },
         data_files=[
             ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
             (SHARE, ["package.xml"]),

@@ -15,7 +15,8 @@ BAD_INPUT = 2
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="astar-planner",
-        description="Plan paths on maps. Exits 0 with a path, 1 without, and 2 on bad input.",
+        description="Plan paths on maps, and check a robot by a bag. Exits 2 on bad input, and 1 "
+        "if there is no path.",
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for _, name, _ in iter_modules(commands.__path__):

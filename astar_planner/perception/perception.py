@@ -14,7 +14,6 @@ from astar_planner.perception.localisation.walls import Walls
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.sensor.model import SensorModel
 from astar_planner.perception.sensor.sweep import Label, Sweep
-from astar_planner.perception.sensor.timing import TimingEstimator
 from astar_planner.perception.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ class Perception:
             sweep.on_walls[known], sweep.labels[known] = True, Label.MOBILE
 
         if earlier := self.tracker.latest(sensor):
-            self._align(earlier, sweep, model.clock)
+            self._align(earlier, sweep, model)
         self.tracker.update(sensor, sweep)
         self.agreement.check_map(sensor, sweep, walls)
         model.learn(sweep, walls)
@@ -67,12 +66,14 @@ class Perception:
         del self.sensors[sensor]
         self.agreement.forget(sensor)
 
-    def _align(self, earlier: Sweep, sweep: Sweep, clock: TimingEstimator) -> None:
-        if (retimed_s := clock.timing.middle_s(earlier.scan)) != earlier.stamp_s:
+    def _align(self, earlier: Sweep, sweep: Sweep, model: SensorModel) -> None:
+        if (retimed_s := model.clock.timing.middle_s(earlier.scan)) != earlier.stamp_s:
             self._shift(self.poses.at(retimed_s).apply(self.poses.at(earlier.stamp_s).inverse()))
         if aligned := self.agreement.align(earlier, sweep):
+            by_poses = earlier.sensor.inverse().apply(sweep.sensor)
             self._shift(aligned[0])
-            clock.observe(earlier, sweep, aligned[1], self.poses)
+            model.mount.observe(by_poses, earlier.sensor.inverse().apply(sweep.sensor))
+            model.clock.observe(earlier, sweep, aligned[1], self.poses)
 
     def _shift(self, correction: Pose) -> None:
         """Carry the past along with the pose's error, so that still things stay put."""

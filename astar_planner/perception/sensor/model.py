@@ -13,6 +13,7 @@ from astar_planner.geometry.pose import Pose, wrap_angle
 from astar_planner.perception.localisation.pose_history import PoseHistory
 from astar_planner.perception.localisation.walls import Walls
 from astar_planner.perception.scan import Scan
+from astar_planner.perception.sensor.mount import MountCheck
 from astar_planner.perception.sensor.repeats import RepeatDetector
 from astar_planner.perception.sensor.return_rates import RANGES_M, ReturnRates
 from astar_planner.perception.sensor.sectors import (
@@ -35,13 +36,14 @@ if TYPE_CHECKING:
 _QUIET_SCANS = 3
 _REMEMBERED_S = 3.0
 _METRES = np.arange(0.5, RANGES_M[-1] + 1)
-_SAME_SURFACE_M, _SAME_PLACE_M = 0.3, 0.04  # as the map shows, and as the last sweep did
+_SAME_SURFACE_M, _SAME_PLACE_M = 0.3, 0.07  # as the map shows, and as the last sweep did
 _WIDEST_CAMERA_RAD = math.radians(130)
 
 
 class SensorModel:
     def __init__(self) -> None:
         self.clock, self.sectors, self.repeats = TimingEstimator(), Sectors(), RepeatDetector()
+        self.mount = MountCheck()
         # From what the sensor has just seen, and from mapped walls, which may be black or glass.
         self.rates, self.wall_rates = ReturnRates(), ReturnRates()
         self.in_view = np.zeros(SECTORS, bool)
@@ -63,7 +65,7 @@ class SensorModel:
         return self.sectors.sight(bearing - self._mount_yaw)
 
     def sees(self, bearing: float) -> bool:
-        is_in_view = self.in_view[sector_of(np.array(bearing - self._mount_yaw))]
+        is_in_view = self.in_view[ahead_of(bearing - self._mount_yaw)].mean() > 0.5
         return bool(is_in_view) and self.sight(bearing) is Sight.CLEAR
 
     def has_worked(self, bearing: float | None = None) -> bool:
