@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from astar_planner.perception.tracker import Tracker
 from measure import machine, needed_data_folder, public_map, reachable_pairs, report, table, timed
 
 from astar_planner import Grid, Planner, Settings
@@ -15,11 +14,12 @@ from astar_planner.common.arrays import Floats, Mask
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps.grid import OCCUPIED, Spot, cells_under
 from astar_planner.perception.scan import Scan
+from astar_planner.perception.sensor.sweep import Sweep
 from astar_planner.sim import Lidar, Localiser, RecordedCrowd, SimulatedRobot, World, strollers
 from astar_planner.sim.people import RecordedPerson
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test" / "support"))
-from watching import along, drifting, jumping, scans, standing  # isort: skip
+from watching import BODY, Watcher, along, drifting, jumping, scans, standing  # isort: skip
 
 TRIPS = 12
 BUILDINGS, CROWDS = ("depot", "hospital", "willow"), ("biwi_hotel", "crowds_zara01", "students001")
@@ -56,13 +56,13 @@ def still_counts(name: str, error: Callable[..., Localiser], walkers: int = 0) -
         beams, view = (360, 720, 1080)[trip % 3], (math.tau, 4.71)[trip % 2]
         lidar = Lidar(beams, view, noise_m=0.01, dropout=0.02, rng=rng)
         poses = along(route, (2.0, 2.0, 1.0, 0.5)[trip % 4], turn_rad_s=trip % 5 // 4)[:200]
-        world.robots[0].pose, tracker = poses[0], Tracker()
+        world.robots[0].pose, watcher = poses[0], Watcher()
         world.people = strollers(world, walkers, rng, has_legs=trip < 6) if walkers else []
-        for arguments in scans(world, lidar, poses, error(world, rng)):
-            on_movers, scan = tracker.update(*arguments), arguments[1]
-            is_near = arguments[3] & (scan.ranges < NEAR_M)
+        for scan, pose in scans(world, lidar, poses, error(world, rng)):
+            sweep = watcher.see(scan, pose)
+            on_movers, is_near = sweep.is_moving, sweep.hit & (scan.ranges < NEAR_M)
             is_still = is_near & ~hits_on_people(world, scan).any(axis=0)
-            counts.update(scans=1, with_mover=len(tracker.movers(world.time_s)) > 0)
+            counts.update(scans=1, with_mover=len(watcher.tracker.movers(world.time_s)) > 0)
             counts.update(still=is_still.sum(), taken=(is_still & on_movers).sum())
     return counts
 
@@ -79,8 +79,8 @@ def still_row(name: str) -> list[str]:
 def hits_on_people(world: World, scan: Scan) -> Mask:
     """By [person, beam]."""
     robot = world.robots[0]
-    returns, points = scan.returns(robot.radius_m)
-    x, y = robot.pose.apply_to_points(points).T
+    returns = scan.returns(BODY)
+    x, y = Sweep(scan, returns, robot.pose, robot.pose).points[returns].T
     hits = np.zeros((len(world.people), len(returns)), bool)
     for row, person in zip(hits, world.people, strict=True):
         for disc in person.discs() if person.is_present else ():
@@ -90,14 +90,14 @@ def hits_on_people(world: World, scan: Scan) -> Mask:
 
 def sightings(world: World, lidar: Lidar, ends: Floats) -> Iterator[tuple[RecordedPerson, Floats]]:
     """At each scan, each walker who has been in view, with [mover, 0 to 2 s ahead, x and y]."""
-    robot, tracker, in_view = world.robots[0], Tracker(), np.zeros(len(world.people), int)
-    for arguments in scans(world, lidar, along(ends, 1.0), drifting(world, lidar.rng)):
-        tracker.update(*arguments)
-        movers = tracker.movers(world.time_s)[:, None]
+    robot, watcher, in_view = world.robots[0], Watcher(), np.zeros(len(world.people), int)
+    for scan, pose in scans(world, lidar, along(ends, 1.0), drifting(world, lidar.rng)):
+        watcher.see(scan, pose)
+        movers = watcher.tracker.movers(world.time_s)[:, None]
         # What counts is where a mover is from the robot, so the pose's error is taken out.
-        to_true = robot.pose.apply(arguments[2].inverse())
+        to_true = robot.pose.apply(pose.inverse())
         guesses = to_true.apply_to_points(movers[..., :2] + AHEAD_S[:, None] * movers[..., 2:4])
-        in_view = (in_view + 1) * (hits_on_people(world, arguments[1]).sum(axis=1) > 1)
+        in_view = (in_view + 1) * (hits_on_people(world, scan).sum(axis=1) > 1)
         for person, scan_count in zip(world.people, in_view, strict=True):
             range_m = robot.pose.distance_to((person.x, person.y))
             if person.is_present and range_m < robot.radius_m + person.radius_m:
@@ -134,10 +134,10 @@ def crowd_row(name: str, has_legs: bool, beams: int) -> list[str]:
 def update_times() -> str:
     rng, grid = np.random.default_rng(0), public_map("depot")
     start = grid.origin.apply(Pose(8, 7))
-    world, tracker = World(grid, [SimulatedRobot(start)]), Tracker()
+    world, watcher = World(grid, [SimulatedRobot(start)]), Watcher()
     world.people = strollers(world, 30, rng)
     inputs = scans(world, Lidar(1080, noise_m=0.01), standing(start, 60), drifting(world, rng))
-    times_ms = [1e3 * timed(tracker.update, *arguments)[1] for arguments in inputs]
+    times_ms = [1e3 * timed(watcher.see, *arguments)[1] for arguments in inputs]
     median, high = np.percentile(times_ms, (50, 95))
     return (
         f"A 1,080-beam scan among 30 people on depot takes {median:.2f} ms at the median and "

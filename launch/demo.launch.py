@@ -18,6 +18,7 @@ from astar_planner.ros.bringup.launching import (
     shared_with,
 )
 from astar_planner.ros.simulator.settings import SimulatorNodeSettings
+from astar_planner.sim import LIDARS
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -28,6 +29,7 @@ def generate_launch_description() -> LaunchDescription:
         argument("surprises", "false", "Whether each goal puts unmapped obstacles on the route."),
         argument("walkers", "8", "How many people stroll about."),
         argument("command_delay_s", "0.1", "How long a command takes to reach the motors."),
+        argument("lidar", "rplidar", "Whose losses and timing the scans have.", *LIDARS),
         argument("namespace", "", "For every node and topic, /tf included."),
         argument("rviz", "true", "Whether to open RViz."),
     ]
@@ -43,6 +45,7 @@ def nodes(arguments: Arguments) -> list[Action]:
     simulator = shared_with(SimulatorNodeSettings, planner) | {
         "starts": arguments["start"],
         "publish_tf": True,
+        "lidar": arguments["lidar"],
         "surprises": is_true(arguments, "surprises"),
         "walkers": number(arguments, "walkers", int),
         "command_delay_s": number(arguments, "command_delay_s"),

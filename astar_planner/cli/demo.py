@@ -59,6 +59,7 @@ def _run(options: argparse.Namespace) -> int:
             "starts": " ".join(map(str, start)),
             "surprises": True,
             "walkers": _WALKERS,
+            "lidar": "rplidar",
             "command_delay_s": _COMMAND_DELAY_S,
         },
     }

@@ -264,3 +264,15 @@ def test_legs_on_a_collision_course_are_known_with_nothing_behind_them(heading, 
     )
     *_, (movers, _) = watch(world, lidar, poses, drifting(world, rng))
     assert len(movers) == 1
+
+
+def test_the_glint_that_keeps_pace_along_a_pane_of_glass_is_no_mover():
+    class Glinting(Lidar):
+        def scan(self, world, robot):
+            scan = super().scan(world, robot)
+            is_square_on = np.abs(scan.angles - math.pi / 2) < 0.15
+            scan.ranges[is_square_on] = 1.5 / np.sin(scan.angles[is_square_on])
+            return scan
+
+    seen = watch(hall(), Glinting(720), along([(6, 10), (10, 10)], 0.8))
+    assert not any(len(movers) for movers, _ in seen)

@@ -14,7 +14,7 @@ SLANTS_RAD = np.radians([45, 70])  # and each column
 # Until it has shown otherwise, a lidar is taken to see all but what is far off or grazed.
 _PRIOR = 0.9 * np.outer(np.append(RANGES_M <= 8, False), [1, 1, 0]).ravel()
 _PRIOR_BEAMS, _MOST_BEAMS = 10, 2000  # the surfaces change from room to room
-_LEAST_LOST = 0.005
+_LEAST_LOST = 0.003
 _ROUGHNESS_M = 0.05
 
 

@@ -17,6 +17,7 @@ from astar_planner.perception.tracking.track cimport Track
 cdef double ON_NEW_FLOOR = 1.4, SEEN_THROUGH = 0.7, ON_OLD_RETURNS = -1.2, AT_REST = -0.6
 cdef double SLOWEST_M_S = 0.1, STEP_M = 0.4, STEP_S = 0.8
 cdef double LEG_M = 0.08, PERSON_M = 0.8, SHARP_WITHIN_M = 6.0
+cdef double FLAT = 0.2  # a disc bulges by 0.5 of its radius or more
 cdef double COMPARED_FOR_S = 1.5, EDGES_FOR_S = 0.55
 cdef double EMPTY_SWEEPS = 4  # of silence, that count as much as a beam that returned from beyond
 # Between two aligned sweeps, a still return may slip this far, and as far again in a second.
@@ -44,7 +45,7 @@ def weigh_motion(Track track, Sweep sweep, list memories, double share_mapped):
     """Add what this sweep shows to the track's evidence. The more of the sweep that the map
     explains, the likelier it is that anything else is a mover."""
     cdef double speed_m_s = hypot(track.vx, track.vy), width_m = 0, evidence = 0
-    if speed_m_s < SLOWEST_M_S:
+    if speed_m_s < SLOWEST_M_S or (memories and is_glint(track, sweep, memories[0][0])):
         return track.add_evidence(AT_REST)
     cdef Comparison here = arrival(track, sweep, memories, speed_m_s)
     cdef Comparison there = departure(track, sweep, memories)
@@ -52,7 +53,7 @@ def weigh_motion(Track track, Sweep sweep, list memories, double share_mapped):
     cdef Segment part
     for part in track.parts:
         width_m += sweep.widths_m[part.first]
-    if max(2 * track.radius_m, width_m) < PERSON_M:  # a glint also glides along its wall
+    if max(2 * track.radius_m, width_m) < PERSON_M:  # more than that is a wall that comes into view
         evidence = ON_NEW_FLOOR * here.on_new_floor * there.unvisited * (1 + share_mapped / 2)
         # With nothing behind it, both its edges shift. Only a reliable sensor can be sure of that.
         evidence += ON_NEW_FLOOR * here.silence * there.silence * sweep.reliability ** 20
@@ -69,6 +70,21 @@ def weigh_motion(Track track, Sweep sweep, list memories, double share_mapped):
     evidence *= min(SHARP_WITHIN_M / hypot(track.x - sweep.x, track.y - sweep.y), 1) ** 2
     evidence += ON_OLD_RETURNS * (1 - here.unvisited) ** 2 * (1 - sweep.reliability)
     track.add_evidence(evidence)
+
+
+cdef bint is_glint(Track track, Sweep sweep, Sweep earlier) noexcept:
+    """Glass returns only the beams that meet it square on, so a flat patch keeps pace with the
+    sensor. It is better marked than dodged."""
+    cdef Segment part = track.parts[0]
+    cdef double ends_x = (sweep.places[part.first, 0] + sweep.places[part.last, 0]) / 2 - part.x
+    cdef double ends_y = (sweep.places[part.first, 1] + sweep.places[part.last, 1]) / 2 - part.y
+    cdef double bulge_m = ends_x * part.ahead_x + ends_y * part.ahead_y
+    if bulge_m > FLAT * part.half_width_m or part.returns < 5:
+        return False
+    cdef double x = -part.ahead_y, y = part.ahead_x  # across the line of sight
+    cdef double pace_m_s = x * (sweep.x - earlier.x) + y * (sweep.y - earlier.y)
+    pace_m_s /= sweep.stamp_s - earlier.stamp_s
+    return hypot(track.vx - pace_m_s * x, track.vy - pace_m_s * y) < fabs(pace_m_s) / 2
 
 
 cdef Comparison arrival(Track track, Sweep sweep, list memories, double speed_m_s) except *:

@@ -27,6 +27,11 @@ def seconds(stamp: Time) -> float:
     return stamp.sec + 1e-9 * stamp.nanosec
 
 
+def stamp_at(time_s: float) -> Time:
+    sec, nanosec = divmod(round(time_s * 1e9), 10**9)
+    return Time(sec=sec, nanosec=nanosec)
+
+
 def goal_id_of(header: Header) -> str:
     """A goal from a topic is named by its stamp."""
     return f"{header.stamp.sec}.{header.stamp.nanosec:09d}"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import array
 
 import numpy as np
-from builtin_interfaces.msg import Time
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
@@ -13,7 +12,7 @@ from astar_planner.errors import InputError
 from astar_planner.geometry.pose import MAX_COORDINATE
 from astar_planner.perception.sensor.timing import Timing
 from astar_planner.perception.surroundings import Surroundings
-from astar_planner.ros.convert.messages import seconds
+from astar_planner.ros.convert.messages import seconds, stamp_at
 
 SURROUNDINGS_TOPIC = "astar_planner/surroundings"
 MAX_POINTS = 100_000
@@ -55,8 +54,7 @@ def surroundings_message(surroundings: Surroundings, frame: str) -> PointCloud2:
             points[name][kinds == kind] = column
     points["x"], points["y"], points["kind"] = points["precise_x"], points["precise_y"], kinds
     points["x"][kinds >= _SIGHT] = np.nan
-    sec, nanosec = divmod(round(surroundings.stamp_s * 1e9), 10**9)
-    message = PointCloud2(header=Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=frame))
+    message = PointCloud2(header=Header(stamp=stamp_at(surroundings.stamp_s), frame_id=frame))
     message.height, message.width, message.fields = 1, len(points), _FIELDS
     message.point_step, message.row_step = _POINT.itemsize, points.nbytes
     message.data = array.array("B", points.tobytes())

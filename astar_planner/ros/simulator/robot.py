@@ -16,9 +16,15 @@ from astar_planner.errors import InputError
 from astar_planner.follower import Velocity
 from astar_planner.geometry.pose import Pose
 from astar_planner.ros.common.topics import LATCHED, SENSOR, subscribe
-from astar_planner.ros.convert.messages import pose_message, quaternion_message, scan_message
+from astar_planner.ros.convert.messages import (
+    pose_message,
+    quaternion_message,
+    scan_message,
+    seconds,
+    stamp_at,
+)
 from astar_planner.ros.simulator.settings import SimulatorNodeSettings
-from astar_planner.sim import Lidar, SimulatedRobot, World
+from astar_planner.sim import LIDARS, Lidar, SimulatedRobot, World
 
 LASER_ON_BASE = Pose(0.08, 0.0)
 _ORIGIN = Pose(0.0, 0.0)
@@ -40,7 +46,10 @@ class RobotTopics:
         self._laser_frame = f"{frame_prefix}laser" if has_tf else self._base_frame
         self._odom_in_map = robot.pose if self._localises else _ORIGIN
         mount = LASER_ON_BASE if has_tf else _ORIGIN
-        self._lidar = Lidar(settings.beams, mount=mount, noise_m=settings.noise_m)
+        ideal = {"beams": settings.beams, "noise_m": settings.noise_m}
+        self._lidar = Lidar(
+            **ideal if settings.lidar == "ideal" else LIDARS[settings.lidar], mount=mount
+        )
         self._odometry = node.create_publisher(Odometry, f"{prefix}odom", 10)
         self._scans = node.create_publisher(LaserScan, f"{prefix}scan", SENSOR)
         self._tf = self._start_tf(node, tf_prefix) if has_tf else None
@@ -68,8 +77,10 @@ class RobotTopics:
             self._tf.publish(self._tf.msg_type(transforms=transforms))
 
     def publish_scan(self, world: World, stamp: Time) -> None:
-        header = Header(stamp=stamp, frame_id=self._laser_frame)
-        self._scans.publish(scan_message(self._lidar.scan(world, self.robot), header))
+        if scan := self._lidar.read(world, self.robot):
+            stamp_s = max(seconds(stamp) + scan.stamp_s - world.time_s, 0)
+            header = Header(stamp=stamp_at(stamp_s), frame_id=self._laser_frame)
+            self._scans.publish(scan_message(scan, header))
 
     def _start_tf(self, node: Node, prefix: str) -> Any:
         try:

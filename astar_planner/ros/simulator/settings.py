@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from astar_planner.common.tunable import setting
 from astar_planner.settings import RobotSettings
+from astar_planner.sim import LIDARS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,9 @@ class SimulatorNodeSettings(RobotSettings):
     surprises: bool = setting(False, "For each goal, put unmapped obstacles on the robot's route.")
     walkers: int = setting(0, "People who stroll about and keep out of the robots' way.", (0, 100))
     command_delay_s: float = setting(0.0, "How long a command takes to reach the motors.", (0, 2))
-    beams: int = setting(360, "Beams in each scan.", (4, 10_000))
-    noise_m: float = setting(0.01, "Standard deviation of the ranges.", (0, 1))
+    lidar: str = setting(
+        "ideal", "A real lidar, with its losses and its timing.", choices=tuple(LIDARS)
+    )
+    beams: int = setting(360, "Beams in each scan of the ideal lidar.", (4, 10_000))
+    noise_m: float = setting(0.01, "Standard deviation of its ranges.", (0, 1))
     odom_hz: float = setting(20.0, "Odometry messages a second. Scans come at 10 Hz.", (10, 200))
