@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 import signal
+import sys
 
 import pytest
 from ament_index_python import get_packages_with_prefixes
@@ -21,6 +22,19 @@ pytestmark = pytest.mark.skipif(
 )
 PATIENCE_S = 1500  # with software rendering, the world may run at a twentieth of real time
 PAST_A_CRATE = (5.4, 1.2, 0.0)
+DRIVERS_ONLY = """
+import runpy, sys
+from launch import LaunchDescription, LaunchService
+from launch_ros.actions import SetRemap
+file = runpy.run_path(sys.argv[1])
+robot = file["gazebo"](dict(world="", gui="false", localization="amcl", start="1.2 1.2 0"))
+laser = file["fixed_frame"]("base_link", "laser", file["LASER_ON_BASE"])
+service = LaunchService(noninteractive=True)
+service.include_launch_description(
+    LaunchDescription([SetRemap("/cmd_vel", "/base/cmd_vel"), *robot, laser])
+)
+service.run()
+"""
 
 
 @pytest.fixture
@@ -31,15 +45,19 @@ def rig(ros):
     rig.close()
 
 
-@pytest.fixture
-def start(rig, launch, installed, share, tmp_path, monkeypatch):
-    """Launches it, in a partition of its own on loopback, and waits until it can take a goal."""
+@pytest.fixture(autouse=True)
+def partition_on_loopback(installed, monkeypatch):
     for name, value in {"GZ_IP": "127.0.0.1", "GZ_PARTITION": f"test_{os.getpid()}"}.items():
         monkeypatch.setenv(name, value)
         monkeypatch.setitem(installed, name, value)
 
-    def start(**arguments):
-        launch("gazebo.launch.py", gui="false", rviz="false", **arguments)
+
+@pytest.fixture
+def start(rig, launch, share, tmp_path):
+    """Launches it, and waits until it can take a goal."""
+
+    def start(file="gazebo.launch.py", **arguments):
+        launch(file, **arguments, **({"gui": "false", "rviz": "false"} if "gazebo" in file else {}))
         gazebo = Gazebo(rig, share / "config" / "gazebo" / "warehouse.sdf", tmp_path)
         planner = rig.statuses("astar_planner")
         planner.expect("IDLE", within_s=PATIENCE_S)
@@ -76,6 +94,35 @@ def test_it_crosses_the_warehouse_round_crates_and_people(
     rig.send_goal(GOAL.x - origin[0], GOAL.y - origin[1], GOAL.yaw)
     assert_arrives_untouched(gazebo, planner, GOAL, within_m)
     assert any(gap_m < 1.5 for name, gap_m in gazebo.least_gaps_m().items() if "walker" in name)
+
+
+@pytest.mark.parametrize(
+    ("localization", "package"), [("amcl", "nav2_amcl"), ("slam", "slam_toolbox")]
+)
+def test_the_planners_own_launch_line_drives_and_records_it(
+    rig, start, installed, share, tmp_path, localization, package
+):
+    if not {package, "ros2bag"} <= INSTALLED.keys():
+        pytest.skip(f"{package} or ros2bag is not installed.")
+    file = share / "launch" / "gazebo.launch.py"
+    rig.run([sys.executable, "-c", DRIVERS_ONLY, file], env=installed, cwd=tmp_path)
+    on_a_map = {"map": share / "config" / "gazebo" / "warehouse.yaml", "start": "1.2 1.2 0"}
+    gazebo, planner = start(
+        "planner.launch.py",
+        localization=localization,
+        params_file=share / "config" / "gazebo" / "robot.yaml",
+        use_sim_time="true",
+        cmd_vel_topic="base/cmd_vel",
+        record="bag",
+        **(on_a_map if localization == "amcl" else {}),
+    )
+    origin = START if localization == "slam" else (0, 0)
+    rig.send_goal(PAST_A_CRATE[0] - origin[0], PAST_A_CRATE[1] - origin[1], listeners=2)
+    assert_arrives_untouched(gazebo, planner, PAST_A_CRATE, within_m=0.3)
+    rig.processes[1].send_signal(signal.SIGINT)
+    rig.processes[1].wait(60)
+    recorded = (tmp_path / "bag" / "metadata.yaml").read_text()
+    assert all(f"name: /{topic}\n" in recorded for topic in ("scan", "map", "base/cmd_vel"))
 
 
 def test_a_pause_raises_no_fault_and_a_reset_starts_over(rig, start):
