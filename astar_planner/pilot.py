@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -15,6 +16,7 @@ from astar_planner.costmap.layered import Layer
 from astar_planner.costmap.speed_zones import SpeedMask
 from astar_planner.errors import InputError
 from astar_planner.follower import Follower, FollowerSettings, Velocity
+from astar_planner.geometry.pose import Pose, checked_coordinates
 from astar_planner.maps.grid import Grid, checked_grid
 from astar_planner.navigator import Job, Loop, Navigator, NavigatorSettings, Progress, State
 from astar_planner.navigator.decision import ControllerReport
@@ -38,6 +40,7 @@ class Pilot:
         self.follower = Follower(_settings(FollowerSettings, parameters))
         self._loop = Loop(self.navigator, self.follower.follow, self.follower.expect)
         self._had_scan = False
+        self._robot: Pose | None = None
         if grid is not None:
             settings.check_for(checked_grid(grid).resolution_m)
             self.set_map(grid)
@@ -146,6 +149,10 @@ class Pilot:
         from several sensors go under their names in `scan_topics`."""
         time_s = float(checked_time(time_s, "The time"))
         navigator, follower, scans = self.navigator, self.follower, self._by_sensor(scan)
+        with contextlib.suppress(InputError):  # the navigator names a bad pose
+            if len(numbers := checked_coordinates("pose", pose)) == 3:
+                self._robot = Pose(*numbers)
+                pose = follower.reckoned(self._robot, time_s)
         navigator.on_pose(pose, time_s, time_s)
         for sensor, each in scans.items():
             navigator.on_scan(sensor, each, time_s)
@@ -154,8 +161,7 @@ class Pilot:
         if scans or self._loop.is_due(time_s):
             self._loop.tick(time_s)
 
-        robot = navigator.world.robot
-        command = follower.drive(robot, time_s) if robot else Velocity()
+        command = follower.drive(self._robot, time_s) if self._robot else Velocity()
         navigator.on_controller(
             ControllerReport.of_follower(
                 follower.status.name, follower.message, any(command), follower.speed_limit_m_s

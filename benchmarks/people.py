@@ -7,6 +7,7 @@ sections to run only those: `python benchmarks/people.py crowds strollers still 
 import functools
 import math
 import sys
+from typing import NamedTuple
 
 import numpy as np
 from measure import needed_data_folder, public_map, publish, reachable_pairs, table
@@ -15,19 +16,41 @@ from trips import PurePursuit, Trip, drive, open_floor, pilots
 from astar_planner import Pilot, Planner, Settings
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps.grid import centres_of
-from astar_planner.sim import Lidar, Localiser, RecordedCrowd, SimulatedRobot, World, strollers
+from astar_planner.sim import (
+    LIDARS,
+    Lidar,
+    Localiser,
+    RecordedCrowd,
+    SimulatedRobot,
+    World,
+    strollers,
+)
 
 LIMITS = {"max_speed_m_s": 1.0, "acceleration_m_s2": 1.0}
 TRIPS = {"biwi_hotel": 200, "crowds_zara01": 200, "students001": 20}
-FEWER_TRIPS = 40  # for legs and for the other drivers
+FEWER_TRIPS = 40  # for the other cases and drivers
 BUILDINGS, TRIPS_A_BUILDING = ("depot", "hospital"), 40
 TOWARDS_M_S = 0.05
 LONGEST_S = 90.0
 
 
-def robot_at(start, goal) -> SimulatedRobot:
+class Case(NamedTuple):
+    has_legs: bool = False
+    lidar: str = ""  # a real one's name
+    limits: dict = LIMITS
+
+
+CASES = {
+    "discs": Case(),
+    "legs": Case(has_legs=True),
+    "discs, RPLIDAR": Case(lidar="rplidar"),
+    "discs, 0.5 m/s²": Case(limits=LIMITS | {"acceleration_m_s2": 0.5}),
+}
+
+
+def robot_at(start, goal, limits=LIMITS) -> SimulatedRobot:
     yaw = math.atan2(goal[1] - start[1], goal[0] - start[0])
-    braking = LIMITS["acceleration_m_s2"]
+    braking = limits["acceleration_m_s2"]
     return SimulatedRobot(Pose(*start, yaw), delay_s=0.1, braking_m_s2=braking)
 
 
@@ -40,18 +63,21 @@ def recording(name: str) -> RecordedCrowd:
     return RecordedCrowd(needed_data_folder() / "people" / f"{name}.txt")
 
 
-def crossing(kind, name: str, seed: int, has_legs: bool = False, is_empty: bool = False) -> Trip:
+def crossing(
+    kind, name: str, seed: int, case: Case = CASES["discs"], is_empty: bool = False
+) -> Trip:
     """From one edge of the recorded floor to the opposite one, along and across by turns."""
     crowd, rng = recording(name), np.random.default_rng(seed)
     low, high = np.percentile(crowd.places, [2, 98], axis=0)
     ends = rng.uniform(*np.percentile(crowd.places, [15, 85], axis=0), (2, 2))
     axis = seed % 2
     ends[:, axis] = rng.permutation([low[axis] - 1, high[axis] + 1])
-    people = crowd.people(rng.uniform(0, crowd.lasts_s - 30), LONGEST_S, has_legs)
+    people = crowd.people(rng.uniform(0, crowd.lasts_s - 30), LONGEST_S, case.has_legs)
     start, goal = ends.tolist()
     floor = open_floor(low - 4, high + 4)
-    world = World(floor, [robot_at(start, goal)], people=[] if is_empty else people)
-    return drive(world, kind(floor, **LIMITS), goal, lidar(seed), within_s=LONGEST_S)
+    world = World(floor, [robot_at(start, goal, case.limits)], people=[] if is_empty else people)
+    sensor = Lidar(**LIDARS[case.lidar], rng=rng) if case.lidar else lidar(seed)
+    return drive(world, kind(floor, **case.limits), goal, sensor, within_s=LONGEST_S)
 
 
 @functools.cache
@@ -99,13 +125,14 @@ def crowds() -> str:
     rows = []
     for name, count in TRIPS.items():
         for driver, kind in (pilots() | {"Pure pursuit on our Path": PurePursuit}).items():
-            for has_legs in (False, True)[: 1 if kind is PurePursuit else 2]:
-                seeds = range(count if kind is Pilot and not has_legs else min(count, FEWER_TRIPS))
-                trips = [crossing(kind, name, seed, has_legs) for seed in seeds]
-                empty = [crossing(kind, name, seed, is_empty=True) for seed in seeds]
-                rows.append([name, "legs" if has_legs else "discs", driver, *summary(trips, empty)])
+            for label, case in list(CASES.items())[: None if kind is Pilot else 1]:
+                is_main = kind is Pilot and label == "discs"
+                seeds = range(count if is_main else min(count, FEWER_TRIPS))
+                trips = [crossing(kind, name, seed, case) for seed in seeds]
+                empty = [crossing(kind, name, seed, case, is_empty=True) for seed in seeds]
+                rows.append([name, label, driver, *summary(trips, empty)])
                 print(*rows[-1], file=sys.stderr)
-    return table(["Recording", "People", "Driver", *SUMMARY], rows)
+    return table(["Recording", "Case", "Driver", *SUMMARY], rows)
 
 
 def among_strollers() -> str:

@@ -13,7 +13,7 @@ from astar_planner.follower import Velocity
 from astar_planner.geometry.pose import Pose, step_lengths
 from astar_planner.sim import Lidar, World
 
-PERIOD_S = 0.05  # between commands; every other one has a scan
+PERIOD_S = 0.05  # between commands; every other one has a scan, unless sweeps take time
 
 
 class Trip(NamedTuple):
@@ -73,7 +73,7 @@ def drive(
     robot, track, steps_s, path_ids = world.robots[0], [], [], set()
     pilot.go_to(goal)
     while pilot.is_busy and world.time_s < within_s:
-        scan = None if len(track) % 2 else lidar.read(world, robot)
+        scan = None if len(track) % 2 and not lidar.sweep_s else lidar.read(world, robot)
         command, took_s = timed(pilot.step, world.time_s, localise(robot.pose), scan)
         if scan:
             steps_s.append(getattr(pilot, "step_s", took_s))

@@ -12,12 +12,17 @@ from hypothesis import strategies as some
 from hypothesis.extra import numpy as some_numpy
 from PIL import Image
 from scenes import centre, room
+from swept import ROBOTS
 
 from astar_planner import Grid, InputError, Planner, Settings, load_map
 from astar_planner.costmap.layered import Layer
+from astar_planner.fleet import FleetPlanner, FleetSettings, Robot
+from astar_planner.follower import BaseModel, Follower, FollowerSettings, Velocity
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import Navigator, NavigatorSettings
+from astar_planner.perception.cloud.flattening import CloudSettings, scan_of_cloud
 from astar_planner.perception.scan import Scan
+from astar_planner.perception.surroundings import Surroundings
 from astar_planner.search.registry import ALGORITHMS
 
 anything = some.floats() | some.floats(-3, 3) | some.sampled_from([0.0, 1e-300, 1e9, -1e9, 3e38])
@@ -96,6 +101,83 @@ def test_malformed_scans_stamps_and_masks(ranges, geometry, mount, pose, goal, s
             navigator.on_scan("scan", Scan(ranges, *geometry, stamp_s, Pose(*mount)), 1.0)
         decision = navigator.step(1.0)
         assert decision.message and np.isfinite(decision.poses).all()
+
+
+bodies = some.sampled_from([{}, *ROBOTS.values()])
+paths = some_numpy.arrays(
+    float, some.tuples(some.integers(0, 6), some.just(3)), elements=some.floats(-1, 1) | anything
+)
+readings = some_numpy.arrays(float, some.integers(1, 40), elements=some.floats(0, 2) | anything)
+
+
+def tables(columns):
+    shapes = some.tuples(some.integers(0, 4), some.just(columns))
+    return some_numpy.arrays(float, shapes, elements=some.floats(-1, 1))
+
+
+@settings(max_examples=100)
+@given(
+    bodies,
+    some.lists(some.tuples(paths, nearby, readings, some.floats(-1, 1)), min_size=1, max_size=3),
+    some.tuples(tables(2), tables(6), some.just(math.inf), tables(3)),
+)
+def test_the_follower_with_odd_paths_poses_scans_and_times(body, events, known):
+    follower, now_s = Follower(FollowerSettings(algorithm="lattice", **body)), 10.0
+    for path, pose, ranges, jump_s in events:
+        with contextlib.suppress(InputError):
+            follower.follow(path)
+        for step in range(5):
+            now_s += 0.1 if step else jump_s
+            follower.see("scan", Scan(ranges, -3.0, 0.15))
+            follower.expect(Surroundings(now_s, *known))
+            command = follower.drive(Pose(*pose).apply(Pose(0.01 * step, 0)), now_s)
+            assert command.speed_m_s < 0.4 and abs(command.turn_rad_s) < 1.4
+
+
+@settings(max_examples=100)
+@given(
+    some.sampled_from(["differential", "car"]),
+    some.lists(some.tuples(some.booleans(), some.floats(-0.1, 0.4), nearby | points), max_size=30),
+    some.sampled_from([0, 1.7e9]),
+)
+def test_a_base_model_with_odd_commands_and_poses(motion_model, events, time_s):
+    base = BaseModel(motion_model)
+    for is_command, step_s, values in events:
+        time_s, values = time_s + step_s, [*values, 0.0, 0.0, 0.0][:3]
+        if is_command:
+            base.command(time_s, Velocity(*values))
+        else:
+            base.observe(time_s, Pose(*values))
+    assert all(value is None or math.isfinite(value) for value in base.report())
+
+
+@settings(max_examples=100)
+@given(
+    some_numpy.arrays(
+        float,
+        some.tuples(some.integers(0, 60), some.just(3)),
+        elements=some.floats(-2, 2) | anything,
+    ),
+    nearby,
+    bodies,
+)
+def test_clouds_of_odd_points(cloud, sensor, body):
+    robot = Settings(algorithm="lattice", **body)
+    with contextlib.suppress(InputError), np.errstate(all="ignore"):
+        scan = scan_of_cloud(cloud, np.array(sensor), 1.0, CloudSettings(), robot)
+        assert np.isfinite(scan.ranges[scan.returns(robot)]).all()
+
+
+@settings(max_examples=60)
+@given(occupancies, some.lists(some.tuples(nearby, nearby), min_size=1, max_size=3))
+def test_fleets_on_tiny_maps_with_ends_on_and_off_the_edges(occupancy, trips):
+    grid = Grid(occupancy, 0.25)
+    size_m = 0.25 * np.array([grid.width, grid.height])
+    robots = [
+        Robot(n, size_m * start[:2], size_m * goal[:2]) for n, (start, goal) in enumerate(trips)
+    ]
+    plan = FleetPlanner(grid, FleetSettings(robot_radius_m=0.1, time_limit_s=0.2)).plan(robots)
+    assert plan.message and len(plan.schedules) == len(robots) * plan.found
 
 
 YAML = b"""image: a.png

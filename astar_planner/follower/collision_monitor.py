@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats
+from astar_planner.common.arrays import Floats, Mask
 from astar_planner.follower.motion_estimator import MotionEstimator
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.sensor.sweep import Sweep
@@ -17,7 +17,7 @@ from astar_planner.perception.surroundings import sensor_key
 from astar_planner.settings import RobotSettings
 
 # An empty scan may be a blind one, but a run of them is an open field.
-_EMPTY_SCANS_DOUBTED = 5
+_EMPTY_SCANS_IGNORED = 5
 # Something thinner than the gap between beams shows only in some scans, and dust in just one.
 _SCANS_KEPT, _THIN_HITS = 4, 2
 _SAME_PLACE_M, _SMOOTH_M = 0.015, 0.04
@@ -35,9 +35,13 @@ class _Sensor:
         self._earlier: deque[Sweep] = deque(maxlen=_SCANS_KEPT)
         self._thin: deque[Floats] = deque(maxlen=_SCANS_KEPT)
 
+    @property
+    def latest(self) -> list[Sweep]:
+        return list(self._earlier)[-1:]
+
     def believe(self, sweep: Sweep, reach_m: float) -> None:
         self._empty_scans = 0 if sweep.hit.any() else self._empty_scans + 1
-        if 0 < self._empty_scans <= _EMPTY_SCANS_DOUBTED:
+        if 0 < self._empty_scans <= _EMPTY_SCANS_IGNORED:
             return
         is_near = sweep.hit & (sweep.scan.ranges < reach_m)
         thin = sweep.points[is_near & sweep.is_thin]
@@ -67,6 +71,16 @@ class CollisionMonitor:
     def range_m(self) -> float:
         """How far from the robot's origin the best lidar sees."""
         return max((sensor.range_m for sensor in self._sensors.values()), default=math.inf)
+
+    def covers(self, points: Floats) -> Mask:
+        """Which of N x 2 points some lidar's beams are aimed at."""
+        is_covered = np.zeros(len(points), bool)
+        for sweep in (each for sensor in self._sensors.values() for each in sensor.latest):
+            beams = (
+                sweep.angles_towards(points) - sweep.scan.angle_min
+            ) / sweep.scan.angle_increment
+            is_covered |= beams <= len(sweep.hit)
+        return is_covered
 
     def stalest(self, now_s: float) -> tuple[float, str]:
         """For how long a sensor has been silent, and its name."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 import math
 
+import numpy as np
+
 from astar_planner.common.arrays import Floats
 from astar_planner.common.event_log import EventLog
 from astar_planner.follower.base.drive import BaseDrive
@@ -27,6 +29,7 @@ _SCAN_PERIOD_S = 0.15  # of a slow lidar
 _SPARE_M = 0.1
 _DEAD_RECKONING_M = 0.25  # the farthest that it drives between two poses
 _CRAWL_M_S = 0.05
+_BEHIND = np.array([[-1.0, -0.5], [-1.0, 0.5]])
 
 
 class Follower:
@@ -84,7 +87,6 @@ class Follower:
         """Without `received_s`, the scan counts as arriving at the next command."""
         if self._ahead_s and scan.stamp_s:
             scan = dataclasses.replace(scan, stamp_s=scan.stamp_s + self._ahead_s)
-        self._scenes.scans[sensor] = scan
         self.monitor.see(sensor, scan, None if received_s is None else received_s + self._ahead_s)
 
     def expect(self, surroundings: Surroundings) -> None:
@@ -94,6 +96,10 @@ class Follower:
     def limit_speed(self, m_s: float | None) -> None:
         """A top speed below `max_speed_m_s`, or None to lift it."""
         self.speed_limit_m_s = m_s if m_s and m_s > 0 else math.inf
+
+    def reckoned(self, robot: Pose, now_s: float) -> Pose:
+        """A pose that a slow localiser has given before, brought up to date."""
+        return self.estimator.reckoned(robot, now_s + self._ahead_s)
 
     def drive(self, robot: Pose, now_s: float, pose_stamp_s: float | None = None) -> Velocity:
         """The next command. `robot` is the pose as it was at `pose_stamp_s`, by default now."""
@@ -134,7 +140,8 @@ class Follower:
 
         choice, top_m_s = Choice(), min(limits.speed_m_s, self._speed_for_sensors())
         if steering and top_m_s > 0:
-            room = Room(self._scenes.knows_floor(now_s), self._scenes.sees_behind(pose))
+            behind = self.estimator.odometry.apply_to_points(_BEHIND)
+            room = Room(self._scenes.knows_floor(now_s), bool(self.monitor.covers(behind).all()))
             choice = self._look_ahead.choose(scene, steering, top_m_s, room, self.settings, now_s)
         if self._drive.is_halting or (any(velocity) and scene.touches_between(pose, coming)):
             return None

@@ -14,6 +14,7 @@ from astar_planner.geometry.pose import wrap_angle
 ONLY_TURNING_M_S = 1e-30  # as good as standing, but 0 would stop the turn too
 _EVERY_S = 0.09
 _NEGLIGIBLE_S = 0.05
+_CROWD = 3  # among this many movers, it also dodges what stands
 _STRAY_M, _STRAY_AMONG_MOVERS_M = 0.06, 1.0
 _STAND_OFF_M, _STAND_OFF_S = 0.3, 1.5
 _PAST_M, _PAST_S = 0.05, 0.2  # a rollout finds a block only to within one of its steps
@@ -33,9 +34,9 @@ _REFINEMENTS += (0, -0.15, 0), (0, 0.15, 0)
 _LONGEST_RETREAT_M = 1.0
 
 # What a choice costs by itself. Changing it costs too, or noise would flip it from side to side.
-_S_PER_M_ASIDE, _S_PER_RAD_CHANGED, _S_PER_SHARE_CHANGED = 0.1, 0.3, 0.1
+_S_PER_M_ASIDE, _S_PER_RAD_CHANGED = 0.1, 0.3
 _LAST_STRETCH_M, _S_PER_TOLERANCE_ASIDE = 1.0, 0.2
-_DODGE_S, _NEW_DODGE_S = 0.05, 0.3
+_DODGE_S, _NEW_DODGE_S = 0.05, 0.1
 
 
 class Choice(NamedTuple):
@@ -94,7 +95,8 @@ class LookAhead:
         stray_m = _STRAY_AMONG_MOVERS_M + abs(steering.aside_m) if scene.movers else _STRAY_M
         plain = Choice(0.0, top_m_s, stray_m)
         scene.cost_s(steering, plain, top_m_s, tolerance_m, math.inf)
-        is_risky, blocked_at_m = scene.risk_s > _NEGLIGIBLE_S, scene.blocked_at_m
+        is_risky = scene.risk_s > _NEGLIGIBLE_S or (scene.is_tight and len(scene.movers) >= _CROWD)
+        blocked_at_m = scene.blocked_at_m
         if not (is_risky or scene.is_tight):
             self.choice, self._course = plain, None
             return plain
@@ -108,7 +110,7 @@ class LookAhead:
             offers += [
                 (
                     Choice(0.0, share * top_m_s, stray_m, math.inf, steering.yaw + turn, lasts_s),
-                    _NEW_DODGE_S,
+                    _NEW_DODGE_S + _S_PER_RAD_CHANGED * abs(turn),
                 )
                 for turn, share, lasts_s in _DODGES + _RETREATS * may_retreat
             ]
@@ -152,8 +154,7 @@ class LookAhead:
         last, top_m_s, is_blocked = self.choice, plain.top_m_s, blocked_at_m < math.inf
         offsets_m = _NUDGES_M + (_TO_THE_MIDDLE_M + _ROUND_A_BLOCK_M * is_blocked) * may_swerve
         choices = [
-            Choice(offset_m, share * top_m_s, plain.stray_m + abs(offset_m))
-            for offset_m, share in product(offsets_m, (1.0, *_SLOWER[::2] * is_blocked))
+            Choice(offset_m, top_m_s, plain.stray_m + abs(offset_m)) for offset_m in offsets_m
         ]
         if is_blocked:  # with no straying, it turns before it drives
             choices += [Choice(offset_m, top_m_s) for offset_m in offsets_m]
@@ -165,11 +166,8 @@ class LookAhead:
             s_per_m_aside += _S_PER_TOLERANCE_ASIDE / tolerance_m
 
         def cost_s(choice: Choice) -> float:
-            return (
-                s_per_m_aside * abs(choice.offset_m)
-                + _S_PER_RAD_CHANGED * abs(wrap_angle(steering.course(choice.offset_m) - course))
-                + _S_PER_SHARE_CHANGED * abs(choice.top_m_s - last.top_m_s) / top_m_s
-            )
+            turn = wrap_angle(steering.course(choice.offset_m) - course)
+            return s_per_m_aside * abs(choice.offset_m) + _S_PER_RAD_CHANGED * abs(turn)
 
         # The last choice goes first: it is likely the best, and then cuts the others short.
         choices.sort(key=lambda choice: choice[:2] != last[:2])

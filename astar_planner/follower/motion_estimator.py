@@ -39,6 +39,11 @@ class MotionEstimator:
         unchanged_s = min(self._now_s - self._changed_s, _LONGEST_POSE_PERIOD_S)
         return max(self.pose_period_s, unchanged_s)
 
+    def reckoned(self, robot: Pose, now_s: float) -> Pose:
+        """The same pose if it is news. If it is a repeat, where the commands have led since."""
+        is_repeat = robot == self._measured
+        return robot.apply(self.base.motion(self._stamp_s, now_s)) if is_repeat else robot
+
     def odometry_at(self, time_s: float) -> Pose:
         return self.odometry.apply(self.base.motion(time_s, self._now_s).inverse())
 

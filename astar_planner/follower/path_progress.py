@@ -21,6 +21,7 @@ _END_M, _END_RAD = 0.01, 0.0125
 _SHUNT_M, _SHUNTS_WITHIN_M = 0.4, 0.15
 _LONGEST_LINK_M, _LAST_LINK_M = 1.5, 0.2
 _VERDICT_S = 1.2
+_SCRAP_M = 0.2
 
 Place = tuple[Pose, Velocity, float]  # with the curvature that a car is steering
 
@@ -57,13 +58,13 @@ class PathProgress:
     ) -> Steering | None:
         """Along the present manoeuvre, placed at the robot; None once there is nothing to do."""
         settings, (robot, velocity, _) = self.settings, place
-        self._moved_s = now_s if any(velocity) else min(self._moved_s, now_s)
+        self._moved_s = now_s if any(velocity) else self._moved_s
         self._pivot_m = limits.pivot_m
         for _ in range(len(self._stretches) + 2):
             if self._steering is None:
                 if not self._stretches and len(self.path):
-                    stood_s, self._is_correcting = now_s - self._moved_s, True
-                    self._stretches = self._corrections(robot, scene, stood_s)
+                    self._is_correcting = True
+                    self._stretches = self._corrections(robot, scene, now_s - self._moved_s)
                 if not self._stretches:
                     return None
                 self._stretch, self._made_for = self._stretches.pop(0), None
@@ -80,6 +81,9 @@ class PathProgress:
             else:
                 done_within = min(_AIMED_AT * settings.arrival_tolerance_m, _END_M)
             near_enough = _PUT_UP_WITH * settings.arrival_tolerance_m * is_held_up
+            # It does not turn round for a scrap of a stretch that it has passed by.
+            if self._stretches and abs(self._steering.aside_m) > _SCRAP_M / 4:
+                near_enough = max(near_enough, _SCRAP_M * (self._steering.length_m < _SCRAP_M))
             if self._steering.left_m > max(done_within, near_enough):
                 break
             self._steering, is_held_up = None, False

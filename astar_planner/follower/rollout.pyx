@@ -17,9 +17,10 @@ cdef double MARGIN_M = 0.012
 # Up to a berth of a few times a lidar's error, speed is in proportion to the gap. Then it soars.
 cdef double BERTH_M = 0.1, BERTH_M_S = 0.4, CREEP_M_S = 0.1, BEYOND_BERTH_PER_S = 40
 cdef double ZONE_REACH_M = 0.3  # for the spacing of a zone's points, pose error and motor lag
-# The gaps that it would like to have on its path, and off it. A wider one is not measured.
-cdef double ON_PATH_GAP_M = 0.15, OFF_PATH_GAP_M = 0.3, OFF_PATH_M = 0.3, OFF_PATH_COST = 2
-cdef double CONTACT_S = 700  # a second in contact with a mover is as bad as losing this many
+# The gap that it would like to have. The more movers, the likelier that what stands is a person.
+cdef double AMPLE_M = 0.15, AMPLE_IN_A_CROWD_M = 0.7
+cdef double DODGING_CLOSE_S = 2  # what each second of a dodge costs that has no gap at all
+cdef double CONTACT_S = 130  # a second in contact with a mover is as bad as losing this many
 cdef double FADES_PER_S = 0.8  # there is time yet to avoid a later meeting
 cdef double MOVER_MARGIN_M = 0.08, TOWARDS_SHARE = 0.2
 
@@ -64,11 +65,12 @@ cdef class Scene:
         cdef Aim aim = aim_of(choice)
         cdef State state = steering.start, before
         cdef double horizon_s = AMONG_MOVERS_S if self.movers.rows.size() else AHEAD_S
-        cdef double lost_s = 0, time_s = 0, gained_s, wanted_m, share, lack
-        cdef double gap_m = self.still_gap_m(&state, OFF_PATH_GAP_M)
+        cdef double wanted_m = min(AMPLE_M * (1 + self.movers.rows.size()), AMPLE_IN_A_CROWD_M)
+        cdef double lost_s = 0, time_s = 0, gained_s, share, lack
+        cdef double gap_m = self.still_gap_m(&state, AMPLE_M)
         # From afar, noise may take up the margin. From within it, the robot will go no nearer.
         cdef double least_m = min(gap_m - 1e-9, MARGIN_M) if gap_m < MARGIN_M + 0.005 else 0
-        cdef bint is_held = False, is_off_path
+        cdef bint is_held = False, is_dodge = aim.dodge_s > 0
         self.risk_s, self.is_tight, self.blocked_at_m = 0, False, INFINITY
         while time_s < horizon_s - 1e-9 and lost_s + self.risk_s < bound_s:
             if 0 < aim.dodge_s < time_s + STEP_S / 2:
@@ -77,22 +79,22 @@ cdef class Scene:
             if not is_held:
                 steering.steer(&state, aim, STEP_S)
                 steering.move(&state, STEP_S)
-                is_off_path = aim.dodge_s or fabs(state.aside_m) > OFF_PATH_M
-                wanted_m = OFF_PATH_GAP_M if is_off_path else ON_PATH_GAP_M
                 gap_m = self.still_gap_m(&state, wanted_m)
                 is_held = gap_m < least_m
                 self.is_tight |= gap_m < wanted_m
                 if is_held:
                     state = before
                     state.forward_m_s = state.left_m_s = 0
-                    if steering.length_m - state.along_m > near_end_m and time_s <= AHEAD_S:
+                    if steering.length_m - state.along_m > near_end_m and (
+                        is_dodge or time_s <= AHEAD_S
+                    ):
                         self.blocked_at_m, lost_s = state.along_m, lost_s + AHEAD_S
                 else:  # a tight place is slow, but on the path it is better than standing
                     lack = (1 - max(gap_m, 0) / wanted_m) ** 2
                     share = min(allowed_m_s(gap_m) / (self.pace_m_s(&state) + 1e-9), 1)
                     gained_s = min((state.along_m - before.along_m) / full_m_s, STEP_S)
                     gained_s -= (1 - share * (1 - 0.9 * lack)) * fabs(gained_s)
-                    gained_s -= is_off_path * OFF_PATH_COST * STEP_S * lack
+                    gained_s -= (aim.dodge_s > 0) * DODGING_CLOSE_S * STEP_S * lack
             # Early progress counts for more, or near the end there would be no hurry.
             lost_s += (STEP_S - gained_s) * (1.25 - 0.5 * time_s / horizon_s)
             if hypot(steering.length_m - state.along_m, state.aside_m) > near_end_m:  # else arrived
@@ -128,15 +130,15 @@ cdef class Scene:
         cdef double seen_limit_m = self.gap_m(self.seen, &state, MARGIN_M) - 1e-9
         cdef double remembered_limit_m = self.gap_m(self.remembered, &state, MARGIN_M) - 1e-9
         cdef double moving_limit_m = self.gap_m(self.seen_moving, &state, MOVER_MARGIN_M) - 1e-9
-        cdef double time_s = 0, least_m = ON_PATH_GAP_M, seen_m, remembered_m, mover_m
+        cdef double time_s = 0, least_m = AMPLE_M, seen_m, remembered_m, mover_m
         cdef bint is_safe = True
         cdef Aim braking = aim_of(choice)
         braking.top_m_s = 0
         while speed_of(&state) + fabs(state.turn_rad_s) > 1e-9:
             steering.move(&state, BRAKING_STEP_S)
             time_s += BRAKING_STEP_S
-            seen_m = self.gap_m(self.seen, &state, OFF_PATH_GAP_M)
-            remembered_m = self.gap_m(self.remembered, &state, OFF_PATH_GAP_M)
+            seen_m = self.gap_m(self.seen, &state, AMPLE_M)
+            remembered_m = self.gap_m(self.remembered, &state, AMPLE_M)
             mover_m = self.meeting(&state, time_s).gap_m
             least_m = min(
                 least_m,
@@ -186,5 +188,6 @@ cdef class Scene:
 
 cdef inline double allowed_m_s(double gap_m) noexcept:
     """No corner can pass through a point between two braking steps at this pace."""
-    cdef double within_m_s = max(BERTH_M_S * min(gap_m / BERTH_M, 1), CREEP_M_S)
-    return within_m_s + BEYOND_BERTH_PER_S * max(gap_m - BERTH_M, 0)
+    if gap_m < BERTH_M:
+        return max(BERTH_M_S * gap_m / BERTH_M, CREEP_M_S)
+    return BERTH_M_S + BEYOND_BERTH_PER_S * (gap_m - BERTH_M) if gap_m < AMPLE_M else INFINITY

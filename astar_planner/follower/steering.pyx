@@ -9,8 +9,7 @@ from libc.math cimport INFINITY, M_PI, atan, copysign, cos, fabs, hypot, remaind
 cdef enum:  # the columns of a manoeuvre's samples
     X, Y, YAW, COURSE, SPEED
 
-# How far ahead it aims. A far aim is steady, and a near one swerves in time.
-cdef double AHEAD_M = 0.25, AHEAD_S = 0.8, SWERVING_AHEAD_S = 0.4, SWERVE_M = 0.1
+cdef double AHEAD_M = 0.25, AHEAD_S = 0.8  # how far ahead it aims
 cdef double APPROACH_PER_S = 3  # the last of a distance or an angle shrinks at this rate
 cdef double BEND_WINDOW_M = 0.02, USUAL_RADIUS_M = 1
 cdef double STANDING_M_S = 0.05, LAST_M_S = 0.02, ON_COURSE_RAD = 0.03
@@ -106,9 +105,8 @@ cdef class Steering:
 
     cdef double bearing(self, State* state, double offset_m) noexcept:
         """Of the point aimed at, from the path's own direction."""
-        cdef double ahead_s = SWERVING_AHEAD_S if fabs(offset_m) > SWERVE_M else AHEAD_S
         cdef double left_m = max(self.length_m - state.along_m, 0)
-        cdef double ahead_m = AHEAD_M + min(ahead_s * speed_of(state), left_m / 2)
+        cdef double ahead_m = AHEAD_M + min(AHEAD_S * speed_of(state), left_m / 2)
         return atan((offset_m - state.aside_m) / ahead_m)
 
     cdef void steer(self, State* state, Aim aim, double seconds) noexcept:
@@ -169,8 +167,6 @@ cdef class Steering:
             # It runs wide by about speed * error, for the error / turn seconds that it turns.
             wide_s = error * error / fabs(turn_rad_s)
             stray_m = min(aim.stray_m, left_m * left_m / 2)  # or it would circle the end
-            if state.aside_m * wrapped(state.yaw - yaw) > 0 and not self.slides:
-                stray_m = max(stray_m - fabs(state.aside_m), stray_m / 5)  # some is used up
             speed_m_s = min(speed_m_s, stray_m * max(cos(error), 0) / wide_s)
         if not self.slides:
             return copysign(speed_m_s, cos(course - yaw)), turn_rad_s, 0

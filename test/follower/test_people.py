@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from drives import Drive, line
 from scenes import room
+from swept import CART
 
 from astar_planner import Pilot
 from astar_planner.geometry.pose import Pose
 from astar_planner.sim import Lidar, Person, SimulatedRobot, World, strollers
 from astar_planner.sim.closed_loop import ClosedLoop
+from astar_planner.sim.warehouse import warehouse
 
 BRISK = {"max_speed_m_s": 1, "acceleration_m_s2": 1}
 STRAIGHT = line((3, 4), (11, 4))
@@ -89,3 +91,30 @@ def test_a_base_that_slides_steps_aside_for_an_overtaker_and_does_not_brake():
         motion_model="omnidirectional",
     )
     assert not to_the_end(drive).robot.contacts and drive.world.time_s < 12
+
+
+@pytest.mark.parametrize("late_s", [0, 5, 10, 15])
+def test_a_dodge_leaves_a_way_on_between_a_crate_and_a_walker(late_s):
+    """The start of the Gazebo trip: the walker comes down the only lane past the crate."""
+    grid, truth = warehouse(), warehouse()
+    truth.occupancy[20:30, 80:90] = 100
+    walker = Person(6 + 0.14 * late_s, 2.1, vx_m_s=-0.7, has_legs=True)
+    world = World(truth, [SimulatedRobot(Pose(1.2, 1.2), delay_s=0.1)], people=[walker])
+    loop, yaws = ClosedLoop(world, Pilot(grid, max_speed_m_s=0.8), Lidar(noise_m=0.01)), []
+    loop.pilot.go_to((7, 1.8))
+    while loop.pilot.is_busy and world.time_s < 20:
+        loop.tick()
+        yaws.append(loop.robot.pose.yaw)
+    assert loop.pilot.status.name == "ARRIVED" and not loop.robot.contacts
+    assert np.abs(np.unwrap(yaws)).max() < 2
+
+
+@pytest.mark.parametrize("view", [math.tau, math.pi])
+def test_a_cart_backs_away_from_a_walker_only_a_little_and_only_if_it_sees_behind(view):
+    corridor = room(16, 8, (0, 0, 16, 3.55), (0, 4.45, 16, 8))
+    drive = among(grid=corridor, footprint=CART)
+    drive.lidar = Lidar(field_of_view=view)
+    drive.run(3).world.people = [Person(9, 4, vx_m_s=-0.5)]
+    x = np.array(drive.run(9, lambda: drive.robot.contacts).poses)[:, 0]
+    back_m = (np.maximum.accumulate(x) - x).max()
+    assert 0.5 < back_m < 1.3 if view == math.tau else back_m < 0.01

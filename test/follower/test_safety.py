@@ -13,7 +13,7 @@ from astar_planner.follower import Follower, FollowerStatus
 from astar_planner.follower.points import Points
 from astar_planner.geometry.pose import Pose
 from astar_planner.perception.scan import Scan
-from astar_planner.sim import Lidar
+from astar_planner.sim import Lidar, Person
 
 STRAIGHT = line((2, 4), (9, 4))
 LATE = {"delay_s": 0.3, "lag_s": 0.1}
@@ -84,6 +84,29 @@ def test_it_stands_calmly_before_a_remembered_obstacle_that_the_lidar_cannot_see
     drive = Drive(STRAIGHT, known={"obstacles": wall((4, 3), (4, 5))}, max_speed_m_s=speed).run(12)
     assert np.max(drive.poses, axis=0)[0] == pytest.approx(4 - 0.22 - 0.3, abs=0.05)
     assert drive.turned_rad < 0.05 and drive.event_kinds == ["BLOCKED"]
+
+
+@pytest.mark.parametrize("gap_m", [0.04, 0.07, 0.15])
+def test_in_a_narrow_passage_its_speed_is_in_proportion_to_the_gap(gap_m):
+    sides = [line((4, y), (6, y))[:, :2] for y in (4 - 0.22 - gap_m, 4 + 0.22 + gap_m)]
+    drive = Drive(STRAIGHT, motors=LATE, known={"obstacles": np.vstack(sides)}, max_speed_m_s=0.8)
+    x, speeds = np.array(drive.finish().poses)[:, 0], np.array(drive.velocities)[:, 0]
+    expected_m_s = 4 * gap_m if gap_m < 0.1 else 0.8
+    assert speeds[(x > 4) & (x < 6)] == pytest.approx(expected_m_s, abs=0.03) and x[-1] > 8.9
+
+
+def test_where_there_is_room_it_leaves_a_path_that_grazes_a_post():
+    drive = Drive(STRAIGHT, posts=[(5, 4.46, 0.2)], known={}, max_speed_m_s=0.8).finish()
+    assert min(pose.distance_to((5, 4.46)) for pose in drive.poses) - 0.42 > 0.1
+
+
+def test_a_large_mover_does_not_make_a_post_beside_a_small_one_count_as_moving():
+    """Only what stands still is worth a sudden stop."""
+    drive = Drive(STRAIGHT, motors={"braking_m_s2": 3}, known={}, max_speed_m_s=1).run(3)
+    x = drive.robot.pose.x + 0.9
+    drive.world.posts = np.array([[x, 4, 0.2]])
+    drive.world.people = [Person(x, 5.2, 0.25, vy_m_s=0.5), Person(12, 2, 1.5, vx_m_s=0.5)]
+    assert not any(drive.run(0.05).commands[-1]) and not drive.run(2).robot.contacts
 
 
 def test_pose_error_does_not_close_a_door_that_the_lidar_sees_open():

@@ -30,13 +30,12 @@ def loop_on(grid, start, seed=0, lidar=(), has_map=True, **parameters):
 
 
 def drive(loop, goal, within_s=40):
-    """The statuses on the way, and how far the robot backed out."""
+    """The statuses on the way, and how far the robot drove backwards."""
     statuses, backwards_m, deadline_s = set(), 0.0, loop.world.time_s + within_s
     loop.pilot.go_to(goal)
     while loop.pilot.is_busy and loop.world.time_s < deadline_s:
         statuses.add(loop.tick().status)
-        if loop.pilot.status is State.BACKING_OUT:
-            backwards_m -= 0.1 * loop.robot.velocity.forward_m_s
+        backwards_m -= 0.1 * min(loop.robot.velocity.forward_m_s, 0)
     assert loop.robot.contacts == []
     return statuses, backwards_m
 
@@ -50,14 +49,16 @@ def assert_precisely_at(loop, goal):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_cart_docks_within_a_centimetre_and_leaves_again(seed):
     rng = np.random.default_rng(seed)
-    start = rng.uniform((3, 1.5, -1.5), (4, 3.5, 1.5)).tolist()
+    start, away = rng.uniform((3, 1.5, -math.pi), (4, 3.5, math.pi), (2, 3)).tolist()
     loop = loop_on(HALL, start, seed, algorithm=["astar", "lattice"][seed % 2], **PRECISE)
     drive(loop, DOCK)
     assert_precisely_at(loop, DOCK)
-    statuses, backwards_m = drive(loop, (4.3, 2.5))
-    assert loop.pilot.status is State.ARRIVED
+    statuses, backwards_m = drive(loop, away)
+    assert_precisely_at(loop, away)
     # It can first turn when its nose is about to leave the bay.
-    assert State.BACKING_OUT in statuses and 0.5 < backwards_m < 1.5
+    # Held up on the way out, it lines up afresh, within the limit on reversing unseen.
+    most_m = 2.0 if State.NO_PROGRESS in statuses else 1.5
+    assert State.BACKING_OUT in statuses and 0.5 < backwards_m < most_m
 
 
 @pytest.mark.parametrize("footprint", [CART, JACKAL, ""])

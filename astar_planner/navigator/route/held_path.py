@@ -32,6 +32,7 @@ class HeldPath:
         self.poses = plan.poses  # from the robot onward
         self.cost = plan.cost  # infinite if they are blocked, or the robot has left them
         self.is_left = False
+        self.yaw = float(plan.poses[0, 2])  # the robot's
         self.is_bent = False  # round people, so that it can be straightened once they have gone
         self._progress = 0
         self._revision = planner.costmap.cells.revision
@@ -54,6 +55,7 @@ class HeldPath:
     def review(self, robot: Pose, leeway_m: float = OFF_PATH_M) -> None:
         """The robot has left the path if it is over `leeway_m` from it."""
         cell_m, has_headings = self.planner.grid.resolution_m, self.plan.has_headings
+        self.yaw = robot.yaw
         off_path_m = self._advance(robot, _METRES_PER_RADIAN * has_headings)
         if has_headings and off_path_m > _OFF_SWEPT_PATH_M and not self._has_room_to_rejoin(robot):
             leeway_m = _OFF_SWEPT_PATH_M

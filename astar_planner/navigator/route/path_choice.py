@@ -10,6 +10,7 @@ import numpy as np
 from astar_planner.common.arrays import Floats, Mask
 from astar_planner.costmap.boxes import Box
 from astar_planner.costmap.probe import OFF_MAP, costs_at
+from astar_planner.geometry.pose import step_lengths, wrap_angle
 from astar_planner.maps.grid import cells_under
 from astar_planner.navigator.jobs.job import Goal
 from astar_planner.navigator.route.held_path import HeldPath
@@ -21,7 +22,8 @@ from astar_planner.status import Status
 # A new path must save both of these, or noise would flip the robot from side to side.
 _WORTHWHILE_SHARE, _WORTHWHILE_M = 0.05, 0.25
 _WORTHWHILE_BEND_M = 1.0
-_CLEAR_M = 0.3  # of risk. A bend that only lessens it would be replaced before it was driven.
+_METRES_PER_RADIAN, _SETS_OUT_M = 0.8, 0.5  # a search leaves out the turn to set out
+_CLEAR_M = 0.15  # of risk. A bend that only lessens it would be replaced before it was driven.
 
 
 def replacement_for(old: HeldPath, cheapest: Plan, goal: Goal, traffic: Traffic) -> Plan | None:
@@ -37,6 +39,9 @@ def replacement_for(old: HeldPath, cheapest: Plan, goal: Goal, traffic: Traffic)
         risky_cost = cost + max(traffic.risk_m(cheapest.poses) - traffic.risk_m(old.poses), 0)
         if old.is_bent and risky_cost < old.cost - _WORTHWHILE_M / 2:
             return cheapest
+        if not (cheapest.has_headings or old.plan.has_headings):
+            turn = _turn_to(cheapest.poses, old.yaw) - _turn_to(old.poses, old.yaw)
+            risky_cost += _METRES_PER_RADIAN * max(turn, 0)
         if not (_saves_enough(old.cost, risky_cost) or (old.is_squeezed and risky_cost < old.cost)):
             return None
     keeps_its_form = cheapest.has_headings or old.plan.has_headings or old.vias
@@ -71,6 +76,13 @@ def bent_round_traffic(held: HeldPath, traffic: Traffic) -> Plan | None:
         if cost < least and held.would_pass_its_vias(poses):
             best, least = poses, cost
     return None if best is None else dataclasses.replace(held.plan, poses=best, lead_out=0)
+
+
+def _turn_to(poses: Floats, yaw: float) -> float:
+    """How far a robot with this heading must turn to set out along the path."""
+    ahead = min(int(np.searchsorted(step_lengths(poses).cumsum(), _SETS_OUT_M)) + 1, len(poses) - 1)
+    x, y = poses[ahead, :2] - poses[0, :2]
+    return abs(wrap_angle(math.atan2(y, x) - yaw))
 
 
 def _saves_enough(cost: float, new_cost: float) -> bool:
