@@ -103,7 +103,7 @@ class ObstacleLayer:
         self._free_unknown(sweep)
         marks = self._marks.get(sensor, np.empty(0, MARK))
         if len(marks):
-            marks = self._judged(marks.copy(), sweep, error)
+            marks = self._judged(marks, sweep, error)
         self._merge(sensor, marks, self._new_marks(sweep))
 
     def forget(self, chosen: Callable[[Marks], Mask] | None = None) -> None:
@@ -163,7 +163,7 @@ class ObstacleLayer:
         # Where the robot is, nothing else is.
         robot = sweep.sensor.apply(sweep.scan.mount.inverse())
         gaps_m = self._costmap.settings.distances_m(robot.inverse().apply_to_points(marks["point"]))
-        return marks[~(is_dust | is_gone) & (gaps_m > 0)]
+        return marks.compress(~(is_dust | is_gone) & (gaps_m > 0))
 
     def _emptiness(self, marks: Marks, ranges_m: Floats, sweep: Sweep, error: PoseError) -> Floats:
         """The sweep's answer for each mark, where it may be acted on."""
@@ -179,15 +179,16 @@ class ObstacleLayer:
         # larger. Or a narrow gap would wear open as the robot left it, and call it back for ever.
         is_farther = (emptiness > 0) & (ranges_m > marks["nearest_m"] + _FARTHER_M)
         if is_farther.any():
-            emptiness[is_farther] = ask(marks[is_farther], 2.5 * errors_m[is_farther], False).clip(
-                0
-            )
+            emptiness[is_farther] = ask(
+                marks.compress(is_farther), 2.5 * errors_m[is_farther], False
+            ).clip(0)
         settings = self.settings
         within_m = np.where(emptiness == 1, settings.clear_range_m, settings.marks_within_m)
         may_clear = (ranges_m <= within_m) & _is_placed(sweep, ranges_m)
         if sweep.may_overlook:  # what vanishes as the robot nears it may be under the view
             may_clear &= ranges_m > marks["last_m"] - error.position_m
-        if (passed := np.flatnonzero(may_clear & (emptiness > 0))).size:
+        if sweep.scan.seen_clear is not None:
+            passed = np.flatnonzero(may_clear & (emptiness > 0))
             about_sensor = sweep.sensor.inverse().apply_to_points(marks["point"][passed])
             may_clear[passed] = sweep.scan.looks_through(about_sensor, marks["heights_m"][passed])
         return np.minimum(emptiness, may_clear)
@@ -195,7 +196,7 @@ class ObstacleLayer:
     def _new_marks(self, sweep: Sweep) -> Marks:
         scan = sweep.scan
         is_near = (scan.ranges <= self.settings.marks_within_m) & _is_placed(sweep, scan.ranges)
-        beams = np.flatnonzero(sweep.hit & ~sweep.on_walls & ~sweep.is_moving & is_near)
+        beams = np.flatnonzero(sweep.hit & ~(sweep.on_walls | sweep.is_moving) & is_near)
         marks = np.zeros(len(beams), MARK)
         if len(marks):
             marks["point"], marks["heights_m"] = sweep.points[beams], scan.heights_m[beams]
@@ -216,13 +217,13 @@ class ObstacleLayer:
         marks["cell"] = cells[:, 0] * grid.width + cells[:, 1]
         order = np.argsort(marks["hits"] < _THIN_HITS, kind="stable")
         order = order[grid.contains_each(cells)[order]]
-        return marks[order[np.unique(marks["cell"][order], return_index=True)[1]]]
+        return marks.take(order[np.unique(marks["cell"][order], return_index=True)[1]])
 
     def _replace(self, sensor: str, marks: Marks) -> None:
-        before = _shown(self._marks.pop(sensor, marks[:0]))["cell"]
-        flipped = np.setxor1d(before, _shown(marks)["cell"], assume_unique=True)
+        before = _shown_cells(self._marks.pop(sensor, marks[:0]))
+        flipped = np.setxor1d(before, _shown_cells(marks), assume_unique=True)
         for others in self._marks.values():
-            flipped = np.setdiff1d(flipped, _shown(others)["cell"], assume_unique=True)
+            flipped = np.setdiff1d(flipped, _shown_cells(others), assume_unique=True)
         self._marks[sensor] = marks
         if len(flipped):
             self._costmap.flip_marks(self.cells_of(flipped))
@@ -234,7 +235,11 @@ def _is_placed(sweep: Sweep, ranges_m: Floats) -> Mask:
 
 
 def _shown(marks: Marks) -> Marks:
-    return marks[marks["hits"] >= _THIN_HITS]
+    return marks.compress(marks["hits"] >= _THIN_HITS)
+
+
+def _shown_cells(marks: Marks) -> Indices:
+    return marks["cell"][marks["hits"] >= _THIN_HITS]
 
 
 def _joined(*parts: Marks) -> Marks:

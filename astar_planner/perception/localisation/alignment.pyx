@@ -20,7 +20,7 @@ cdef enum:
 cdef double NOISE_M = 0.02, NOISE_RAD = 0.005
 cdef double SPACING_M = 0.15
 # With fewer anchors, someone who sets off could be taken for the world moving the other way.
-cdef int FEWEST_ANCHORS = 10, MOST_ANCHORS = 120
+cdef int FEWEST_ANCHORS = 10, MOST_ANCHORS = 120, MOST_TRIED = 40
 cdef double DEVIATIONS = 4  # of the usual error in the largest that is searched for
 
 
@@ -45,7 +45,7 @@ def alignment(Sweep moved, beams, Sweep fixed, double within_m, double within_ra
         return None
     cdef double[UNKNOWNS] step = [0, 0, 0, 0]
     cdef double reach
-    for reach in (1, 0.6, 0.35, 0.2, 0.1, 0):
+    for reach in (1, 0.5, 0.25, 0.1, 0):
         improve(step, anchors, fixed, within_m, within_rad, reach)
     pivot = Pose(fixed.x + step[0], fixed.y + step[1], step[2])
     return pivot.apply(Pose(-fixed.x, -fixed.y)), step[3]
@@ -112,10 +112,12 @@ cdef void improve(
 
 
 cdef int nearest_return(Sweep sweep, Window window, double x, double y) noexcept:
-    cdef int at, beam, nearest = -1
+    """Of a sample, if the window is wide: a coarse step needs no more."""
+    cdef int at = window.first, stride = 1 + (window.last - window.first) // MOST_TRIED
+    cdef int beam, nearest = -1
     cdef double squared, least = INFINITY
-    for at in range(window.first, window.last + 1):
-        beam = sweep.wrapped(at)
+    while at <= window.last:
+        beam, at = sweep.wrapped(at), at + stride
         if beam >= 0:
             squared = (sweep.places[beam, 0] - x) ** 2 + (sweep.places[beam, 1] - y) ** 2
             if squared < least:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import deque
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -59,7 +60,8 @@ class PoseHistory:
 
     def yaws_at(self, stamps_s: Floats) -> Floats:
         """Unwrapped, so that their differences are turns."""
-        return np.interp(stamps_s, self._stamps, np.unwrap([pose.yaw for pose in self._poses]))
+        turns = (wrap_angle(after.yaw - before.yaw) for before, after in pairwise(self._poses))
+        return np.interp(stamps_s, list(self._stamps), list(accumulate(turns, initial=0.0)))
 
     def is_slower_than(self, m_s: float, rad_s: float) -> bool:
         """Whether the robot's recent speed is under these, as far as its pose's noise shows."""

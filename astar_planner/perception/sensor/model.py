@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats, Mask
+from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import Pose, wrap_angle
 from astar_planner.perception.localisation.pose_history import PoseHistory
 from astar_planner.perception.localisation.walls import Walls
@@ -24,6 +24,7 @@ from astar_planner.perception.sensor.sectors import (
     Sight,
     ahead_of,
     latest_nearby,
+    layout_of,
     sector_of,
     wide,
 )
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from astar_planner.settings import RobotSettings
 
 _QUIET_SCANS = 3
+_EAGER_SCANS, _LEARNS_EVERY = 20, 5  # the rates change slowly
 _REMEMBERED_S = 3.0
 _METRES = np.arange(0.5, RANGES_M[-1] + 1)
 _SAME_SURFACE_M, _SAME_PLACE_M = 0.3, 0.07  # as the map shows, and as the last sweep did
@@ -50,15 +52,17 @@ class SensorModel:
         self._stamps_s: deque[float] = deque(maxlen=_QUIET_SCANS)
         self._seen = np.empty((0, 3))  # x, y and time of still surfaces, at most one a sector
         self._trusted_s = np.full(SECTORS, -math.inf)  # shared with the sweeps
-        self._mount_yaw = 0.0
+        self._mount_yaw, self._scans = 0.0, 0
         self._range_min_m: float | None = None
 
     @property
     def is_camera(self) -> bool:
         """Only returns show that: a camera that is flattened to a scan often claims a circle."""
         returned = np.flatnonzero(self.sectors.returned_s > -math.inf)
-        widest_gap = np.diff(returned, append=returned[:1] + SECTORS).max(initial=0)
-        return 0 < SECTOR_RAD * (SECTORS - widest_gap) < _WIDEST_CAMERA_RAD and widest_gap > 0
+        if not 0 < len(returned) * SECTOR_RAD < _WIDEST_CAMERA_RAD:
+            return False
+        widest_gap = np.diff(returned, append=returned[0] + SECTORS).max()
+        return bool(SECTOR_RAD * (SECTORS - widest_gap) < _WIDEST_CAMERA_RAD)
 
     def sight(self, bearing: float) -> Sight:
         """Bearings here are from the robot's heading."""
@@ -92,7 +96,7 @@ class SensorModel:
             sweep.may_overlook = self.is_camera
             sweep.reliability = self.rates.reliability
             rates = self.rates.square_on(_METRES) * (scan.range_max > _METRES)
-            sweep.weigh_silence(sector_of(scan.angles), self._trusted_s, rates, self._range_min_m)
+            sweep.weigh_silence(layout_of(scan)[0], self._trusted_s, rates, self._range_min_m)
         return sweep
 
     def shift(self, correction: Pose) -> None:
@@ -109,56 +113,58 @@ class SensorModel:
     def learn(self, sweep: Sweep, walls: Walls) -> None:
         """From a sweep whose returns have been labelled."""
         scan, sectors, now_s = sweep.scan, self.sectors, sweep.stamp_s
+        sector_by_beam, beams, self.in_view = layout_of(scan)
         self._mount_yaw = scan.mount.yaw
-        # The beam in the middle of each sector stands for it.
-        turn = math.tau / abs(scan.angle_increment)
-        beams = (((ANGLES - scan.angle_min) / scan.angle_increment + 0.5) % turn).astype(np.intp)
-        self.in_view, beams = beams < len(scan.ranges), beams % len(scan.ranges)
         if scan.seen_clear is not None:  # it says for itself what it saw
-            self.in_view &= scan.seen_clear[beams] > 0
+            self.in_view = self.in_view & (scan.seen_clear[beams] > 0)
             sectors.returned_s[self.in_view] = now_s
             return
-        is_solid, is_silent = sweep.hit & ~sweep.is_thin, scan.is_silent[beams] & self.in_view
+        is_solid = sweep.hit & ~sweep.is_thin
         returned = is_solid[beams] & self.in_view
-        returned[sector_of(scan.angles[is_solid])] = True
-        is_stopped = ~sweep.hit[beams] & ~is_silent & self.in_view
+        returned[sector_by_beam[is_solid]] = True
+        is_stopped = ~(sweep.hit | scan.is_silent)[beams] & self.in_view
         sectors.take_returns(sweep.sensor, returned, is_stopped, now_s)
 
         self._stamps_s.append(now_s)
-        seen = self._remembered(sweep, now_s)
-        is_usable = self.in_view & ~sectors.is_suspect & returned.any()
+        self._scans += 1
+        quiet = wide(self.in_view & (sectors.returned_s < min(self._stamps_s)))
+        seen = np.full((SECTORS, 3), np.nan)  # what each sector now faces of what was last seen
+        recent = self._seen[np.abs(self._seen[:, 2] - now_s) < _REMEMBERED_S]
+        seen[sector_of(sweep.angles_towards(recent))] = recent
+        if quiet.any() or self._scans < _EAGER_SCANS or self._scans % _LEARNS_EVERY == 0:
+            expected = self._expect(sweep, walls, seen, returned.any())
+            if len(self._stamps_s) == _QUIET_SCANS:
+                sectors.take_silence(quiet, *expected, seen[:, 2], now_s)
+            # What vanished before the very beams that saw it counts once, and may be gone.
+            counted_s = np.where(sectors.is_suspect, sectors.suspected_s, sectors.returned_s)
+            seen[quiet & (seen[:, 2] <= counted_s)] = np.nan
+        self._trusted_s[:] = np.where(sectors.is_suspect, np.nan, latest_nearby(sectors.returned_s))
+
+        still = np.full(SECTORS, -1)
+        is_still = is_solid & (sweep.labels == Label.STILL)
+        still[sector_by_beam[is_still]] = np.flatnonzero(is_still)
+        seen[returned], at = np.nan, np.flatnonzero(still >= 0)
+        seen[at, :2], seen[at, 2] = sweep.points[still[at]], now_s
+        self._seen = seen
+
+    def _expect(
+        self, sweep: Sweep, walls: Walls, seen: Floats, is_alive: bool
+    ) -> tuple[Floats, Floats]:
+        """By sector, the range and the chance of a return: from the map, and from what was seen.
+        Both rates learn from whether it came."""
+        scan, beams = sweep.scan, layout_of(sweep.scan)[1]
+        is_usable = self.in_view & ~self.sectors.is_suspect & is_alive
         reach_m = min(scan.range_max, RANGES_M[-1])
         walls_m = walls.ranges_from(sweep.sensor, sweep.directions[beams], reach_m)
-        walls_m[(walls_m < scan.range_min) | (walls_m >= reach_m)] = np.nan
-        answers = np.abs(scan.ranges[beams] - walls_m) < _SAME_SURFACE_M
-        from_walls = self.wall_rates.update(walls_m, (answers | is_silent) & is_usable, answers)
-
         seen_m = sweep.sensor.distances_to(seen)
-        seen_m[(seen_m < scan.range_min) | (seen_m >= reach_m)] = np.nan
-        found = np.zeros(SECTORS)
+        for ranges_m in (walls_m, seen_m):
+            ranges_m[(ranges_m < scan.range_min) | (ranges_m >= reach_m)] = np.nan
+
+        answers = np.abs(scan.ranges[beams] - walls_m) < _SAME_SURFACE_M
         is_fresh = is_usable & (seen[:, 2] >= self._stamps_s[max(len(self._stamps_s) - 2, 0)])
+        found = np.zeros(SECTORS)
         found[is_fresh] = sweep.emptiness_at(seen[is_fresh], _SAME_PLACE_M)
-        from_seen = self.rates.update(seen_m, found != 0, found < 0)
-
-        quiet = wide(self.in_view & (sectors.returned_s < self._stamps_s[0]))
-        if len(self._stamps_s) == _QUIET_SCANS and quiet.any():
-            sectors.take_silence(quiet, from_walls, from_seen, seen[:, 2], now_s)
-        self._trusted_s[:] = np.where(sectors.is_suspect, np.nan, latest_nearby(sectors.returned_s))
-        self._remember(sweep, seen, returned, quiet)
-
-    def _remembered(self, sweep: Sweep, now_s: float) -> Floats:
-        """A row for each sector: what it now faces of the surfaces last seen, or NaN."""
-        recent = self._seen[np.abs(self._seen[:, 2] - now_s) < _REMEMBERED_S]
-        seen = np.full((SECTORS, 3), np.nan)
-        seen[sector_of(sweep.angles_towards(recent))] = recent
-        return seen
-
-    def _remember(self, sweep: Sweep, seen: Floats, returned: Mask, quiet: Mask) -> None:
-        # What vanished before the very beams that saw it has been counted once, and may be gone.
-        sectors = self.sectors
-        counted_s = np.where(sectors.is_suspect, sectors.suspected_s, sectors.returned_s)
-        seen[returned | (quiet & (seen[:, 2] <= counted_s))] = np.nan
-        is_still = (sweep.labels == Label.STILL) & ~sweep.is_thin
-        at = sector_of(sweep.scan.angles[is_still])
-        seen[at, :2], seen[at, 2] = sweep.points[is_still], sweep.stamp_s
-        self._seen = seen
+        return (
+            self.wall_rates.update(walls_m, (answers | scan.is_silent[beams]) & is_usable, answers),
+            self.rates.update(seen_m, found != 0, found < 0),
+        )

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from astar_planner.common.arrays import Floats, Indices, Mask
-from astar_planner.perception.sensor.sectors import SECTOR_RAD
+from astar_planner.perception.sensor.sectors import SECTOR_RAD, SECTORS
 
 RANGES_M = np.array([1.0, 2, 3, 4, 6, 8, 12, 16])  # where each row but the last ends
 SLANTS_RAD = np.radians([45, 70])  # and each column
@@ -16,6 +16,7 @@ _PRIOR = 0.9 * np.outer(np.append(RANGES_M <= 8, False), [1, 1, 0]).ravel()
 _PRIOR_BEAMS, _MOST_BEAMS = 10, 2000  # the surfaces change from room to room
 _LEAST_LOST = 0.003
 _ROUGHNESS_M = 0.05
+_NEIGHBOURS = (np.arange(SECTORS) + np.array([[-1], [1]])) % SECTORS
 
 
 class ReturnRates:
@@ -50,7 +51,6 @@ class ReturnRates:
 
 
 def _cells(ranges_m: Floats) -> Indices:
-    steps_m = np.abs(np.diff(ranges_m, prepend=ranges_m[-1], append=ranges_m[0]))
-    depths_m = np.fmin(steps_m[1:], steps_m[:-1]) - _ROUGHNESS_M
+    depths_m = np.fmin(*np.abs(ranges_m[_NEIGHBOURS] - ranges_m)) - _ROUGHNESS_M
     slants_rad = np.fmax(np.arctan2(depths_m, SECTOR_RAD * ranges_m), 0)
     return 3 * np.searchsorted(RANGES_M, ranges_m) + np.searchsorted(SLANTS_RAD, slants_rad)

@@ -9,11 +9,13 @@ from __future__ import annotations
 
 import math
 from enum import Enum, auto
+from functools import lru_cache
 
 import numpy as np
 
 from astar_planner.common.arrays import Floats, Indices, Mask
 from astar_planner.geometry.pose import Pose, wrap_angle
+from astar_planner.perception.scan import Scan
 
 # Some lidars vary their count of beams, so their past is kept by sectors of their own bearing.
 SECTORS = 120
@@ -36,6 +38,17 @@ class Sight(Enum):
 
 def sector_of(angles: Floats) -> Indices:
     return np.rint(angles / SECTOR_RAD).astype(np.intp) % SECTORS
+
+
+def layout_of(scan: Scan) -> tuple[Indices, Indices, Mask]:
+    """Each beam's sector, the beam in the middle of each sector, and which sectors have one."""
+    return _layout(len(scan.ranges), scan.angle_min, scan.angle_increment)
+
+
+@lru_cache(maxsize=16)
+def _layout(count: int, first: float, step: float) -> tuple[Indices, Indices, Mask]:
+    beams = (((ANGLES - first) / step + 0.5) % (math.tau / abs(step))).astype(np.intp)
+    return sector_of(first + step * np.arange(count, dtype=float)), beams % count, beams < count
 
 
 def ahead_of(angle: float) -> Indices:
@@ -79,12 +92,14 @@ class Sectors:
         self._turned_rad += wrap_angle(sensor.yaw - last.yaw)
         self.returned_s[returned], self.is_covered = now_s, wide(covered & ~returned)
         self._missed_directions &= not returned.any()
-        # After a whole turn with nothing to return from, there is no reason left to doubt.
-        is_cleared = returned | (self._has_looked() & ~self.is_covered & (self._misses == 0))
-        self._proven_m[is_cleared] = self._driven_m
-        is_trusted = ~wide(self.is_suspect & ~is_cleared)
-        self.suspected_s[is_trusted], self._misses[is_trusted] = math.inf, 0
-        self._suspect(self.is_covered, now_s)
+        self._proven_m[returned] = self._driven_m
+        if (self.is_suspect | self.is_covered).any():
+            # After a whole turn with nothing to return from, there is no reason left to doubt.
+            is_absolved = self._has_looked() & ~self.is_covered & (self._misses == 0)
+            self._proven_m[is_absolved] = self._driven_m
+            is_trusted = ~wide(self.is_suspect & ~returned & ~is_absolved)
+            self.suspected_s[is_trusted], self._misses[is_trusted] = math.inf, 0
+            self._suspect(self.is_covered, now_s)
 
     def take_silence(
         self, quiet: Mask, walls: Floats, seen: Floats, seen_s: Floats, now_s: float
@@ -97,6 +112,8 @@ class Sectors:
         missed_m = chances * np.fmax(ranges_m, _NEAR_M) * SECTOR_RAD * ~self.is_suspect
         runs = _numbered_runs(quiet)
         self._suspect(quiet & (np.bincount(runs, missed_m) >= _MISSED_M)[runs], now_s)
+        if not self.is_suspect.any():
+            return
         self._misses += seen[1] * (seen_s > self.suspected_s)
 
         # With no return at all there is no neighbour to compare with. But not all can be glass.
@@ -127,5 +144,5 @@ def latest_nearby(times_s: Floats) -> Floats:
 
 def _numbered_runs(sectors: Mask) -> Indices:
     """The same number for each of an unbroken run, and 0 between the runs."""
-    numbers = np.cumsum(sectors & ~np.roll(sectors, 1))
+    numbers = np.cumsum(sectors & ~sectors[_AROUND[_WIDE // 2 - 1]])
     return np.where(numbers, numbers, max(numbers[-1], 1)) * sectors

@@ -3,7 +3,7 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, M_PI, NAN, atan2, ceil, cos, fabs, floor, round, sin
+from libc.math cimport INFINITY, M_PI, NAN, atan2, ceil, cos, fabs, floor, remainder, round, sin
 
 from astar_planner.geometry.pose import Pose, wrap_angle
 
@@ -72,15 +72,16 @@ cdef class Sweep:
 
     def shift(self, correction):
         """What was at `pose` is now at `correction.apply(pose)`."""
-        cdef double x = correction.x, y = correction.y
-        cdef double c = cos(correction.yaw), s = sin(correction.yaw)
+        cdef double x = correction[0], y = correction[1], yaw = correction[2]
+        cdef double c = cos(yaw), s = sin(yaw)
         cdef int beam
         for beam in range(self.count):
             self.places[beam, 0], self.places[beam, 1] = (
                 x + c * self.places[beam, 0] - s * self.places[beam, 1],
                 y + s * self.places[beam, 0] + c * self.places[beam, 1],
             )
-        self.x, self.y, self.yaw = correction.apply(self.sensor)
+        self.x, self.y = x + c * self.x - s * self.y, y + s * self.x + c * self.y
+        self.yaw = remainder(self.yaw + yaw, 2 * M_PI)
         self.travel_x, self.travel_y = (
             c * self.travel_x - s * self.travel_y, s * self.travel_x + c * self.travel_y
         )

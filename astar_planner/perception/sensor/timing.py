@@ -27,6 +27,8 @@ _NOISE_RAD = 0.003  # the least that the right timing leaves
 _TELLING_RAD_S = 0.2
 _SKEW_S = 0.15  # a stamp so far past its arrival is from a clock that is ahead
 _HALVES = np.array([-0.25, 0.25])  # the middle of each half of a sweep, from its own middle
+_SHARES = 0.5 + np.outer(_HALVES, _ORDERS)
+_WAIT_S = 0.45  # for the poses that the latest candidate needs
 
 
 class Timing(NamedTuple):
@@ -50,7 +52,7 @@ class TimingEstimator:
         self._skew_s = self._overrun_s = 0.0
         self._chosen = 0
         self._turns_rad_s: deque[float] = deque(maxlen=10)
-        self.waiting: deque[tuple[Floats, Floats]] = deque(maxlen=100)  # for later poses
+        self.waiting: deque[tuple[Scan, Scan, Floats]] = deque(maxlen=100)  # for later poses
         self._choose(0)
 
     @property
@@ -71,15 +73,22 @@ class TimingEstimator:
         """The sweeps have been aligned, but for this twist across the later one."""
         turned_rad = _HALVES * (later.turn_rad - earlier.turn_rad - twist_rad)
         turned_rad += wrap_angle(later.sensor.yaw - earlier.sensor.yaw)
-        shares = 0.5 + np.outer(_HALVES, _ORDERS)
-        times_s = [each.stamp_s + each.sweep_s * shares for each in (earlier.scan, later.scan)]
-        self.waiting.append((np.array(times_s) + _SHIFTS_S - self._skew_s, turned_rad))
-        self._turns_rad_s.append(turned_rad.mean() / max(later.stamp_s - earlier.stamp_s, 1e-3))
-        while self.waiting and self.waiting[0][0].max() <= poses.latest_s:
-            candidates_s, turned_rad = self.waiting.popleft()
+        self._turns_rad_s.append(sum(turned_rad) / 2 / max(later.stamp_s - earlier.stamp_s, 1e-3))
+        self.waiting.append((earlier.scan, later.scan, turned_rad))
+        while (
+            self.waiting and self.waiting[0][1].stamp_s - self._skew_s + _WAIT_S <= poses.latest_s
+        ):
+            earlier_scan, later_scan, turned_rad = self.waiting.popleft()
             # At a steady rate any timing fits, and only the localiser's steps would be weighed.
             if max(self._turns_rad_s) - min(self._turns_rad_s) > _TELLING_RAD_S:
-                self._weigh(np.diff(poses.yaws_at(candidates_s), axis=0)[0] - turned_rad[:, None])
+                yaws = poses.yaws_at(
+                    np.array([self._times_s(earlier_scan), self._times_s(later_scan)])
+                )
+                self._weigh(yaws[1] - yaws[0] - turned_rad[:, None])
+
+    def _times_s(self, scan: Scan) -> Floats:
+        """By each candidate, when each half of the sweep was taken."""
+        return scan.sweep_s * _SHARES + _SHIFTS_S + (scan.stamp_s - self._skew_s)
 
     def _weigh(self, errors_rad: Floats) -> None:
         costs = np.log1p((errors_rad / self._noise_rad) ** 2).mean(axis=0)

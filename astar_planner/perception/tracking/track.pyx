@@ -2,9 +2,8 @@
 
 from itertools import cycle
 
-from libc.math cimport INFINITY, exp, fabs, hypot, sqrt
+from libc.math cimport INFINITY, cos, exp, fabs, hypot, sin, sqrt
 
-from astar_planner.geometry.pose import Pose
 from astar_planner.perception.sensor.sweep cimport MOBILE, STILL, UNDECIDED
 
 cdef double WALKING_M_S = 1.0  # the standard deviation of a new track's velocity
@@ -133,8 +132,10 @@ cdef class Track:
         self.radius_m += ADAPTS * (reach_m - self.radius_m)
 
     def shift(self, correction):
-        self.x, self.y, _ = correction.apply(Pose(self.x, self.y))
-        self.vx, self.vy, _ = Pose(0, 0, correction.yaw).apply(Pose(self.vx, self.vy))
+        cdef double x = correction[0], y = correction[1]
+        cdef double c = cos(correction[2]), s = sin(correction[2])
+        self.x, self.y = x + c * self.x - s * self.y, y + s * self.x + c * self.y
+        self.vx, self.vy = c * self.vx - s * self.vy, s * self.vx + c * self.vy
 
     cdef void describe(self, double now_s, double[::1] row) noexcept:
         """Fill in the six numbers of a row of `Surroundings.movers`."""
