@@ -103,7 +103,7 @@ class ObstacleLayer:
         self._free_unknown(sweep)
         marks = self._marks.get(sensor, np.empty(0, MARK))
         if len(marks):
-            marks = self._judged(marks, sweep, error)
+            marks = self._judged(marks.copy(), sweep, error)
         self._merge(sensor, marks, self._new_marks(sweep))
 
     def forget(self, chosen: Callable[[Marks], Mask] | None = None) -> None:

@@ -310,7 +310,6 @@ class Navigator:
         assert self.progress
         world, job, goal = self.world, self.progress.job, self.progress.goal
         world.forget_stale_marks(now_s)
-        world.inputs.sight.look_again()
         way: Recovery | Manoeuvre
         if job.manoeuvre:
             way = Manoeuvre(job.manoeuvre, world)

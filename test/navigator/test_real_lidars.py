@@ -236,3 +236,13 @@ def test_what_perception_holds_stops_growing():
             held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[2] - held[1] < 100_000
+
+
+def test_a_sector_that_recovers_while_it_faces_nothing_is_turned_to_find_out():
+    lidar = Lidar(noise_m=0.01, range_max_m=5, dead_sector=(-0.6, 0.6), dead_during=(0.5, 8))
+    posts = [(23, 20 + side, 0.5) for side in (-1.1, 0, 1.1)]
+    drive = Drive(
+        room(40, 40), (20, 20), lidar=lidar, posts=[*posts, (20, 23, 0.5)], max_speed_m_s=0.6
+    )
+    assert drive.trip((20, 16), within_s=7.5).statuses["BLIND"] > 0
+    assert drive.trip(within_s=40).ending == "ARRIVED" and not drive.robot.contacts

@@ -30,11 +30,6 @@ class LineOfSight:
     def sees_behind(self) -> bool:
         return any(m.sees(math.pi) and m.has_worked(math.pi) for m in self._sensors.values())
 
-    def look_again(self) -> None:
-        """A dead sector may have recovered while it faced nothing."""
-        for model in self._sensors.values():
-            model.sectors.look_again()
-
     def decision(self, bearing: float, can_turn: bool) -> Decision | None:
         """A stop or a turn on the spot, in place of driving along this bearing."""
         turn, self._turn = self._turn, None

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 _QUIET_SCANS = 3
 _EAGER_SCANS, _LEARNS_EVERY = 20, 5  # the rates change slowly
-_REMEMBERED_S = 3.0
+_REMEMBERED_S, _WITNESS_S = 3.0, 20.0  # for longer, if a suspect sector faces it
 _METRES = np.arange(0.5, RANGES_M[-1] + 1)
 _SAME_SURFACE_M, _SAME_PLACE_M = 0.3, 0.07  # as the map shows, and as the last sweep did
 _WIDEST_CAMERA_RAD = math.radians(130)
@@ -50,7 +50,7 @@ class SensorModel:
         self.rates, self.wall_rates = ReturnRates(), ReturnRates()
         self.in_view = np.zeros(SECTORS, bool)
         self._stamps_s: deque[float] = deque(maxlen=_QUIET_SCANS)
-        self._seen = np.empty((0, 3))  # x, y and time of still surfaces, at most one a sector
+        self._seen = np.full((SECTORS, 3), np.nan)  # x, y and time of a still surface
         self._trusted_s = np.full(SECTORS, -math.inf)  # shared with the sweeps
         self._mount_yaw, self._scans = 0.0, 0
         self._range_min_m: float | None = None
@@ -104,7 +104,7 @@ class SensorModel:
 
     def start_over(self) -> None:
         """Time or the frame has changed. The sensor is the same, and what was dead is dead."""
-        self.repeats, self._seen = RepeatDetector(), self._seen[:0]
+        self.repeats, self._seen = RepeatDetector(), self._seen * np.nan
         self._stamps_s.clear()
         self.clock.waiting.clear()
         for times_s in (self.sectors.returned_s, self.sectors.suspected_s):
@@ -129,7 +129,8 @@ class SensorModel:
         self._scans += 1
         quiet = wide(self.in_view & (sectors.returned_s < min(self._stamps_s)))
         seen = np.full((SECTORS, 3), np.nan)  # what each sector now faces of what was last seen
-        recent = self._seen[np.abs(self._seen[:, 2] - now_s) < _REMEMBERED_S]
+        kept_s = np.where(sectors.is_suspect, _WITNESS_S, _REMEMBERED_S)
+        recent = self._seen[np.abs(self._seen[:, 2] - now_s) < kept_s]
         seen[sector_of(sweep.angles_towards(recent))] = recent
         if quiet.any() or self._scans < _EAGER_SCANS or self._scans % _LEARNS_EVERY == 0:
             expected = self._expect(sweep, walls, seen, returned.any())

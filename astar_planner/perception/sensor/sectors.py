@@ -27,6 +27,7 @@ _WIDE = 7  # sectors: 21 degrees can hide a person
 _MISSED_M, _NEAR_M = 1.2, 2.3
 _PROVEN_FOR_M = 5.0  # of driving, in which a silent mapped wall is taken for glass
 _DEAD = 6.0  # the sum, over sectors and scans, of the chances to return that were missed
+_FADES = 0.9  # in each scan
 
 
 class Sight(Enum):
@@ -78,13 +79,7 @@ class Sectors:
             return Sight.CLEAR
         if self.is_covered[ahead].any():
             return Sight.COVERED
-        has_looked = self._has_looked()[ahead].any()
-        return Sight.DEAD if has_looked or self._misses[ahead].sum() >= _DEAD else Sight.SUSPECT
-
-    def look_again(self) -> None:
-        """Let a dead sector be turned to face something once more, in case it has recovered."""
-        self._misses = np.minimum(self._misses, _DEAD / SECTORS)
-        self._suspected_rad[:] = self._turned_rad
+        return Sight.DEAD if self._misses[ahead].sum() >= _DEAD else Sight.SUSPECT
 
     def take_returns(self, sensor: Pose, returned: Mask, covered: Mask, now_s: float) -> None:
         last, self._sensor = self._sensor or sensor, sensor
@@ -95,7 +90,8 @@ class Sectors:
         self._proven_m[returned] = self._driven_m
         if (self.is_suspect | self.is_covered).any():
             # After a whole turn with nothing to return from, there is no reason left to doubt.
-            is_absolved = self._has_looked() & ~self.is_covered & (self._misses == 0)
+            is_absolved = np.abs(self._turned_rad - self._suspected_rad) >= math.tau
+            is_absolved &= self.is_suspect & ~self.is_covered & (self._misses == 0)
             self._proven_m[is_absolved] = self._driven_m
             is_trusted = ~wide(self.is_suspect & ~returned & ~is_absolved)
             self.suspected_s[is_trusted], self._misses[is_trusted] = math.inf, 0
@@ -114,20 +110,22 @@ class Sectors:
         self._suspect(quiet & (np.bincount(runs, missed_m) >= _MISSED_M)[runs], now_s)
         if not self.is_suspect.any():
             return
-        self._misses += seen[1] * (seen_s > self.suspected_s)
+        is_missed = self.is_suspect & (np.maximum(walls[1], seen[1]) > 0.5)
+        # Only a sector that faces something can show that it has recovered. Any other becomes
+        # merely suspect again, and so is turned to face something, but is never absolved.
+        misses = np.where(is_missed, 1, _FADES) * self._misses + seen[1] * (
+            seen_s > self.suspected_s
+        )
+        self._misses = np.clip(misses, 1e-9 * (misses > 0), _DEAD)
 
         # With no return at all there is no neighbour to compare with. But not all can be glass.
-        is_missed = self.is_suspect & (np.maximum(walls[1], seen[1]) > 0.5)
         self._missed_directions[sector_of(ANGLES + self._sensor.yaw)] |= is_missed
         if self.returned_s.max() < now_s and self._missed_directions.mean() > 0.5:
-            self._misses[self.is_suspect] = np.maximum(self._misses, _DEAD / _WIDE)[self.is_suspect]
+            self._misses[self.is_suspect] = _DEAD / _WIDE
 
     def _suspect(self, sectors: Mask, now_s: float) -> None:
         is_new = sectors & ~self.is_suspect
         self.suspected_s[is_new], self._suspected_rad[is_new] = now_s, self._turned_rad
-
-    def _has_looked(self) -> Mask:
-        return self.is_suspect & (np.abs(self._turned_rad - self._suspected_rad) >= math.tau)
 
 
 _AROUND = (np.arange(SECTORS) + np.arange(-(_WIDE // 2), _WIDE // 2 + 1)[:, None]) % SECTORS
