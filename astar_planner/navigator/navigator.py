@@ -267,7 +267,11 @@ class Navigator:
         decision = mission.judge(decision, self._controller, now_s)
         assert self.progress
         self.progress = mission.measured(self.progress, decision, self._controller)
-        if robot and self._judges_arrival and mission.has_arrived(decision, self._controller):
+        if (
+            robot
+            and self._judges_arrival
+            and mission.has_arrived(decision, self._controller, now_s)
+        ):
             self._finish_goal(mission.arrival(robot))
         elif mission.ending:
             self._finish_goal(mission.ending)

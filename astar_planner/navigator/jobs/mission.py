@@ -18,6 +18,9 @@ from astar_planner.status import Status
 
 _NO_PROGRESS_AFTER_S = 10.0
 _PERMANENT_AFTER_S = 2.0  # a map that blocks the way may only be one that is being replaced
+# A manoeuvre may lie wholly within the arrival tolerance, so standing there ends it only once the
+# controller has had time to set off.
+_SETTLED_AFTER_S = 1.0
 _STANDING_M_S, _STANDING_RAD_S = 0.03, 0.06
 
 
@@ -31,7 +34,7 @@ class Mission:
         self.ending: Decision | None = None
         self._watchdog = ProgressWatchdog(now_s)
         self._last = Decision(State.PLANNING, "No search has finished.")
-        self._permanent_since_s = math.inf
+        self._permanent_since_s = self._stands_since_s = math.inf
 
     def decide(self, moment: Moment) -> Decision:
         return self.way.decide(moment, self._watchdog.stalled_for_s(moment.now_s))
@@ -60,7 +63,13 @@ class Mission:
         self._last = decision
         return decision
 
-    def has_arrived(self, decision: Decision, controller: ControllerReport) -> bool:
+    def has_arrived(self, decision: Decision, controller: ControllerReport, now_s: float) -> bool:
+        stands = self._stands_at_goal(decision, controller)
+        self._stands_since_s = min(self._stands_since_s, now_s) if stands else math.inf
+        wait_s = _SETTLED_AFTER_S if isinstance(self.way, Manoeuvre) else 0.0
+        return now_s - self._stands_since_s >= wait_s
+
+    def _stands_at_goal(self, decision: Decision, controller: ControllerReport) -> bool:
         robot, goals, costmap = self._world.robot, self.way.goals, self._world.costmap
         if robot is None or decision.is_stop or not decision.ends_at_goal or len(goals) > 1:
             return False

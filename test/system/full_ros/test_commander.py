@@ -134,6 +134,7 @@ def test_it_spins_backs_up_and_drives_straight_as_far_and_as_fast_as_it_is_told(
     assert min(at.twist.twist.linear.x for at in robot.odometry) > -0.03
     assert commander.getFeedback().distance_traveled == pytest.approx(0.15, abs=0.04)
     assert motion(commander.driveOnHeading, 0.5, 0.3)[:2] == pytest.approx((0.5, 0), abs=0.04)
+    assert motion(commander.spin, 0.09).yaw == pytest.approx(0.09, abs=0.03)  # within tolerance
     assert motion(commander.spin) == pytest.approx((0, 0, 1.57), abs=0.1)
     motion(commander.spin, -7.0, 30)
     yaws = [pose_from(at.pose.pose.position, at.pose.pose.orientation).yaw for at in robot.odometry]
