@@ -16,6 +16,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
+from astar_planner.perception.sensor.timing import Timing
 from astar_planner.perception.surroundings import Surroundings
 from astar_planner.ros.common.topics import LATCHED
 from astar_planner.ros.convert.path_bytes import serialised_path
@@ -103,12 +104,13 @@ def test_a_paused_or_slow_simulation_raises_no_fault(rig):
 def test_surroundings_survive_the_wire_even_in_utm_coordinates(rng):
     obstacles, movers, zones = (rng.uniform(0, 2, (9, width)) for width in (2, 6, 3))
     obstacles += 5e6
-    for sent in (Surroundings(12.5, obstacles, movers, 3.0, zones), Surroundings(1.0)):
+    full = Surroundings(12.5, obstacles, movers, 3.0, zones, 0.2, {7: Timing(-0.25, True)})
+    for sent in (full, Surroundings(1.0)):
         wire = serialize_message(surroundings_message(sent, "map"))
-        for field, received in zip(
-            sent, surroundings_from(deserialize_message(wire, PointCloud2)), strict=True
-        ):
-            np.testing.assert_allclose(received, field, rtol=0, atol=1e-6)
+        received = surroundings_from(deserialize_message(wire, PointCloud2))
+        assert received.timings == sent.timings
+        for name in set(sent._fields) - {"timings"}:
+            np.testing.assert_allclose(getattr(received, name), getattr(sent, name), 0, 1e-6)
 
 
 def test_the_follower_heeds_a_speed_limit_and_the_surroundings_and_records_its_stop(rig):
