@@ -11,7 +11,6 @@ pytest.importorskip("nav2_msgs")
 
 from action_msgs.msg import GoalStatus
 from ament_index_python import get_package_prefix
-from astar_planner.ros.convert.path_message import path_message
 from builtin_interfaces.msg import Duration
 from dds import stamped
 from geometry_msgs.msg import PointStamped, Twist
@@ -22,6 +21,7 @@ from std_srvs.srv import Trigger
 
 from astar_planner.ros.bringup.processes import node_command
 from astar_planner.ros.convert.messages import pose_from
+from astar_planner.ros.convert.path_bytes import path_message
 from astar_planner.ros.nav2.stack import plan_stack
 from astar_planner.sim.warehouse import START
 
