@@ -75,8 +75,9 @@ def _of_lidar(lidar: Report, sees_ahead: bool) -> Iterator[Problem]:
     rates = [band["square_on"] for band in lidar["lost_at_walls"] or () if band["from_m"] < 3]
     if (worst := max(filter(None, rates), default=0)) > 0.5:
         yield Problem(
-            f"loses {worst:.0%} of the beams that meet a near wall square on.",
-            "Clean its window. Keep to a low speed, and draw keepout zones round dark things.",
+            f"loses {worst:.0%} of the beams that meet a near mapped wall square on.",
+            "If those walls are really there, clean its window, keep to a low speed, and draw "
+            "keepout zones round dark things.",
         )
     for name, fault in lidar["faults"].items():
         if fault["share"] > _LASTING_SHARE:
@@ -86,6 +87,11 @@ def _of_lidar(lidar: Report, sees_ahead: bool) -> Iterator[Problem]:
 
 
 def _of_base(base: Report) -> Iterator[Problem]:
+    if base["is_stalled"]:
+        yield Problem(
+            f"The commands on {base['command_topic']} did not move the base.",
+            "Check its emergency stop, its motors' power, and the topic that it listens on.",
+        )
     if (base["response_s"] or 0) > 0.5:
         yield Problem(
             f"The base takes {base['response_s']} s to answer a command.",

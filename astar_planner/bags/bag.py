@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import statistics
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from astar_planner.bags.transforms import Transforms, frame_name, from_above, planar
@@ -62,23 +64,33 @@ class Topic:
         self.longest_gap_s, self.last_s = max(self.longest_gap_s, time_s - self.last_s), time_s
 
 
+def bags_at(path: str | PathLike[str]) -> dict[str, list[Path]]:
+    """The files of each bag, by its name. A folder with no metadata may hold several, or the
+    parts of one whose recorder was killed."""
+    with reading(path) as place:
+        place.stat()
+        if not place.is_dir() or (place / "metadata.yaml").exists():
+            return {str(place): [place]}
+        found: dict[str, list[Path]] = {}
+        for file in sorted(place.iterdir()):
+            if file.suffix in (".mcap", ".db3", ".bag"):
+                found.setdefault(re.sub(r"_\d+(?=\.\w+$)", "", str(file)), []).append(file)
+        if not found:
+            raise InputError("This folder holds no bag: no metadata.yaml, .mcap, .db3 or .bag.")
+        return found
+
+
 @contextmanager
-def opened(path: str | PathLike[str]) -> Iterator[Bag]:
-    """A ROS 1 `.bag`, a ROS 2 bag's folder, or a `.db3` or `.mcap` from one."""
+def opened(*files: Path) -> Iterator[Bag]:
+    """A ROS 1 `.bag`, a ROS 2 bag's folder, or the `.db3` or `.mcap` files of one."""
     try:
         from rosbags.highlevel import AnyReader
         from rosbags.typesys import Stores, get_typestore
     except ImportError:
         raise InputError("Reading a bag needs the rosbags library: pip install rosbags") from None
-    with reading(path) as place:
-        place.stat()
-        files = [place]
-        if place.is_dir() and not (place / "metadata.yaml").exists():  # the recorder was killed
-            files = sorted(file for file in place.iterdir() if file.suffix in (".mcap", ".db3"))
-        if not files:
-            raise InputError("This folder holds no bag: no metadata.yaml, .mcap or .db3 file.")
+    with reading(files[0]):
         with _naming_damage():
-            reader = AnyReader(files, default_typestore=get_typestore(Stores.ROS2_HUMBLE))
+            reader = AnyReader(list(files), default_typestore=get_typestore(Stores.ROS2_HUMBLE))
             reader.open()
         try:
             yield Bag(reader)

@@ -19,7 +19,8 @@ from astar_planner.perception.scan import Scan
 from astar_planner.perception.sensor.model import SensorModel
 from astar_planner.perception.sensor.sectors import SECTORS, sector_of
 
-_RADIUS_M = 0.1  # a bag does not say how large the robot is, and none is smaller
+# A bag does not say how large the robot is. What is nearer than this is part of it, or a cover.
+_SETTINGS = NavigatorSettings(scan_topics="scan", robot_radius_m=0.17)
 _SCAN_PERIOD_S = 0.07  # scans that follow sooner teach nothing more
 _NO_WALLS = Walls(
     Grid([[0]]), NavigatorSettings.occupied_threshold, NavigatorSettings.wall_tolerance_m
@@ -47,9 +48,8 @@ class LidarCheck:
     """One lidar, judged by the odometry alone and, where there is one, on the map."""
 
     def __init__(self, topic: str) -> None:
-        settings = NavigatorSettings(scan_topics="scan", robot_radius_m=_RADIUS_M)
         self.topic, self.scan = topic, Scan(np.zeros(1), 0, 1)  # the latest
-        self.by_odometry, self.on_map = InputMonitor(settings), InputMonitor(settings)
+        self.by_odometry, self.on_map = InputMonitor(_SETTINGS), InputMonitor(_SETTINGS)
         self.sent, self.returned = np.zeros((2, SECTORS))  # beams, by sector
         self.scans = self.map_sweeps = 0
         self.on_walls = 0.0  # the sum of each of those sweeps' share
@@ -66,10 +66,7 @@ class LidarCheck:
         if abs(arrived_s - self._arrived_s) < _SCAN_PERIOD_S:
             return
         self.scan, self.scans, self._arrived_s = scan, self.scans + 1, arrived_s
-        sectors, is_return = (
-            sector_of(scan.angles),
-            ~scan.is_silent & (scan.ranges >= scan.range_min),
-        )
+        sectors, is_return = sector_of(scan.angles), scan.returns(_SETTINGS)
         self.sent += np.bincount(sectors, minlength=SECTORS)
         self.returned += np.bincount(sectors, is_return, SECTORS)
         for monitor in (self.by_odometry, self.on_map):

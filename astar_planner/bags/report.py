@@ -33,7 +33,11 @@ def report_of(checkup: Checkup) -> Report:
         "lidars": [
             _lidar(each, bag.lidars[each.topic]) for each in checkup.lidars.values() if each.scans
         ],
-        "base": {"command_topic": bag.command_topic or None, **checkup.base.report()._asdict()},
+        "base": {
+            "command_topic": bag.command_topic or None,
+            "is_stalled": checkup.base.is_stalled,
+            **checkup.base.report()._asdict(),
+        },
         "stops": checkup.stops,
     }
 

@@ -10,7 +10,7 @@ from astar_planner.bags.report import Report
 
 def as_text(report: Report) -> str:
     frames, odometry = report["frames"], report["odometry"]
-    lines = [f"The bag lasts {report['duration_s']} s.", "", "Topics"]
+    lines = [f"The bag {report['bag']} lasts {report['duration_s']} s.", "", "Topics"]
     for each in report["topics"]:
         rate = _known(each["rate_hz"], f", {{}} Hz, longest gap {each['longest_gap_s']} s", "")
         lines.append(f"  {each['name']}: {each['messages']:,} of {each['type']}{rate}")

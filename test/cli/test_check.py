@@ -104,6 +104,8 @@ def test_a_lidar_that_is_mounted_askew_is_measured(check, tmp_path, degrees):
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
+        ({"lidar": Lidar(dead_sector=(-0.6, 0.6), no_return=0.12)}, "straight ahead"),
+        ({"motors": {"stopped_during": (0, math.inf)}}, "did not move the base"),
         ({"mirrored": True}, "upside down"),
         ({"on_map": Pose(1.5, 0.5)}, "LOST"),
         ({"lidar": Lidar(noise_m=0.01, silent_during=(103, 105))}, "fell silent for 2"),
@@ -147,3 +149,19 @@ def test_a_real_bag_that_is_cut_short_is_named(data, tmp_path, capsys, name):
     (tmp_path / name).write_bytes(whole[: len(whole) // 2])
     assert main(["check", str(tmp_path / name)]) == 2
     assert "cut short" in capsys.readouterr().err
+
+
+def test_a_folder_of_several_robots_bags_gets_a_report_for_each(tmp_path, capsys):
+    for name in ("one", "two"):
+        next(write_drive(tmp_path / name, rounds=1).glob("*.db3")).rename(
+            tmp_path / f"{name}_0.db3"
+        )
+    assert main(["check", str(tmp_path), "--json"]) == 0
+    reports = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [each["duration_s"] for each in reports] == [12, 12]
+
+
+def test_no_output_may_overwrite_a_recording(tmp_path, capsys):
+    (bag := tmp_path / "drive.mcap").write_bytes(b"precious")
+    assert main(["check", str(bag), "--params", str(bag)]) == 2
+    assert bag.read_bytes() == b"precious" and ".yaml" in capsys.readouterr().err

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from astar_planner.bags.advice import parameter_file, problems_in
-from astar_planner.bags.bag import opened
+from astar_planner.bags.bag import bags_at, opened
 from astar_planner.bags.checkup import Checkup
 from astar_planner.bags.report import report_of
 from astar_planner.cli.checkup_text import as_text
@@ -22,17 +22,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     """It exits 0 with a report, whatever that finds."""
-    for file in filter(None, [options.plot, options.params]):  # before the long wait
-        if not Path(file).parent.is_dir():
+    # Before the long wait, and so that no slip of the hand overwrites a recording.
+    for file, kinds in (
+        (options.plot, (".png", ".svg", ".pdf")),
+        (options.params, (".yaml", ".yml")),
+    ):
+        if file and (Path(file).suffix.lower() not in kinds or Path(file).name == "metadata.yaml"):
+            raise InputError(
+                f"Cannot write {file}: give a new name that ends in {' or '.join(kinds)}."
+            )
+        if file and not Path(file).parent.is_dir():
             raise InputError(f"Cannot write {file}: there is no such folder.")
-    with opened(options.bag) as bag:
+    bags = bags_at(options.bag)
+    if len(bags) > 1 and (options.plot or options.params):
+        raise InputError(f"--plot and --params need one bag. Choose from: {', '.join(bags)}.")
+    for name, files in bags.items():
+        _check(name, files, options)
+    return 0
+
+
+def _check(name: str, files: list[Path], options: argparse.Namespace) -> None:
+    with opened(*files) as bag:
         checkup, shown = Checkup(bag), -1
         for arrived_s, event in bag.events():
             checkup.take(arrived_s, event)
             if (percent := int(100 * bag.played_s / max(bag.duration_s, 1e-3))) > shown:
                 shown = _show_progress(percent)
         _show_progress(100)
-    report = report_of(checkup)
+    report = {"bag": name, **report_of(checkup)}
     report["problems"] = [each._asdict() for each in problems_in(report, checkup.bad_messages)]
     print(json.dumps(report) if options.json else as_text(report))
     if options.params:
@@ -41,7 +58,6 @@ def run(options: argparse.Namespace) -> int:
         from astar_planner.cli.checkup_picture import save_checkup  # Matplotlib is slow to import
 
         save_checkup(options.plot, checkup)
-    return 0
 
 
 def _show_progress(percent: int) -> int:
