@@ -26,7 +26,6 @@ MARK = np.dtype(
         ("cell", np.intp),
         ("first_seen_s", float),
         ("seen_s", float),
-        ("nearest_m", float),  # the least range from which it has been seen
         ("last_m", float),  # the range from which it was last seen
         ("width_m", float),  # the least that the surface can have
         ("hits", float),  # less the times that it should have been hit, until it is believed
@@ -36,7 +35,7 @@ MARK = np.dtype(
 )
 Marks = NDArray[np.void]
 
-_FARTHER_M, _SMEAR_M = 0.2, 0.15
+_SMEAR_M = 0.15
 # A thin return is dust unless it comes again, and again. Even a wire is this wide.
 _THIN_HITS, _THIN_WITHIN_S, _THINNEST_M = 3, 1.0, 0.005
 _RELIABLE = 0.85  # silence counts in full from a lidar that returns this share of its beams
@@ -155,7 +154,6 @@ class ObstacleLayer:
         marks["misses"] += np.minimum(emptiness / _RELIABLE, 1)
         marks["seen_s"][seen], marks["misses"][seen] = now_s, 0
         marks["last_m"][seen] = ranges_m[seen]
-        np.minimum(marks["nearest_m"], ranges_m, out=marks["nearest_m"], where=seen)
         is_dust = (marks["hits"] < 0.5) | (
             ~is_believed & (marks["seen_s"] < now_s - _THIN_WITHIN_S)
         )
@@ -167,21 +165,10 @@ class ObstacleLayer:
 
     def _emptiness(self, marks: Marks, ranges_m: Floats, sweep: Sweep, error: PoseError) -> Floats:
         """The sweep's answer for each mark, where it may be acted on."""
-
-        def ask(marks: Marks, errors_m: Floats, is_lenient: bool) -> Floats:
-            facts = marks["point"], errors_m, marks["width_m"], marks["seen_s"]
-            return sweep.emptiness_at(*facts, is_lenient)
-
         # The pose slips little in the few scans that dust is given.
         errors_m = error.at(ranges_m) * np.where(marks["hits"] < _THIN_HITS, 0.3, 1)
-        emptiness = ask(marks, errors_m, True)
-        # A mark made from close by is not lightly cleared from farther away, where pose error is
-        # larger. Or a narrow gap would wear open as the robot left it, and call it back for ever.
-        is_farther = (emptiness > 0) & (ranges_m > marks["nearest_m"] + _FARTHER_M)
-        if is_farther.any():
-            emptiness[is_farther] = ask(
-                marks.compress(is_farther), 2.5 * errors_m[is_farther], False
-            ).clip(0)
+        facts = marks["point"], errors_m, marks["width_m"], marks["seen_s"]
+        emptiness = sweep.emptiness_at(*facts, is_lenient=True)
         settings = self.settings
         within_m = np.where(emptiness == 1, settings.clear_range_m, settings.marks_within_m)
         may_clear = (ranges_m <= within_m) & _is_placed(sweep, ranges_m)
@@ -201,7 +188,7 @@ class ObstacleLayer:
         if len(marks):
             marks["point"], marks["heights_m"] = sweep.points[beams], scan.heights_m[beams]
             marks["first_seen_s"] = marks["seen_s"] = sweep.stamp_s
-            marks["nearest_m"] = marks["last_m"] = scan.ranges[beams]
+            marks["last_m"] = scan.ranges[beams]
             marks["width_m"] = np.maximum(sweep.surface_widths_m[beams], _THINNEST_M)
             marks["hits"] = np.where(sweep.is_thin[beams], 1, _THIN_HITS)
         return marks
@@ -231,7 +218,7 @@ class ObstacleLayer:
 
 def _is_placed(sweep: Sweep, ranges_m: Floats) -> Mask:
     """Until a lidar's timing has been learned, a quick turn smears all but the nearest returns."""
-    return ranges_m <= _SMEAR_M / max(sweep.timing_error_rad, 1e-9)
+    return ranges_m <= _SMEAR_M / max(abs(sweep.timing_error_rad), 1e-9)
 
 
 def _shown(marks: Marks) -> Marks:

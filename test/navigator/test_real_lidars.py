@@ -106,6 +106,13 @@ def test_a_glass_wall_with_nothing_else_in_range_costs_one_whole_turn():
     assert trip.ending == "ARRIVED" and 55 < trip.statuses["LOOKING"] < 90
 
 
+@pytest.mark.parametrize("with_map", [True, False])
+def test_a_corridor_whose_walls_are_grazed_raises_no_doubt(with_map):
+    grid = room(30, 2.3)
+    drive = Drive(grid if with_map else None, (1.2, 1.2), grid, **BRISK)
+    assert set(drive.trip((3, 1.2)).statuses) == {"OK", "ARRIVED"}
+
+
 def test_dust_on_one_beam_in_fifty_costs_little():
     clean, dusty = (
         Drive(FLAT, (0.6, 0.6), lidar=Lidar(720, noise_m=0.01, strays=share), **BRISK).trip(
@@ -246,3 +253,15 @@ def test_a_sector_that_recovers_while_it_faces_nothing_is_turned_to_find_out():
     )
     assert drive.trip((20, 16), within_s=7.5).statuses["BLIND"] > 0
     assert drive.trip(within_s=40).ending == "ARRIVED" and not drive.robot.contacts
+
+
+@pytest.mark.parametrize("with_map", [True, False])
+@pytest.mark.parametrize(("size_m", "half_rad"), [((12, 10), 0.45), ((20, 2), 0.26), ((9, 5), 0.8)])
+def test_indoors_beams_that_have_never_returned_are_tried_before_driving(
+    size_m, half_rad, with_map
+):
+    grid, y = room(*size_m), size_m[1] / 2
+    lidar = Lidar(noise_m=0.01, dead_sector=(-half_rad, half_rad))
+    drive = Drive(grid if with_map else None, (1, y), grid, lidar, posts=[(2.7, y, 0.25)], **BRISK)
+    trip = drive.trip((5, y), within_s=5)
+    assert trip.ending == "BLIND" and trip.driven_m < 0.1

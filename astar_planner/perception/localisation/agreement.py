@@ -33,7 +33,7 @@ USUAL, _WORST = PoseError(0.04, 0.035), PoseError(0.1, 0.06)
 _WIDEST_FROM_M = 3.0
 # How far the error is searched for: from one sweep to the next, where a localiser would mend it
 # as the robot drives, and where it would not.
-_STEP, _MENDABLE, _GROSS = PoseError(0.12, 0.15), PoseError(0.7, 0.3), PoseError(3.0, 0.5)
+_STEP, _MENDABLE, _GROSS = PoseError(0.12, 0.15), PoseError(0.7, 0.35), PoseError(3.0, 0.5)
 # The other poses that are tried, from the sensor's own.
 _BACKWARDS = Pose(0, 0, math.pi)
 _OFFSETS = [Pose(0, 0, math.radians(turn)) for turn in (0, 45, -45, 90, -90, 135, -135)]
@@ -82,13 +82,8 @@ class Agreement:
             sweep.timing_error_rad = 0
 
     def align(self, earlier: Sweep, sweep: Sweep) -> tuple[Pose, float] | None:
-        """As `alignment`. The sweep learns how far the two may still disagree."""
-        aligned = alignment(
-            earlier, spread_out(earlier, earlier.labels == Label.STILL), sweep, *_STEP
-        )
-        drift_rad = 0 if aligned else self.error.heading_rad * abs(sweep.stamp_s - earlier.stamp_s)
-        sweep.drift_rad = earlier.drift_rad + drift_rad
-        return aligned
+        """As `alignment`, on what stood still in the earlier one."""
+        return alignment(earlier, spread_out(earlier, earlier.labels == Label.STILL), sweep, *_STEP)
 
     def check_map(self, sensor: str, sweep: Sweep, walls: Walls) -> None:
         checks = self._checks[sensor]
@@ -102,7 +97,7 @@ class Agreement:
         if is_lidar and sweep.on_walls[beams].sum() < _FITS * len(beams):
             given = fit()
             mended = fit(_MENDABLE) if given.on_walls + given.beyond else given
-            if mended.share > given.share and mended.off_m < _MENDABLE.position_m:
+            if mended.share > given.share and np.less(mended[-2:], _MENDABLE).all():
                 error = PoseError(mended.off_m, mended.off_rad) if mended.share > _FITS else USUAL
                 given = mended
             if given.conflict > _CONFLICT:
@@ -119,7 +114,7 @@ def _cause(sensor: str, fit: Callable[..., MapFit], given: MapFit) -> str:
     if fit(_MENDABLE, _BACKWARDS).share > _FITS:
         return (
             f"They would fit if turned half round. Check that the transform of '{sensor}' does not "
-            f"face backwards. If it is right, the heading is wrong. {cure}"
+            f"face backwards or upside down. If it is right, the heading is wrong. {cure}"
         )
     shares = []
     for offset in _OFFSETS:

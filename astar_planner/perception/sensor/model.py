@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 _QUIET_SCANS = 3
 _EAGER_SCANS, _LEARNS_EVERY = 20, 5  # the rates change slowly
 _REMEMBERED_S, _WITNESS_S = 3.0, 20.0  # for longer, if a suspect sector faces it
+_INDOORS = 0.4  # the share of the view that has returns
 _METRES = np.arange(0.5, RANGES_M[-1] + 1)
 _SAME_SURFACE_M, _SAME_PLACE_M = 0.3, 0.07  # as the map shows, and as the last sweep did
 _WIDEST_CAMERA_RAD = math.radians(130)
@@ -53,7 +54,6 @@ class SensorModel:
         self._seen = np.full((SECTORS, 3), np.nan)  # x, y and time of a still surface
         self._trusted_s = np.full(SECTORS, -math.inf)  # shared with the sweeps
         self._mount_yaw, self._scans = 0.0, 0
-        self._range_min_m: float | None = None
 
     @property
     def is_camera(self) -> bool:
@@ -89,14 +89,12 @@ class SensorModel:
         sweep.stamp_s = timing.middle_s(scan)
         error_s = self.clock.shift_error_s + abs(scan.sweep_s) * (not self.clock.knows_order)
         turns = (poses.at(sweep.stamp_s + side * error_s).yaw for side in (-0.5, 0.5))
-        sweep.timing_error_rad = abs(wrap_angle(next(turns) - next(turns)))
+        sweep.timing_error_rad = wrap_angle(next(turns) - next(turns))
         if scan.seen_clear is None:
-            # A range_min that changes is only each sweep's nearest reading, as on a SICK picoScan.
-            self._range_min_m = scan.range_min * (self._range_min_m in (None, scan.range_min))
             sweep.may_overlook = self.is_camera
             sweep.reliability = self.rates.reliability
             rates = self.rates.square_on(_METRES) * (scan.range_max > _METRES)
-            sweep.weigh_silence(layout_of(scan)[0], self._trusted_s, rates, self._range_min_m)
+            sweep.weigh_silence(layout_of(scan)[0], self._trusted_s, rates)
         return sweep
 
     def shift(self, correction: Pose) -> None:
@@ -119,7 +117,7 @@ class SensorModel:
             self.in_view = self.in_view & (scan.seen_clear[beams] > 0)
             sectors.returned_s[self.in_view] = now_s
             return
-        is_solid = sweep.hit & ~sweep.is_thin
+        is_solid = sweep.on_walls | (sweep.hit & ~sweep.is_thin)  # and so not dust
         returned = is_solid[beams] & self.in_view
         returned[sector_by_beam[is_solid]] = True
         is_stopped = ~(sweep.hit | scan.is_silent)[beams] & self.in_view
@@ -133,8 +131,12 @@ class SensorModel:
         recent = self._seen[np.abs(self._seen[:, 2] - now_s) < kept_s]
         seen[sector_of(sweep.angles_towards(recent))] = recent
         if quiet.any() or self._scans < _EAGER_SCANS or self._scans % _LEARNS_EVERY == 0:
-            expected = self._expect(sweep, walls, seen, returned.any())
+            expected = self._expect(sweep, walls, seen, bool(returned.any()))
+            for _, chances in expected:
+                chances[sweep.hit[beams]] = 0  # a wall that is grazed gives only thin returns
             if len(self._stamps_s) == _QUIET_SCANS:
+                if returned.sum() > _INDOORS * self.in_view.sum():
+                    sectors.take_gaps(quiet & ~sweep.hit[beams], now_s)
                 sectors.take_silence(quiet, *expected, seen[:, 2], now_s)
             # What vanished before the very beams that saw it counts once, and may be gone.
             counted_s = np.where(sectors.is_suspect, sectors.suspected_s, sectors.returned_s)

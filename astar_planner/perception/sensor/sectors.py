@@ -97,6 +97,10 @@ class Sectors:
             self.suspected_s[is_trusted], self._misses[is_trusted] = math.inf, 0
             self._suspect(self.is_covered, now_s)
 
+    def take_gaps(self, silent: Mask, now_s: float) -> None:
+        """Among walls, beams that have never returned must show that they can."""
+        self._suspect(wide(silent & (self._proven_m == -math.inf)), now_s)
+
     def take_silence(
         self, quiet: Mask, walls: Floats, seen: Floats, seen_s: Floats, now_s: float
     ) -> None:

@@ -23,7 +23,6 @@ cdef class Sweep:
     cdef public bint may_overlook  # as a camera loses sight of low things when it nears them
     cdef public double stamp_s, timing_error_rad
     cdef public double reliability  # from 0 to 1: how surely the sensor shows a still thing again
-    cdef public double drift_rad  # it grows from sweep to sweep, while they cannot be aligned
     cdef readonly double x, y, yaw, turn_rad  # the sensor in mid-sweep, and how far it turned
     cdef double travel_x, travel_y, first_angle, step, blind_within_m
     cdef int count, beams_a_turn

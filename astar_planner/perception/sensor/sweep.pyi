@@ -14,7 +14,6 @@ class Sweep:
     sensor: Pose
     turn_rad: float
     timing_error_rad: float
-    drift_rad: float
     reliability: float
     may_overlook: bool
     # Each has an entry for every beam.
@@ -27,9 +26,7 @@ class Sweep:
     on_walls: Mask
     is_moving: Mask
     def __init__(self, scan: Scan, hit: Mask, first: Pose, last: Pose) -> None: ...
-    def weigh_silence(
-        self, sectors: Indices, returned_s: Floats, return_rates: Floats, blind_within_m: float
-    ) -> None: ...
+    def weigh_silence(self, sectors: Indices, returned_s: Floats, return_rates: Floats) -> None: ...
     def shift(self, correction: Pose) -> None: ...
     def angles_towards(self, points: Floats) -> Floats: ...
     def emptiness_at(

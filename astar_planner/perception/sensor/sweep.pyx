@@ -55,12 +55,12 @@ cdef class Sweep:
         self.widths_m = self.surface_widths_m = np.zeros(self.count)
         self.measure_surfaces()
 
-    def weigh_silence(self, sectors, returned_s, return_rates, double blind_within_m):
+    def weigh_silence(self, sectors, returned_s, return_rates):
         """Until this is called, a beam that met nothing says nothing."""
         if len(sectors) != self.count or not 0 <= sectors.min() <= sectors.max() < len(returned_s):
             raise ValueError("Each beam needs a sector.")
         self.is_silent, self.sector_of, self.returned_s = self.scan.is_silent, sectors, returned_s
-        self.return_rates, self.blind_within_m = return_rates, blind_within_m
+        self.return_rates, self.blind_within_m = return_rates, self.scan.range_min
 
     @property
     def sensor(self):

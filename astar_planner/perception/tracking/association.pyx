@@ -12,7 +12,7 @@ from astar_planner.perception.tracking.segments cimport Centre, Segment
 from astar_planner.perception.tracking.track cimport Track
 
 cdef double SAME_THING_M = 0.3
-cdef double HIDDEN_FOR_S = 1.5, GLIMPSED_FOR_S = 0.55  # how long an unseen track is kept
+cdef double HIDDEN_FOR_S = 1.0  # how long an unseen track is kept
 
 ctypedef pair[double, pair[int, int]] Match  # how far apart, then which track and which segment
 
@@ -21,10 +21,7 @@ def follow(list tracks, list segments, double stamp_s):
     """The tracks after a sweep with these segments: corrected, begun and ended."""
     cdef Track track
     cdef Segment segment
-    tracks = [
-        track for track in tracks
-        if fabs(stamp_s - track.seen_s) < (HIDDEN_FOR_S if track.is_moving() else GLIMPSED_FOR_S)
-    ]
+    tracks = [track for track in tracks if fabs(stamp_s - track.seen_s) < HIDDEN_FOR_S]
     for track in tracks:
         track.predict(stamp_s)
         track.parts = []
