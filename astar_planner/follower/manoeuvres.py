@@ -17,7 +17,7 @@ _SHARPEST_LINE_RAD, _SHARPEST_CURVE_RAD = 1.8, 0.5  # a sharper corner is a stop
 _ASKEW_SHARE = 0.35
 _SPACING_M, _FEWEST_STEPS, _MOST_STEPS = 0.025, 8, 100_000
 _ROUNDING_M, _ROUNDING_S = 0.3, 0.2  # a line's corners are spread over this much travel
-_CUT_M = 0.06  # unless that would cut them by more than this
+_CUT_M = 0.05  # unless that would cut them by more than this
 _BEND_M, _SHIFTS_OVER_M = 0.08, 1.5
 _SHARE_OF_LIMITS = 0.85  # the rest is for correcting errors
 
