@@ -218,7 +218,7 @@ class ObstacleLayer:
 
 def _is_placed(sweep: Sweep, ranges_m: Floats) -> Mask:
     """Until a lidar's timing has been learned, a quick turn smears all but the nearest returns."""
-    return ranges_m <= _SMEAR_M / max(abs(sweep.timing_error_rad), 1e-9)
+    return ranges_m <= _SMEAR_M / max(sweep.timing_error_rad, 1e-9)
 
 
 def _shown(marks: Marks) -> Marks:

@@ -157,6 +157,8 @@ class Follower:
             settings.speed_to_stop_within(room_m, self.base.traits.response_s + _SCAN_PERIOD_S),
             _DEAD_RECKONING_M / self.estimator.unconfirmed_s,
         )
+        if silent_s > 2 * _SCAN_PERIOD_S:  # a scan is overdue
+            top_m_s = min(top_m_s, max(self._drive.velocity.speed_m_s, _CRAWL_M_S))
         share = min(2 - 2 * silent_s / settings.scan_timeout_s, 1)
         return min(self.speed_limit_m_s, share * top_m_s)
 

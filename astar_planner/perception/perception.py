@@ -73,6 +73,8 @@ class Perception:
             by_poses = earlier.sensor.inverse().apply(sweep.sensor)
             self._shift(aligned[0])
             model.mount.observe(by_poses, earlier.sensor.inverse().apply(sweep.sensor))
+            if sweep.scan.sweep_s and not model.clock.knows_order:
+                sweep.twist_rad = earlier.twist_rad + aligned[1]
             model.clock.observe(earlier, sweep, aligned[1], self.poses)
 
     def _shift(self, correction: Pose) -> None:

@@ -179,3 +179,14 @@ def test_a_malformed_path_is_refused(path):
 def test_a_pose_that_is_not_finite_is_refused():
     with pytest.raises(InputError, match="pose"):
         Drive(STRAIGHT).follower.drive(Pose(math.nan, 0), 0.0)
+
+
+def test_an_emergency_stop_that_is_pressed_from_the_start_is_soon_seen_to_be_released():
+    drive = Drive(STRAIGHT, motors={"stopped_during": (0, 3)}).run(8)
+    assert drive.robot.velocity.forward_m_s > 0.2
+
+
+def test_it_does_not_speed_up_while_a_scan_is_overdue():
+    drive = Drive(STRAIGHT, max_speed_m_s=1, acceleration_m_s2=1)
+    drive.lidar = Lidar(silent_during=(0.05, 5))
+    assert np.max(drive.run(1).commands) < 0.4

@@ -58,8 +58,10 @@ def test_a_sector_that_a_mast_hides_behind_stops_nothing():
 
 @pytest.mark.parametrize(("noise_m", "ending"), [(0, "ARRIVED"), (0.01, "GAVE_UP")])
 def test_in_a_bare_corridor_only_an_exact_lidar_may_read_the_same_twice(noise_m, ending):
-    lidar = Lidar(range_max_m=3, noise_m=noise_m, frozen_during=(0, math.inf))
-    assert Drive(room(20, 1.55), (5, 0.775), lidar=lidar, **BRISK).trip((9, 0.775)).ending == ending
+    lidar = Lidar(range_max_m=3, noise_m=noise_m, frozen_during=(8, math.inf))
+    assert (
+        Drive(room(20, 1.55), (5, 0.775), lidar=lidar, **BRISK).trip((12, 0.775)).ending == ending
+    )
 
 
 @pytest.mark.parametrize("degrees", [270, 180])

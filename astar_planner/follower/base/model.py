@@ -54,10 +54,10 @@ class BaseModel:
         names = [name for name in Traits._fields if motion_model == "car" or "steering" not in name]
         self._next_trait = cycle(names)
         self._known: set[str] = set()
-        self._fastest_command_m_s = self._held_m_s = self._trial_m_s = 0.0
+        self._fastest_command_m_s = self._held_m_s = self._stretch_m_s = 0.0
         self._surprise = Pose(0.0, 0.0)
-        # The time and pose of the latest observation, and of the start of the move and the trial.
-        self._last = self._move = self._trial = -math.inf, Pose(0.0, 0.0)
+        # The time and pose of the latest observation, and of the start of each span of time.
+        self._last = self._move = self._trial = self._stretch = -math.inf, Pose(0.0, 0.0)
         # The time and traits at the start of this trial, and of the last one that was passed.
         self._before = self._trusted = -math.inf, self.traits, frozenset(self._known)
 
@@ -118,14 +118,15 @@ class BaseModel:
             return False
         self._last, elapsed_s = now, time_s - last_s
         if not 0 < elapsed_s < _LONGEST_GAP_S:
-            self._move = self._trial = now
+            self._move = self._trial = self._stretch = now
             return False
         surprise = self.motion(last_s, time_s).inverse().apply(last.inverse().apply(pose))
         is_jump = math.hypot(*surprise[:2]) > _JUMP_M + _JUMP_M_S * elapsed_s + 6 * self.noise_m
+        self._measure_speed(time_s, pose)
         if not is_jump:
             self._measure_noise(surprise, elapsed_s)
         if is_jump or self.is_stalled or not learns:
-            self._move, self._trial_m_s = now, -math.inf if is_jump else self._trial_m_s
+            self._move = now
         elif (moved_s := time_s - self._move[0]) >= _MOVE_S:
             self._log.add_move(self._move[0], time_s, self._move[1].inverse().apply(pose))
             self._move = now
@@ -141,6 +142,13 @@ class BaseModel:
         else:
             self._trial = now
         return not is_jump
+
+    def _measure_speed(self, time_s: float, pose: Pose) -> None:
+        """A speed is held if it lasts for two stretches, which no jump of the pose does."""
+        if (lasted_s := time_s - self._stretch[0]) >= _TRIAL_S:
+            speed_m_s = self._stretch[1].distance_to(pose) / lasted_s
+            self._held_m_s = max(self._held_m_s, min(speed_m_s, self._stretch_m_s))
+            self._stretch, self._stretch_m_s = (time_s, pose), speed_m_s
 
     def _measure_noise(self, surprise: Pose, elapsed_s: float) -> None:
         """A wrong model surprises steadily. Jitter makes the surprises differ, by these factors."""
@@ -167,9 +175,11 @@ class BaseModel:
         """Whether the base moves as it used to. If not, what it has taught since is wrong."""
         began_s, start = self._trial
 
-        def expected_m() -> float:
+        def expected_m(**other: float) -> float:
             traits = self._trusted[1]._replace(
-                dead_band_m_s=self.traits.dead_band_m_s, half_track_m=self.traits.half_track_m
+                dead_band_m_s=self.traits.dead_band_m_s,
+                half_track_m=self.traits.half_track_m,
+                **other,
             )
             return self.size_m(self._log.motion(traits, began_s, time_s)[:3])
 
@@ -187,9 +197,8 @@ class BaseModel:
             if self.is_stalled:
                 self._log.forget_moves_after(self._trusted[0])
                 self.traits, self._known = self._trusted[1], set(self._trusted[2])
-        elif due_m > 1e-4 and lasted_s < 10 * _TRIAL_S:
+        # It may answer sooner than the model says, so a trial lasts from the command on.
+        elif max(due_m, expected_m(response_s=0, lag_s=0)) > 1e-4 and lasted_s < 10 * _TRIAL_S:
             return
-        speed_m_s = math.hypot(made.x, made.y) / lasted_s if lasted_s >= _TRIAL_S else 0.0
-        self._held_m_s = max(self._held_m_s, min(speed_m_s, self._trial_m_s))
-        self._trial, self._trial_m_s = (time_s, pose), speed_m_s
+        self._trial = time_s, pose
         self._before = time_s, self.traits, frozenset(self._known)

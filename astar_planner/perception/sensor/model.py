@@ -54,6 +54,7 @@ class SensorModel:
         self._seen = np.full((SECTORS, 3), np.nan)  # x, y and time of a still surface
         self._trusted_s = np.full(SECTORS, -math.inf)  # shared with the sweeps
         self._mount_yaw, self._scans = 0.0, 0
+        self._can_look = True  # by turning on the spot
 
     @property
     def is_camera(self) -> bool:
@@ -84,12 +85,12 @@ class SensorModel:
         return math.copysign(1, offsets[is_latest][offsets[is_latest].real.argmax()].imag)
 
     def place(self, scan: Scan, poses: PoseHistory, body: RobotSettings) -> Sweep:
-        timing = self.clock.timing
+        timing, self._can_look = self.clock.timing, body.motion_model != "car"
         sweep = Sweep(scan, scan.returns(body), *map(poses.at, timing.ends_s(scan)))
         sweep.stamp_s = timing.middle_s(scan)
         error_s = self.clock.shift_error_s + abs(scan.sweep_s) * (not self.clock.knows_order)
         turns = (poses.at(sweep.stamp_s + side * error_s).yaw for side in (-0.5, 0.5))
-        sweep.timing_error_rad = wrap_angle(next(turns) - next(turns))
+        sweep.timing_error_rad = abs(wrap_angle(next(turns) - next(turns)))
         if scan.seen_clear is None:
             sweep.may_overlook = self.is_camera
             sweep.reliability = self.rates.reliability
@@ -135,7 +136,7 @@ class SensorModel:
             for _, chances in expected:
                 chances[sweep.hit[beams]] = 0  # a wall that is grazed gives only thin returns
             if len(self._stamps_s) == _QUIET_SCANS:
-                if returned.sum() > _INDOORS * self.in_view.sum():
+                if self._can_look and returned.sum() > _INDOORS * self.in_view.sum():
                     sectors.take_gaps(quiet & ~sweep.hit[beams], now_s)
                 sectors.take_silence(quiet, *expected, seen[:, 2], now_s)
             # What vanished before the very beams that saw it counts once, and may be gone.

@@ -22,6 +22,7 @@ cdef class Sweep:
     cdef readonly object on_walls, is_moving
     cdef public bint may_overlook  # as a camera loses sight of low things when it nears them
     cdef public double stamp_s, timing_error_rad
+    cdef public double twist_rad  # how far a wrong order of beams has skewed it
     cdef public double reliability  # from 0 to 1: how surely the sensor shows a still thing again
     cdef readonly double x, y, yaw, turn_rad  # the sensor in mid-sweep, and how far it turned
     cdef double travel_x, travel_y, first_angle, step, blind_within_m

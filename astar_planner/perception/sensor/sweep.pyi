@@ -14,6 +14,7 @@ class Sweep:
     sensor: Pose
     turn_rad: float
     timing_error_rad: float
+    twist_rad: float
     reliability: float
     may_overlook: bool
     # Each has an entry for every beam.

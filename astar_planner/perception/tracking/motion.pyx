@@ -159,7 +159,7 @@ cdef list samples(list parts):
 
 cdef Window window_on(Sweep viewer, Sweep other, int beam, double wider_m) noexcept:
     cdef double slip_m = SLIP_M * (1 + min(fabs(viewer.stamp_s - other.stamp_s), 1))
-    cdef double slip_rad = SLIP_RAD + fabs(viewer.timing_error_rad - other.timing_error_rad)
+    cdef double slip_rad = SLIP_RAD + fabs(viewer.twist_rad - other.twist_rad) / 2
     return viewer.window(other.places[beam, 0], other.places[beam, 1], slip_m + wider_m, slip_rad)
 
 
