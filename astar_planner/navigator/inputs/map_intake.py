@@ -55,7 +55,8 @@ class MapIntake:
         cure = f"Send a whole, valid {layer.value}."
         if layer is Layer.MAP and self._costmap.has_map:
             cure += " Or send a new goal, to go on with the last good one."
-        self._refusals[layer] = Decision(state, f"Refused the {layer.value}. {cause} {cure}")
+        words = cause if state is State.NO_MAP else f"Refused the {layer.value}. {cause} {cure}"
+        self._refusals[layer] = Decision(state, words)
 
     def carry_on(self) -> None:
         """Go on with the last good map, if there is one."""

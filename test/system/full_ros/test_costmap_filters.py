@@ -77,7 +77,7 @@ def test_nav2s_own_servers_are_obeyed_as_they_come(rig, status, tmp_path):
         assert change_state(rig, name, "configure", "activate")
 
     start("costmap_filter_info_server", "info_server")
-    status.expect("NO_MAP", "'filter_mask'")
+    assert status.expect("NO_MAP", "'filter_mask'").endswith("Start the map_server for the mask.")
     rules = f"yaml_filename:={tmp_path / 'zone.yaml'}", "topic_name:=filter_mask"
     start("map_server", "mask_server", *rules)
     await_path_round(rig, 3.0)
