@@ -6,10 +6,10 @@ fired. Each has its own start, because the sensor moves during a sweep.
 
 import numpy as np
 
-from libc.math cimport INFINITY, cos, sin, sqrt
+from libc.math cimport cos, sin, sqrt
 from libc.stdint cimport int8_t
 
-from astar_planner.perception.localisation.rays cimport Ray, advance, ray_from
+from astar_planner.perception.localisation.rays cimport range_to_wall
 
 
 def ranges_to_cells(
@@ -18,21 +18,11 @@ def ranges_to_cells(
     """In grid coordinates. A range is infinite if no wall lies within `reach`."""
     if beams.shape[1] != 4:
         raise ValueError("Each beam needs four numbers.")
-    cdef int height = occupancy.shape[0], width = occupancy.shape[1]
-    result = np.full(beams.shape[0], INFINITY)
+    result = np.empty(beams.shape[0])
     cdef double[::1] ranges = result
     cdef Py_ssize_t at
-    cdef Ray ray
     for at in range(beams.shape[0]):
-        if not (0 <= beams[at, 0] < width and 0 <= beams[at, 1] < height):
-            continue
-        ray = ray_from(beams[at, 0], beams[at, 1], beams[at, 2])
-        while ray.travelled <= reach:
-            if occupancy[ray.row, ray.col] >= wall:
-                ranges[at] = ray.travelled
-                break
-            if not advance(&ray, height, width):
-                break
+        ranges[at] = range_to_wall(occupancy, wall, beams[at, 0], beams[at, 1], beams[at, 2], reach)
     return result
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport fabs
 from libc.stdint cimport int8_t, uint8_t
 from libcpp.vector cimport vector
 
-from astar_planner.perception.localisation.rays cimport Ray, advance, ray_from
+from astar_planner.perception.localisation.rays cimport Ray, advance, range_to_wall, ray_from
 
 
 def cast(
@@ -14,21 +14,11 @@ def cast(
     double reach,
 ):
     """How far each beam goes before it enters a wall; infinite if none lies within `reach`."""
-    cdef int height = occupancy.shape[0], width = occupancy.shape[1]
-    result = np.full(angles.shape[0], INFINITY)
+    result = np.empty(angles.shape[0])
     cdef double[::1] ranges = result
     cdef Py_ssize_t beam
-    cdef Ray ray
-    if not (0 <= x < width and 0 <= y < height):
-        return result
     for beam in range(angles.shape[0]):
-        ray = ray_from(x, y, angles[beam])
-        while ray.travelled <= reach:
-            if occupancy[ray.row, ray.col] >= wall:
-                ranges[beam] = ray.travelled
-                break
-            if not advance(&ray, height, width):
-                break
+        ranges[beam] = range_to_wall(occupancy, wall, x, y, angles[beam], reach)
     return result
 
 

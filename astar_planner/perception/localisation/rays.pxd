@@ -1,6 +1,7 @@
 """A beam that steps from cell to cell (Amanatides and Woo, 1987), in grid coordinates."""
 
-from libc.math cimport cos, fabs, sin
+from libc.math cimport INFINITY, cos, fabs, sin
+from libc.stdint cimport int8_t
 
 
 cdef struct Ray:
@@ -29,3 +30,19 @@ cdef inline bint advance(Ray* ray, int height, int width) noexcept nogil:
         ray.col, ray.travelled = ray.col + ray.col_step, ray.next_col
         ray.next_col += ray.per_col
     return 0 <= ray.row < height and 0 <= ray.col < width
+
+
+cdef inline double range_to_wall(
+    const int8_t[:, ::1] occupancy, int wall, double x, double y, double angle, double reach
+) noexcept nogil:
+    """Infinite from off the map, or if no wall lies within `reach`."""
+    cdef int height = occupancy.shape[0], width = occupancy.shape[1]
+    if not (0 <= x < width and 0 <= y < height):
+        return INFINITY
+    cdef Ray ray = ray_from(x, y, angle)
+    while ray.travelled <= reach:
+        if occupancy[ray.row, ray.col] >= wall:
+            return ray.travelled
+        if not advance(&ray, height, width):
+            break
+    return INFINITY
