@@ -4,13 +4,26 @@ from libcpp.vector cimport vector
 from astar_planner.search.core.base cimport Search
 from astar_planner.search.core.labels cimport Labels, LabelStore
 from astar_planner.search.core.moves cimport Moves
+from astar_planner.search.core.open_list cimport OpenList
 from astar_planner.search.core.queues cimport Buckets, Heap
 from astar_planner.search.core.stop cimport Outcome, Stop
-from astar_planner.search.heuristics.metrics cimport Heuristic, Metric
-from astar_planner.search.heuristics.tree_bound cimport TreeBound
+from astar_planner.search.heuristics.guide cimport Guide
+from astar_planner.search.heuristics.metrics cimport Metric
+
+cdef extern from *:
+    ctypedef void void_inlining_all_calls "__attribute__((flatten, noinline)) void"
 
 cdef enum:
     NO_TARGET = -1
+
+
+cdef struct State:
+    OpenList open
+    Labels labels  # each cell's g, and whether it is closed
+    const Moves* moves
+    const Guide* guide
+    int target
+    int64_t expansions_left
 
 
 cdef class AStar(Search):
@@ -18,20 +31,14 @@ cdef class AStar(Search):
     cdef LabelStore store
     cdef Buckets buckets
     cdef Heap heap
+    cdef OpenList open  # one of those two
     cdef Metric metric
-    cdef int64_t g_weight, h_weight
-    cdef bint monotone  # keys never fall, so the buckets serve
-    cdef readonly double bound
+    cdef readonly double bound  # a route costs at most this many times the least
 
-    cdef Heuristic h
-    cdef const TreeBound* tree  # a sharper heuristic for a monotone search, or NULL
+    cdef Guide guide
     cdef int source, target
     cdef readonly int64_t expansions
 
-    cdef object search(self, int start, int goal, Stop stop)
     cdef int begin(self, int source, int target) except -1
     cdef Outcome resume(self, Stop stop, int64_t limit) noexcept nogil
-    cdef void trace(self, int cell, vector[int]& route) noexcept nogil
-
-
-cdef object found(method, int64_t expansions, cells, double cost, bint repaired, double bound)
+    cdef object finish(self, Stop stop)

@@ -23,7 +23,7 @@ cdef class DStarLite:
     cdef Heuristic h
     cdef int64_t km, landmark_revision
     cdef int start, goal
-    cdef vector[int] expanded
+    cdef vector[int] expanded  # until the owner clears it
 
     cdef void inherit(self, AStar search, int start) noexcept nogil
     cdef void move_start(self, int start) noexcept nogil

@@ -92,7 +92,6 @@ cdef class DStarLite:
         """Work until `is_finished`, unless `stop` comes first or `budget` entries have come up."""
         cdef Entry old, new
         cdef int64_t g, rhs, count = 0
-        self.expanded.clear()
         if self.queue.entries.size() > 2 * self.tidy_size + 1024:
             self.rekey()
         while not self.is_finished(margin):

@@ -4,8 +4,8 @@ from libc.stdint cimport INT64_MAX, int64_t
 from libcpp.vector cimport vector
 
 from astar_planner.costmap.cost_grid cimport Box
-from astar_planner.search.astar cimport NO_TARGET, AStar, found
-from astar_planner.search.core.base cimport Search
+from astar_planner.search.astar cimport NO_TARGET, AStar
+from astar_planner.search.core.base cimport Search, found
 from astar_planner.search.core.labels cimport descend, g_of
 from astar_planner.search.core.moves cimport INFINITE, STRAIGHT, passable
 from astar_planner.search.core.space cimport SearchSpace
@@ -60,13 +60,13 @@ cdef class Replanner(Search):
         self.costs = SettledCosts(space)
         self.backward, self.forward, self.repairer = AStar(space), AStar(space), DStarLite(space)
         self.backward.moves = &self.costs.moves
-        self.forward.tree = &self.bound
+        self.forward.guide.tree = &self.bound
         self.goal = NO_GOAL
 
     @property
     def repairs(self):
         """Repairs rest on an exact tree, and on a heuristic that obeys the triangle inequality."""
-        return self.backward.monotone and self.backward.metric == OCTILE
+        return self.backward.open.monotone and self.backward.metric == OCTILE
 
     @property
     def uses_landmarks(self):
@@ -77,8 +77,11 @@ cdef class Replanner(Search):
 
     def touched(self):
         if self.method == "D* Lite":
-            return self.space.cells_of(self.repairer.expanded)
+            return self.repaired_cells()
         return (self.forward if self.method == "guided A*" else self.backward).touched()
+
+    def repaired_cells(self):
+        return self.space.cells_of(self.repairer.expanded)
 
     def find(self, start, goal, Stop stop not None):
         cdef int there = self.space.index_at(goal)
@@ -87,7 +90,6 @@ cdef class Replanner(Search):
         cdef bint was_idle = self.was_idle
         self.start = self.space.index_at(start)
         self.found_revision, self.was_idle = self.space.grid.revision, False
-        self.repairer.expanded.clear()
         if there != self.goal or not self._ends_are_open() or not self._review():
             return self._search(there, stop)
 
@@ -116,7 +118,7 @@ cdef class Replanner(Search):
 
     def prepare(self):
         if self._review():
-            self._flood(INT64_MAX)
+            self._flood(INFINITE)
             self._take(ALL)
             while not self._repair(Stop(), INFINITE, REPAIR_SLICE):
                 pass
@@ -154,8 +156,13 @@ cdef class Replanner(Search):
 
     cdef bint _flood(self, int64_t expansions) except -1:
         """Let the first search go on past the robot. Returns whether it has nothing left to do."""
+        cdef Stop never = Stop()
+        cdef Outcome outcome = EXHAUSTED
         self.backward.target = NO_TARGET
-        return self.inherited or self.backward.flood(Stop(), expansions)
+        if not self.inherited:
+            with nogil:
+                outcome = self.backward.resume(never, self.backward.expansions + expansions)
+        return outcome == EXHAUSTED
 
     cdef void _inherit(self) noexcept nogil:
         if not self.inherited:
@@ -174,16 +181,18 @@ cdef class Replanner(Search):
             if not boxes.empty():
                 self._inherit()
                 self.repair_count += 1
+                self.repairer.expanded.clear()
             for box in boxes:
                 self.repairer.costs_changed(box)
 
     cdef bint _repair(self, Stop stop, int64_t margin, int64_t budget) noexcept:
         """Returns whether D* Lite has nothing left to do."""
         cdef Outcome outcome = FOUND
+        cdef size_t before = self.repairer.expanded.size()
         if self.inherited:
             with nogil:
                 outcome = self.repairer.compute_shortest_path(stop, margin, budget)
-            self.repair_expansions += self.repairer.expanded.size()
+            self.repair_expansions += self.repairer.expanded.size() - before
         return outcome != PAUSED
 
     cdef int64_t _horizon(self) noexcept:
@@ -193,7 +202,7 @@ cdef class Replanner(Search):
             return self.repairer.horizon()
         if self.backward.buckets.size == 0:
             return 2 * INFINITE
-        moved = estimate(&self.backward.h, start, start % stride, start // stride)
+        moved = estimate(&self.backward.guide.h, start, start % stride, start // stride)
         return self.backward.buckets.key - moved
 
     cdef bint _is_cut_off(self) noexcept:
@@ -213,7 +222,9 @@ cdef class Replanner(Search):
         self.costs.copy_all()
         self.goal, self.method = NO_GOAL, "A*"
         self.landmark_revision = self.space.landmark_revision
-        return self._planted(self.backward.search(self.start, goal, stop), goal)
+        self.repairer.expanded.clear()
+        self.backward.begin(goal, self.start)
+        return self._planted(self.backward.finish(stop), goal)
 
     cdef object _planted(self, route, int goal):
         """Keep the tree of a fresh search that has finished."""
@@ -237,7 +248,8 @@ cdef class Replanner(Search):
         self.bound.labels, self.bound.horizon = self.backward.store.labels, self._horizon()
         self.bound.to_robot = heuristic_to(self.space, self.start, OCTILE)
         self._allow_for_falls()
-        back = self.forward.search(self.goal, self.start, stop)  # it sets out from the second
+        self.forward.begin(self.start, self.goal)
+        back = self.forward.finish(stop)
         self.method, expansions = "guided A*", expansions + back.expansions
         return Route(back.status, self.method, expansions, back.cells[::-1], back.cost, True)
 

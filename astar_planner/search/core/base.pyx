@@ -6,10 +6,14 @@ from libc.math cimport INFINITY
 
 from astar_planner.search.core.line_of_sight cimport Point, is_clear, line_cost
 
+from astar_planner.search.core.route import Route
 from astar_planner.search.core.steps import find_in_steps
+from astar_planner.status import Status
 
 # Tighter than the smoother's margin, so that rounding never fails a path that it made.
 cdef double TOUCHING = 1e-7
+cdef object OK = Status.OK
+cdef tuple OTHER_FIELDS = Route(OK, "")[Route._fields.index("bound") + 1:]
 
 
 cdef class Search:
@@ -58,6 +62,10 @@ cdef class Search:
         """The N x 2 cells that the last `find` worked on, for pictures."""
         return np.empty((0, 2), np.intp)
 
+    def repaired_cells(self):
+        """The N x 2 cells that the latest repair has expanded so far, for pictures."""
+        return np.empty((0, 2), np.intp)
+
     def path_cost(self, const double[:, :] points):
         """The cost in weighted cells of straight lines through grid coordinates; infinite if
         they leave the map or touch a blocked cell."""
@@ -79,3 +87,9 @@ cdef class Search:
             total += line_cost(&self.space.moves, previous, here, &worst)
             previous = here
         return total
+
+
+cdef object found(method, int64_t expansions, cells, double cost, bint repaired, double bound):
+    """A successful Route, without its constructor, which takes longer than a short search."""
+    fields = (OK, method, expansions, cells, cost, repaired, bound)
+    return tuple.__new__(Route, fields + OTHER_FIELDS)

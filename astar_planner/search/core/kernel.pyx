@@ -3,7 +3,7 @@
 from libc.stdlib cimport abs, free, malloc
 from libcpp.algorithm cimport reverse
 
-from astar_planner.search.astar cimport found
+from astar_planner.search.core.base cimport found
 from astar_planner.search.core.labels cimport is_touched
 from astar_planner.search.core.line_of_sight cimport line_cost
 from astar_planner.search.core.moves cimport STRAIGHT, passable, step_cost

@@ -11,12 +11,12 @@ import numpy as np
 from astar_planner.common.arrays import Indices
 from astar_planner.costmap import Costmap
 from astar_planner.maps import Cell, Spot
-from astar_planner.search.astar import AStar
 from astar_planner.search.core.base import Search
 from astar_planner.search.core.route import Route
 from astar_planner.search.core.steps import Steps
 from astar_planner.search.core.stop import Stop
 from astar_planner.search.endpoints.lead_out import ways_out
+from astar_planner.search.flood import Flood
 from astar_planner.status import Status
 
 
@@ -38,9 +38,9 @@ class EndpointResolver:
         self._last_target: Cell | None = None
 
     @cached_property
-    def _probe(self) -> AStar:
+    def _probe(self) -> Flood:
         """Tests connections without disturbing what `search` keeps for its repairs."""
-        return AStar(self._space, "octile", 1)
+        return Flood(self._space)
 
     def join(self, start: Spot, goal: Spot, stop: Stop) -> Steps[ResolvedRoute]:
         """Both spots must be on the map."""

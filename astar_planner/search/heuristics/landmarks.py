@@ -15,9 +15,9 @@ from astar_planner.costmap.cost_grid import CostGrid
 from astar_planner.costmap.costmap import SEEN_FREE
 from astar_planner.costmap.values import INSCRIBED
 from astar_planner.maps.grid import UNKNOWN
-from astar_planner.search.astar import AStar
 from astar_planner.search.core.space import SearchSpace
 from astar_planner.search.core.stop import Stop
+from astar_planner.search.flood import Flood
 
 Table = NDArray[np.int32]  # distances, by padded cell and then by landmark
 
@@ -87,7 +87,7 @@ class Landmarks:
         if self._count == 0:
             return
         bound = yield from self._build_lower_bound()
-        flood = AStar(SearchSpace(bound, self._space.settings), "octile", 1)
+        flood = Flood(SearchSpace(bound, self._space.settings))
         samples = self._sample_floor(bound.costs)
         if len(samples) == 0:
             return
@@ -114,7 +114,7 @@ class Landmarks:
 
 
 def _table_that_pays(
-    flood: AStar, samples: Indices, most: int
+    flood: Flood, samples: Indices, most: int
 ) -> Generator[None, None, Table | None]:
     """Up to `most` landmarks: fewer once more of them stop shortening searches, or none."""
     memory, placement = _aligned(flood.space.size * most), _Placement(samples, most)
@@ -137,7 +137,7 @@ def _table_that_pays(
 
 
 def _with_more_landmarks(
-    old: Table, count: int, memory: Table, flood: AStar, placement: _Placement
+    old: Table, count: int, memory: Table, flood: Flood, placement: _Placement
 ) -> Generator[None, None, Table]:
     """Widen a table within `memory`, whose unused end costs nothing until it is written."""
     table, had = memory[: len(old) * count].reshape(-1, count), old.shape[1]
@@ -161,7 +161,7 @@ def _aligned(count: int) -> Table:
     return np.ndarray(count, np.int32, raw, -raw.ctypes.data % _CACHE_LINE_BYTES)
 
 
-def _expansions(search: AStar, pairs: Indices) -> Generator[None, None, int]:
+def _expansions(search: Flood, pairs: Indices) -> Generator[None, None, int]:
     total = 0
     for start, goal in pairs:
         yield from _flood(search, goal, start)
@@ -169,14 +169,14 @@ def _expansions(search: AStar, pairs: Indices) -> Generator[None, None, int]:
     return total
 
 
-def _flood(flood: AStar, cell: Indices, until: Indices | None = None) -> Iterator[None]:
+def _flood(flood: Flood, cell: Indices, until: Indices | None = None) -> Iterator[None]:
     flood.begin_flood(tuple(cell.tolist()), None if until is None else tuple(until.tolist()))
     while not flood.flood(Stop(), _EXPANSIONS_A_SLICE):
         yield
     yield
 
 
-def _main_region(flood: AStar, samples: Indices) -> Generator[None, None, Indices]:
+def _main_region(flood: Flood, samples: Indices) -> Generator[None, None, Indices]:
     """The samples of the largest connected region."""
     best = samples[:0]
     for _ in range(_SEED_TRIES):

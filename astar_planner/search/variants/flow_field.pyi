@@ -1,7 +1,7 @@
 from astar_planner.common.arrays import Floats
-from astar_planner.search.astar import AStar
 from astar_planner.search.core.space import SearchSpace
+from astar_planner.search.flood import Flood
 
-class FlowField(AStar):
+class FlowField(Flood):
     def __init__(self, space: SearchSpace) -> None: ...
     def costs_to_goal(self) -> Floats: ...

@@ -5,15 +5,16 @@ import numpy as np
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from astar_planner.search.astar cimport AStar
+from astar_planner.search.core.labels cimport descend, g_of
 from astar_planner.search.core.space cimport SearchSpace
+from astar_planner.search.flood cimport Flood
 
 from astar_planner.errors import InputError
 from astar_planner.search.core.route import Route
 from astar_planner.status import Status
 
 
-cdef class FlowField(AStar):
+cdef class FlowField(Flood):
     """The field stands until the goal or a cost changes, so `forget` leaves it alone.
 
     A flood that runs out of time goes on at the next call.
@@ -26,7 +27,7 @@ cdef class FlowField(AStar):
     cdef bint is_complete
 
     def __init__(self, SearchSpace space):
-        super().__init__(space, "zero", 1)
+        super().__init__(space, "zero")
 
     def find(self, start, goal, stop):
         cdef vector[int] route
@@ -44,7 +45,8 @@ cdef class FlowField(AStar):
         cost = float(self.labels_at(np.array([start.cell], np.intp))[0])
         if cost == np.inf:
             return answer
-        self.trace(self.space.index_of(start.cell), route)
+        cdef int cell = self.space.index_of(start.cell)
+        descend(self.store.labels, self.moves, cell, g_of(self.store.labels, cell), route)
         return answer._replace(status=Status.OK, cells=self.space.cells_of(route), cost=cost)
 
     def costs_to_goal(self):

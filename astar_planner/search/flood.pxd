@@ -1,0 +1,5 @@
+from astar_planner.search.astar cimport AStar
+
+
+cdef class Flood(AStar):
+    pass
