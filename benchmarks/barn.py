@@ -36,7 +36,7 @@ def main() -> None:
     if chosen:
         print(table(header, [row]))
     else:
-        publish("footprints.md", "barn", table(header, [row]))
+        publish("benchmarks.md", "barn", table(header, [row]))
     sys.exit(any(each.collided for each in runs))
 
 

@@ -27,7 +27,7 @@ def main() -> None:
             ratios.append(f"{loop.world.time_s / ideal.world.time_s:.2f}")
         rows.append([name, f"{goals.count('ARRIVED')} of {len(goals)}", contacts, *ratios])
     speeds = (f"Time over ideal, {speed_m_s} m/s" for speed_m_s in SPEEDS_M_S)
-    publish("follower.md", "bases", table(["Base", "Arrived", "Contacts", *speeds], rows))
+    publish("benchmarks.md", "bases", table(["Base", "Arrived", "Contacts", *speeds], rows))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What all benchmarks share: the data folder, seeded queries, timing and writing the docs."""
 
 import ctypes
+import fcntl
 import os
 import platform
 import re
@@ -39,10 +40,8 @@ def needed_data_folder() -> Path:
 
 
 def public_map(name: str) -> Grid:
-    """A ROS map or a Moving AI map from the data folder, or "tiled" for `tiled_warehouse`."""
+    """A ROS map or a Moving AI map from the data folder."""
     folder = needed_data_folder()
-    if name == "tiled":
-        return tiled_warehouse(public_map("warehouse"))
     files = [*sorted(folder.glob(f"maps/{name}/*.yaml")), folder / "movingai" / f"{name}.map"]
     return load_map(next(file for file in files if "keepout" not in file.name))
 
@@ -76,20 +75,6 @@ def drop_box(costmap: Costmap, middle: Cell, side: int) -> NDArray[np.intp]:
     cells = cells[costmap.overlay[tuple(cells.T)] & MARKED == 0]
     costmap.flip_marks(cells)
     return cells
-
-
-def tiled_warehouse(warehouse: Grid) -> Grid:
-    """Three warehouses by two, ten million cells, with 2 m doors through every shared wall."""
-    occupancy = np.tile(warehouse.occupancy, (2, 3))
-    door, depth = round(2 / warehouse.resolution_m), round(1 / warehouse.resolution_m)
-    for view, period, across in (
-        (occupancy, warehouse.height, warehouse.width),
-        (occupancy.T, warehouse.width, warehouse.height),
-    ):
-        for seam in range(period, len(view), period):
-            for middle in range(across // 6, view.shape[1], across // 3):
-                view[seam - depth : seam + depth, middle - door // 2 : middle + door // 2] = 0
-    return warehouse.with_occupancy(occupancy)
 
 
 def reachable_pairs(planner: Planner, count: int, seed: int = 0) -> list[tuple[Cell, Cell]]:
@@ -132,9 +117,6 @@ class MemoryMeter:
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         self._before = memory_bytes("VmRSS")
 
-    def now(self) -> int:
-        return memory_bytes("VmRSS") - self._before
-
     def peak(self) -> int:
         return memory_bytes("VmHWM") - self._before
 
@@ -154,11 +136,14 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def publish(page: str, section: str, text: str) -> None:
     """Print `text`, and put it between `<!-- section -->` and `<!-- end -->` in docs/`page`."""
     print(f"\n{text}\n", flush=True)
-    file = DOCS / page
-    before, marker, rest = file.read_text().partition(f"<!-- {section} -->\n")
-    if not marker:
-        sys.exit(f"{file} has no <!-- {section} --> marker.")
-    file.write_text(before + marker + text + "\n" + rest[rest.index("<!-- end -->") :])
+    with (DOCS / page).open("r+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)  # benchmarks may run side by side
+        before, marker, rest = file.read().partition(f"<!-- {section} -->\n")
+        if not marker:
+            sys.exit(f"docs/{page} has no <!-- {section} --> marker.")
+        file.seek(0)
+        file.write(before + marker + text + "\n" + rest[rest.index("<!-- end -->") :])
+        file.truncate()
 
 
 def report(section: str, text: str) -> None:

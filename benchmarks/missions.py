@@ -75,7 +75,7 @@ def main() -> None:
     if chosen:
         print(text)
     else:
-        publish("testing.md", "missions", text)
+        publish("benchmarks.md", "missions", text)
 
 
 if __name__ == "__main__":

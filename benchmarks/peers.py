@@ -4,8 +4,6 @@ Setting one up gives a function from start and goal cells to N x 2 rows and colu
 """
 
 import math
-import os
-import runpy
 from collections.abc import Callable
 from functools import partial
 
@@ -20,7 +18,7 @@ from astar_planner import Planner
 from astar_planner.common.arrays import Floats
 from astar_planner.maps import Cell
 
-Finder = Callable[[Cell, Cell], ArrayLike | None]
+Finder = Callable[[Cell, Cell], ArrayLike]
 SetUp = Callable[[Planner], Finder]
 
 
@@ -59,32 +57,9 @@ def with_scikit_image(planner: Planner) -> Finder:
     return find
 
 
-def with_navfn(plan: Callable[..., Floats | None], use_astar: bool, planner: Planner) -> Finder:
-    # Its plugin would cross unknown cells, which the other planners may not.
-    costs = np.minimum(planner.costs, 254)
-
-    def find(start: Cell, goal: Cell) -> ArrayLike | None:
-        points = plan(costs, start[::-1], goal[::-1], use_astar)
-        return None if points is None else points[:, ::-1]
-
-    return find
-
-
 LIBRARIES: dict[str, SetUp] = {
     "pyastar2d": with_pyastar2d,
     "dijkstra3d": with_dijkstra3d,
     "tcod": with_tcod,
     "scikit-image": with_scikit_image,
 }
-
-
-def navfn() -> dict[str, SetUp]:
-    """Nav2's planner, if ASTAR_PLANNER_NAVFN names a Python file that binds it."""
-    file = os.environ.get("ASTAR_PLANNER_NAVFN")
-    if not file:
-        return {}
-    plan = runpy.run_path(file)["plan"]
-    return {
-        "NavFn, A*": partial(with_navfn, plan, True),
-        "NavFn, default": partial(with_navfn, plan, False),
-    }

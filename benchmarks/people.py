@@ -1,7 +1,7 @@
 """Trips through recorded crowds and among people who step aside, and what a scan costs there.
 
-Takes about 15 minutes of one core, and ten more with ASTAR_PLANNER_BASELINE. Name
-sections to run only those: `python benchmarks/people.py crowds strollers still latency`.
+Takes about 15 minutes of one core. Name sections to run only those:
+`python benchmarks/people.py crowds strollers still latency`.
 """
 
 import functools
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from measure import needed_data_folder, public_map, publish, reachable_pairs, table
-from trips import PurePursuit, Trip, drive, open_floor, pilots
+from trips import PurePursuit, Trip, drive, open_floor
 
 from astar_planner import Pilot, Planner, Settings
 from astar_planner.geometry.pose import Pose
@@ -124,7 +124,7 @@ SUMMARY = [
 def crowds() -> str:
     rows = []
     for name, count in TRIPS.items():
-        for driver, kind in (pilots() | {"Pure pursuit on our Path": PurePursuit}).items():
+        for driver, kind in {"Pilot": Pilot, "Pure pursuit": PurePursuit}.items():
             for label, case in list(CASES.items())[: None if kind is Pilot else 1]:
                 is_main = kind is Pilot and label == "discs"
                 seeds = range(count if is_main else min(count, FEWER_TRIPS))
@@ -138,10 +138,9 @@ def crowds() -> str:
 def among_strollers() -> str:
     rows, seeds = [], range(TRIPS_A_BUILDING)
     for name in BUILDINGS:
-        for driver, kind in pilots().items():
-            trips, empty = ([indoors(kind, name, seed, n) for seed in seeds] for n in (15, 0))
-            rows.append([name, driver, *summary(trips, empty)])
-    return table(["Map", "Driver", *SUMMARY], rows)
+        trips, empty = ([indoors(Pilot, name, seed, n) for seed in seeds] for n in (15, 0))
+        rows.append([name, *summary(trips, empty)])
+    return table(["Map", *SUMMARY], rows)
 
 
 def still_scenes() -> str:
@@ -157,17 +156,10 @@ def still_scenes() -> str:
 
 
 def latency() -> str:
-    """The drivers take turns, so that a busy machine slows them alike."""
-    times_ms: dict[str, list[float]] = {driver: [] for driver in pilots()}
-    for seed in range(10):
-        for driver, kind in pilots().items():
-            trip = indoors(kind, "depot", seed, people=30, beams=1080)
-            times_ms[driver] += [1e3 * each for each in trip.scan_steps_s]
-    rows = [
-        [driver, len(each), *(f"{ms:.2f}" for ms in np.percentile(each, [50, 95]))]
-        for driver, each in times_ms.items()
-    ]
-    return table(["Driver", "Scans", "Median (ms)", "p95 (ms)"], rows)
+    trips = [indoors(Pilot, "depot", seed, people=30, beams=1080) for seed in range(10)]
+    times_ms = [1e3 * each for trip in trips for each in trip.scan_steps_s]
+    row = [len(times_ms), *(f"{ms:.2f}" for ms in np.percentile(times_ms, [50, 95]))]
+    return table(["Scans", "Median (ms)", "p95 (ms)"], [row])
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def main() -> None:
         "Drawn walkers tracked",
     ]
     try:
-        publish("sensors.md", "recordings", table(header, map(row, folders)))
+        publish("benchmarks.md", "recordings", table(header, map(row, folders)))
     except InputError as error:
         sys.exit(str(error))
     print(f"The pictures are in {PICTURES}.")

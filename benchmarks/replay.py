@@ -1,8 +1,5 @@
-"""Times the searches of recorded drives. It uses only what version 0.1 has too, so that another
-process can give that version the very same work."""
+"""Times the searches of recorded drives: each replan, and a fresh A* in both directions."""
 
-import pickle
-import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -33,23 +30,19 @@ class Drive(NamedTuple):
 class Timings(NamedTuple):
     replans: np.ndarray  # N x COLUMNS. Each drive's first search is left out.
     slices_s: np.ndarray  # each slice of idle work on the tree
-    d_star_expansions: int
 
 
-def replay(
-    occupancy: np.ndarray, resolution_m: float, origin: tuple, padding_m: float, drives: list[Drive]
-) -> Timings:
+def replay(grid: Grid, settings: Settings, drives: list[Drive]) -> Timings:
     """Each time is the lesser of two runs, so that no interruption passes for a slow search."""
-    planner = Planner(Grid(occupancy, resolution_m, origin), Settings(padding_m=padding_m))
+    planner = Planner(grid, settings)
     # As in a node that has seen its first scan, the landmarks allow for unknown cells that clear.
-    planner.costmap.set_seen_free(np.argwhere(occupancy < 0)[:1])
+    planner.costmap.set_seen_free(np.argwhere(grid.occupancy < 0)[:1])
     planner.prepare()
     runs = [_run(planner, drives) for _ in range(2)]
-    replans, slices_s, expansions = map(np.minimum, *runs)
-    return Timings(replans, slices_s, int(expansions))
+    return Timings(*map(np.minimum, *runs))
 
 
-def _run(prepared: Planner, drives: list[Drive]) -> tuple[list, list, int]:
+def _run(prepared: Planner, drives: list[Drive]) -> tuple[list, list]:
     planner = Planner(prepared.costmap)
     planner.space.use_landmarks(prepared.space.landmarks)
     costmap, search, rng = planner.costmap, planner.search, np.random.default_rng(0)
@@ -77,14 +70,9 @@ def _run(prepared: Planner, drives: list[Drive]) -> tuple[list, list, int]:
                 if has_searched:
                     replans.append([costs[0], *seconds])
                 has_searched = True
-            for _ in range(SLICES_A_SCAN if hasattr(search, "prepare_slice") else 0):
+            for _ in range(SLICES_A_SCAN):
                 is_done, slice_s = timed(search.prepare_slice)
                 slices_s.append(slice_s)
                 if is_done:
                     break
-    return replans, slices_s, getattr(search, "repair_expansions", 0)
-
-
-def serve() -> None:
-    """`replay`, with its arguments pickled on standard input and its result on standard output."""
-    pickle.dump(replay(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    return replans, slices_s

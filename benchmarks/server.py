@@ -1,4 +1,4 @@
-"""Our planner_server beside Nav2's own, each as a process over DDS. Needs a sourced Nav2."""
+"""Our planner_server beside Nav2's with NavFn, each as a process over DDS. Needs a sourced Nav2."""
 
 import os
 import subprocess
@@ -49,27 +49,15 @@ from astar_planner.ros.bringup.processes import keep_dds_on_loopback, node_comma
 from astar_planner.ros.common.topics import LATCHED
 from astar_planner.ros.convert.messages import grid_message
 
-PAIRS, CAR_PAIRS = 50, 15
-MAPS, CAR_MAPS = ("depot", "warehouse", "100by100_20"), ("depot", "warehouse")
+PAIRS = 50
+MAPS = ("depot", "warehouse", "100by100_20")
 TURNING_STEP_M = 0.25  # so that a path's turning does not depend on how close its poses are
 DISC = Settings()
-CAR = {
-    "algorithm": "lattice",
-    "motion_model": "car",
-    "min_turning_radius_m": 0.5,
-    "footprint": "[[0.5, 0.2], [-0.1, 0.2], [-0.1, -0.2], [0.5, -0.2]]",
-}
-OURS, IDLE = "Ours", "rclpy, doing nothing"
+OURS = "Ours"
 # Each with Nav2's defaults, but for keeping out of unknown space as we do.
 PLUGINS = {
     "NavFn A*": {"plugin": "nav2_navfn_planner::NavfnPlanner", "use_astar": True},
     "NavFn": {"plugin": "nav2_navfn_planner::NavfnPlanner"},
-    "Smac 2D": {"plugin": "nav2_smac_planner::SmacPlanner2D"},
-    "Theta*": {"plugin": "nav2_theta_star_planner::ThetaStarPlanner"},
-}
-HYBRID = {
-    "plugin": "nav2_smac_planner::SmacPlannerHybrid",
-    "minimum_turning_radius": CAR["min_turning_radius_m"],
 }
 
 Trip = tuple[Pose, Pose]
@@ -96,11 +84,7 @@ class TimingClient(ActionClient):
         return data
 
 
-def our_command(rig: Rig, **parameters: object) -> list[str]:
-    return node_command(".nav2.planner_server", {"scan_topics": "", **parameters}, rig.namespace)
-
-
-def nav2_command(rig: Rig, folder: Path, plugin: dict, footprint: str = "[]") -> list[str]:
+def nav2_command(rig: Rig, folder: Path, plugin: dict) -> list[str]:
     """With the rates of Nav2's own bringup, and our default robot and inflation."""
     if os.environ.get("ROS_DISTRO") == "humble":
         plugin = plugin | {"plugin": plugin["plugin"].replace("::", "/")}
@@ -109,7 +93,6 @@ def nav2_command(rig: Rig, folder: Path, plugin: dict, footprint: str = "[]") ->
         "update_frequency": 1.0,
         "publish_frequency": 1.0,
         "robot_radius": DISC.robot_radius_m,
-        "footprint": footprint,
         "track_unknown_space": True,
         "plugins": ["static_layer", "inflation_layer"],
         "static_layer": {
@@ -130,14 +113,9 @@ def nav2_command(rig: Rig, folder: Path, plugin: dict, footprint: str = "[]") ->
     return [program, "--ros-args", "--params-file", str(file), *remaps]
 
 
-def command_for(name: str, is_car: bool, rig: Rig, folder: Path) -> list[str]:
-    if name == IDLE:
-        program = str(Path(__file__).with_name("idle_server.py"))
-        return [sys.executable, program, "--ros-args", "-r", f"__ns:={rig.namespace}"]
+def command_for(name: str, rig: Rig, folder: Path) -> list[str]:
     if name == OURS:
-        return our_command(rig, **(CAR if is_car else {}))
-    if is_car:
-        return nav2_command(rig, folder, HYBRID, CAR["footprint"])
+        return node_command(".nav2.planner_server", {"scan_topics": ""}, rig.namespace)
     return nav2_command(rig, folder, PLUGINS[name])
 
 
@@ -161,7 +139,7 @@ def ask(rig: Rig, client: TimingClient, pid: int, trip: Trip, figures: Figures) 
     figures.paths.append(poses_of(ended.result().result.path) if is_found else None)
 
 
-def measured(name: str, grid: Grid, trips: list[Trip], is_car: bool = False) -> Figures:
+def measured(name: str, grid: Grid, trips: list[Trip]) -> Figures:
     rig, figures = Rig(), Figures()
     robot = TransformStamped(header=Header(frame_id="map"), child_frame_id="base_link")
     robot.transform.translation.x, robot.transform.translation.y, _ = trips[0][0]
@@ -169,10 +147,10 @@ def measured(name: str, grid: Grid, trips: list[Trip], is_car: bool = False) -> 
     rig.publisher(OccupancyGrid, "map", LATCHED).publish(grid_message(grid, robot.header))
     client = TimingClient(rig.node, ComputePathToPose, "compute_path_to_pose")
     with tempfile.TemporaryDirectory() as folder:
-        command = command_for(name, is_car, rig, Path(folder))
+        command = command_for(name, rig, Path(folder))
         pid = rig.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid
         try:
-            assert name == IDLE or change_state(rig, "planner_server", "configure", "activate")
+            assert change_state(rig, "planner_server", "configure", "activate")
             rig.wait(client.server_is_ready, "the action")
             rig.spin(2.5 if name == OURS else 1.0)  # ours builds landmarks once a map has settled
             await_quiet(rig, pid, 0.3)
@@ -190,11 +168,8 @@ def measured(name: str, grid: Grid, trips: list[Trip], is_car: bool = False) -> 
     return figures
 
 
-def trips_on(grid: Grid, count: int, is_car: bool) -> list[Trip]:
-    """A car gets ends at which it has room for a full circle, so that any heading will do."""
-    planner = Planner(
-        grid, Settings(robot_radius_m=1.4, inflation_radius_m=1.4) if is_car else DISC
-    )
+def trips_on(grid: Grid, count: int) -> list[Trip]:
+    planner = Planner(grid, DISC)
     yaws = np.random.default_rng(0).uniform(-np.pi, np.pi, (count, 2))
     return [
         tuple(grid.pose_at(Spot.centre_of(*end)) for end in zip(cells, headings, strict=True))
@@ -209,28 +184,23 @@ def turning_rad(path: np.ndarray) -> float:
     return float(np.abs(np.diff(np.unwrap(np.arctan2(y, x)))).sum())
 
 
-def rows_for(map_name: str, names: list[str], is_car: bool = False) -> list[list[object]]:
+def rows_for(map_name: str) -> list[list[object]]:
     grid = public_map(map_name)
-    trips = trips_on(grid, CAR_PAIRS if is_car else PAIRS, is_car)
-    results = {name: measured(name, grid, trips, is_car) for name in names}
-    planners = [figures for name, figures in results.items() if name != IDLE]
-    common = [at for at in range(len(trips)) if all(f.paths[at] is not None for f in planners)]
+    trips = trips_on(grid, PAIRS)
+    results = {name: measured(name, grid, trips) for name in (OURS, *PLUGINS)}
+    common = [at for at in range(PAIRS) if all(f.paths[at] is not None for f in results.values())]
     rows = []
     for name, figures in results.items():
-        paths, about_paths = [figures.paths[at] for at in common], ["", "", ""]
-        if name != IDLE:
-            about_paths = [
-                f"{sum(path is not None for path in figures.paths)}/{len(trips)}",
-                f"{np.mean([step_lengths(path).sum() for path in paths]):.2f}",
-                f"{np.degrees(np.mean([turning_rad(path) for path in paths])):.0f}",
-            ]
+        paths = [figures.paths[at] for at in common]
         median_ms, p95_ms = np.percentile(figures.round_trip_s, [50, 95]) * 1e3
         rows.append([
             map_name, f"**{name}**" if name == OURS else name,
             f"{np.median(figures.processor_s) * 1e3:.1f}",
             f"{figures.total_s / len(trips) * 1e3:.1f}",
             f"{median_ms:.1f} / {p95_ms:.1f}", "{:.0f} / {:.0f}".format(*figures.memory_mb),
-            *about_paths,
+            f"{sum(path is not None for path in figures.paths)}/{len(trips)}",
+            f"{np.mean([step_lengths(path).sum() for path in paths]):.2f}",
+            f"{np.degrees(np.mean([turning_rad(path) for path in paths])):.0f}",
         ])  # fmt: skip
     return rows
 
@@ -244,19 +214,13 @@ def main() -> None:
         "Round trip, median / p95 ms", "Memory, held / peak MB",
         "Found", "Length, m", "Turning, degrees",
     ]  # fmt: skip
-    discs = [
-        row
-        for name in MAPS
-        for row in rows_for(name, [OURS, *PLUGINS, *[IDLE] * (name == "depot")])
-    ]
-    cars = [row for name in CAR_MAPS for row in rows_for(name, [OURS, "Smac Hybrid"], is_car=True)]
+    rows = [row for name in MAPS for row in rows_for(name)]
     text = (
-        f"On ROS 2 {os.environ.get('ROS_DISTRO')} with {rclpy.get_rmw_implementation_identifier()} "
-        f"over loopback, timed on {machine()}.\n\n{table(header, discs)}\n\n"
-        f"For a car, with our `lattice`:\n\n{table(header, cars)}"
+        f"{table(header, rows)}\n\nMeasured on {machine()}, with ROS 2 "
+        f"{os.environ.get('ROS_DISTRO')} and {rclpy.get_rmw_implementation_identifier()}."
     )
     rclpy.shutdown()
-    publish("speed-in-ros.md", "server", text)
+    publish("benchmarks.md", "server", text)
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def main() -> None:
         "Longest of all (ms)", "Longest over median",
     ]  # fmt: skip
     rows = [row(body, goal) for body in BODIES for goal in GOALS]
-    publish("behaviour.md", "steps", table(header, rows))
+    publish("benchmarks.md", "steps", table(header, rows))
 
 
 if __name__ == "__main__":

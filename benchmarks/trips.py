@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import baseline
 import numpy as np
 from measure import timed
 
@@ -52,11 +51,6 @@ class PurePursuit(Pilot):
         return self._velocity
 
 
-def pilots() -> dict[str, Callable]:
-    """Ours, and the last release if ASTAR_PLANNER_BASELINE names a built copy of it."""
-    return {"Pilot": Pilot} | ({"0.1.0": baseline.BaselinePilot} if baseline.FOLDER else {})
-
-
 def open_floor(low: Sequence[float], high: Sequence[float]) -> Grid:
     columns, rows = np.ceil(np.subtract(high, low) / 0.05).astype(int)
     return Grid(np.zeros((rows, columns), np.int8), 0.05, (*low, 0))
@@ -76,7 +70,7 @@ def drive(
         scan = None if len(track) % 2 and not lidar.sweep_s else lidar.read(world, robot)
         command, took_s = timed(pilot.step, world.time_s, localise(robot.pose), scan)
         if scan:
-            steps_s.append(getattr(pilot, "step_s", took_s))
+            steps_s.append(took_s)
         path_ids.add(pilot.navigator.decision.path_id)
         robot.command(command)
         world.step(PERIOD_S)
