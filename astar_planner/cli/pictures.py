@@ -30,9 +30,7 @@ def draw_plan(
 ) -> None:
     """The costmap in metres, the cells that the search touched, and the path."""
     grid, touched = planner.grid, planner.search.touched()
-    placement = (
-        Affine2D().scale(grid.resolution_m).rotate(grid.origin.yaw).translate(*grid.origin[:2])
-    )
+    placement = placement_of(grid)
     axes.imshow(
         _shaded(planner.costs, touched),
         origin="lower",
@@ -99,6 +97,11 @@ class Sheet:
 
     def save(self) -> None:
         save(self._figure, self._file)
+
+
+def placement_of(grid: Grid) -> Affine2D:
+    """From grid coordinates to metres on the map."""
+    return Affine2D().scale(grid.resolution_m).rotate(grid.origin.yaw).translate(*grid.origin[:2])
 
 
 def save(figure: Figure, file: str) -> None:

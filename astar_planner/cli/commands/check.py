@@ -57,7 +57,7 @@ def _check(name: str, files: list[Path], options: argparse.Namespace) -> None:
     if options.plot:
         from astar_planner.cli.checkup_picture import save_checkup  # Matplotlib is slow to import
 
-        save_checkup(options.plot, checkup)
+        save_checkup(options.plot, checkup, [each["problem"] for each in report["problems"]])
 
 
 def _show_progress(percent: int) -> int:
