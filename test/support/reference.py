@@ -7,10 +7,10 @@ from scipy import ndimage, sparse
 from scipy.sparse import csgraph
 
 
-def nav2_costs(occupancy, resolution_m, settings, extra_obstacles=False):
+def nav2_costs(occupancy, resolution_m, settings):
     """The manual's costs, from SciPy's distance transform of the whole map. With padding_m 0 they
     are Nav2's own."""
-    walls = (occupancy >= settings.occupied_threshold) | extra_obstacles
+    walls = occupancy >= settings.occupied_threshold
     radius = settings.padded_radius_m(resolution_m)
     is_disc = radius > 0 and settings.algorithm != "lattice"
     by_squares = is_disc and settings.padding_m == -1

@@ -23,9 +23,9 @@ DOOR = room(6, 4, (2.9, 0, 3.1, 1.6), (2.9, 2.3, 3.1, 4))  # 0.7 m wide
 STREET = room(6, 3, (1, 0, 2, 0.65), (3.4, 0, 4.4, 0.65))  # 1.4 m between two boxes
 
 
-def solid_squares(grid, solid=None):
+def solid_squares(grid):
     """An index of the squares of occupied and unknown cells, and of a frame round the map."""
-    solid = (grid.occupancy >= 65) | (grid.occupancy < 0) if solid is None else solid
+    solid = (grid.occupancy >= 65) | (grid.occupancy < 0)
     edges = np.diff(np.pad(np.pad(solid, 1, constant_values=True), [(0, 0), (1, 1)]).astype(int))
     (rows, lefts), (_, rights) = np.nonzero(edges == 1), np.nonzero(edges == -1)
     corners = np.column_stack([lefts, rights, rights, lefts]) - 1.0
