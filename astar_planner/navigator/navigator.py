@@ -373,11 +373,12 @@ class Navigator:
         master = self.world.costmap.master
         return master.grid, master.costs.copy()
 
-    def searched_cells(self) -> tuple[Grid, Indices]:
-        """The same grid, and the N x 2 cells that the last search worked on."""
+    def searched_cells(self, by_repair: bool = False) -> tuple[Grid, Indices]:
+        """The same grid, and the N x 2 cells that the last search or repair worked on."""
         is_exploring = self.decision.status is State.APPROACHING
         planner = self.planners.optimistic if is_exploring else self.planners.usual
-        return planner.grid, planner.search.touched()
+        search = planner.search
+        return planner.grid, search.repaired_cells() if by_repair else search.touched()
 
     def query(
         self, start: Sequence[float] | None, goal: Sequence[float], tolerance_m: float | None = None

@@ -219,6 +219,18 @@ def test_d_star_lite_takes_in_a_box_that_stays_and_then_its_going(idle):
     assert hall.scans(20, idle).cost == hall.first.cost and search.repair_expansions > before
 
 
+def test_a_repair_tells_all_its_cells_however_many_slices_it_took():
+    hall = Hall()
+    search = hall.planner.search
+    hall.planner.prepare()
+    for_the_walker = search.repair_expansions
+    hall.flip(hall.box)
+    hall.planner.prepare()
+    assert len(search.repaired_cells()) == search.repair_expansions - for_the_walker > 10_000
+    hall.planner.plan(hall.START, hall.GOAL)
+    assert len(search.repaired_cells()) == 0
+
+
 def test_a_box_that_soon_goes_again_never_reaches_the_tree():
     hall = Hall()
     hall.flip(hall.walker)

@@ -24,7 +24,7 @@ from astar_planner.ros.convert.messages import grid_message, pose_message
 from astar_planner.settings import Settings
 
 _MARKERS_EVERY_S, _SEARCH_EVERY_S = 0.1, 0.5
-_YELLOW = -2  # in RViz's "costmap" colour scheme, where 0 is transparent
+_YELLOW, _CYAN = -2, 99  # in RViz's "costmap" colour scheme, where 0 is transparent
 _ROBOT = ColorRGBA(r=0.0, g=0.25, b=0.18, a=1.0)
 _GOAL = ColorRGBA(r=0.84, g=0.37, b=0.0, a=1.0)
 _TRACK = ColorRGBA(r=0.8, g=0.2, b=0.8, a=1.0)
@@ -38,23 +38,27 @@ _TEXT_COLUMNS, _TEXT_LINES = 90, 4
 
 class MarkerOutput:
     """`~/markers` has the robot, the goal and the status, and `~/tracks` has what moves.
-    `~/searched` has the cells that the last search or repair touched: as a grid, since a marker
-    needs a Python object for each cell."""
+    `~/searched` has the cells that the last search touched, and `~/repaired` those of D* Lite's
+    last repair: as grids, since a marker needs a Python object for each cell."""
 
     def __init__(self, node: Node, navigator: Navigator) -> None:
         self._navigator, self._every = navigator, Every(_MARKERS_EVERY_S)
         self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
         self._tracks = node.create_publisher(MarkerArray, "~/tracks", 1)
         self._searched = node.create_publisher(OccupancyGrid, "~/searched", LATCHED)
+        self._repaired = node.create_publisher(OccupancyGrid, "~/repaired", LATCHED)
         self._noted_plan: object = object()
         self._unsent: tuple[Grid, Indices] | None = None
-        self._search_rate = Every(_SEARCH_EVERY_S)
+        self._search_rate, self._repair_rate = Every(_SEARCH_EVERY_S), Every(_SEARCH_EVERY_S)
+        self._sent_repair = np.empty(0, np.intp)
 
     def announce(self, snapshot: Snapshot, frame: str) -> None:
         if snapshot.map_corners and self._searched.get_subscription_count():
             self._show_search(snapshot.searches, frame)
         if not self._every.is_due():
             return
+        if snapshot.map_corners and self._repaired.get_subscription_count():
+            self._show_repair(frame)
         if self._markers.get_subscription_count():
             self._markers.publish(_in_frame(frame, _shapes(snapshot)))
         if self._tracks.get_subscription_count():
@@ -64,16 +68,29 @@ class MarkerOutput:
         plan = searches.last_plan
         if plan is not self._noted_plan:
             self._noted_plan = plan
-            if plan and plan.expansions:
+            if plan and plan.expansions and plan.method != "D* Lite":
                 self._unsent = self._navigator.searched_cells()
             elif plan is searches.first_plan:  # no goal yet, or one that took no search
                 self._unsent = self._navigator.searched_cells()[0], np.empty((0, 2), np.intp)
-        if self._unsent and self._search_rate.is_due():
+        # A goal's first search is its largest, and the next may follow at once.
+        if self._unsent and self._search_rate.is_due(at_once=plan is searches.first_plan):
             (grid, cells), self._unsent = self._unsent, None
-            # Always the map's size: RViz rebuilds its textures, and logs it, on any other.
-            values = np.zeros_like(grid.occupancy)
-            values[tuple(cells.T)] = _YELLOW
-            self._searched.publish(grid_message(grid, Header(frame_id=frame), values))
+            self._searched.publish(_coloured(grid, cells, _YELLOW, frame))
+
+    def _show_repair(self, frame: str) -> None:
+        """D* Lite works in idle time, so no plan tells of it."""
+        if self._repair_rate.is_due():
+            grid, cells = self._navigator.searched_cells(by_repair=True)
+            if not np.array_equal(cells, self._sent_repair):
+                self._sent_repair = cells
+                self._repaired.publish(_coloured(grid, cells, _CYAN, frame))
+
+
+def _coloured(grid: Grid, cells: Indices, colour: int, frame: str) -> OccupancyGrid:
+    """Always the map's size: RViz rebuilds its textures, and logs it, on any other."""
+    values = np.zeros_like(grid.occupancy)
+    values[tuple(cells.T)] = colour
+    return grid_message(grid, Header(frame_id=frame), values)
 
 
 def _shapes(snapshot: Snapshot) -> list[Marker]:

@@ -157,6 +157,23 @@ def test_a_malformed_grid_stops_the_robot_until_a_good_one_comes(site, field, va
     site.expect_path((7, 2))
 
 
+def test_the_cells_of_the_search_and_of_the_repair_round_a_box_are_shown_apart(site):
+    searched = site.rig.record(OccupancyGrid, "astar_planner/searched")
+    repaired = site.rig.record(OccupancyGrid, "astar_planner/repaired")
+
+    def shows(grids, box):
+        return any(np.reshape(grid.data, (80, 160))[box].any() for grid in grids)
+
+    site.rig.wait(lambda: searched and repaired, "both grids")
+    site.drive()
+    site.rig.wait(lambda: shows(searched, DOOR), "the search through the door")
+    box = np.s_[36:44, 56:60]
+    assert not shows(repaired[-1:], box)
+    site.world.truth.occupancy[box] = 100
+    site.rig.wait(lambda: shows(repaired, box), "the repair")
+    site.world.truth.occupancy[box] = 0
+
+
 def test_a_door_that_closes_and_reopens_needs_no_second_click(site):
     site.drive()
     site.world.truth.occupancy[DOOR] = 100
