@@ -5,27 +5,40 @@ from __future__ import annotations
 import signal
 import subprocess
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 
+import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Path
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
+from astar_planner.common.arrays import Indices
 from astar_planner.geometry.pose import Pose
 from astar_planner.ros.bringup.processes import keep_dds_on_loopback, node_command
-from astar_planner.ros.common.topics import LATCHED, subscribe
-from astar_planner.ros.convert.messages import pose_from, pose_message
+from astar_planner.ros.common.topics import LATCHED, SENSOR, subscribe
+from astar_planner.ros.convert.messages import (
+    occupancy_from,
+    pose_from,
+    pose_message,
+    scan_from,
+    seconds,
+)
 from astar_planner.ros.convert.path_bytes import parsed_path
-from astar_planner.sim.recording import Recording, SceneSnapshot
+from astar_planner.ros.convert.surroundings import SURROUNDINGS_TOPIC, surroundings_from
+from astar_planner.sim import LIDARS
+from astar_planner.sim.recording import PlannerView, Recording, SceneSnapshot
 
 _NAMESPACE = "/demo"
 _START_WITHIN_S = 120.0
+_POSES_KEPT = 20
 
 
 class DemoRun:
@@ -37,7 +50,9 @@ class DemoRun:
         on_snapshot: Callable[[Recording], None],
     ) -> None:
         self._parameters, self._on_snapshot = parameters, on_snapshot
-        self._recording = Recording()
+        self._recording, self._view = Recording(), PlannerView()
+        self._odometry: deque[tuple[float, ...]] = deque(maxlen=_POSES_KEPT)  # time, x, y, yaw
+        self._lidar = LIDARS[str(parameters[".simulator.node"].get("lidar", "ideal"))]
         self._processes: list[subprocess.Popen[bytes]] = []
         self._began_s: float | None = None
 
@@ -58,6 +73,11 @@ class DemoRun:
                 subscribe(node, DiagnosticStatus, f"{name}/status", self._on_status, LATCHED)
             subscribe(node, Path, "plan", self._on_path, LATCHED, raw=True)
             subscribe(node, MarkerArray, "simulator/markers", self._on_markers, 1)
+            subscribe(node, Odometry, "odom", self._on_odometry, 10)
+            subscribe(node, LaserScan, "scan", self._on_scan, SENSOR)
+            subscribe(node, PointCloud2, SURROUNDINGS_TOPIC, self._on_surroundings, SENSOR)
+            subscribe(node, OccupancyGrid, "astar_planner/searched", self._on_searched, LATCHED)
+            subscribe(node, OccupancyGrid, "astar_planner/repaired", self._on_repaired, LATCHED)
             goals = node.create_publisher(PoseStamped, "goal_pose", 5)
 
             def is_ready() -> bool:
@@ -100,7 +120,34 @@ class DemoRun:
         }
 
     def _on_path(self, data: bytes) -> None:
-        self._recording.path = parsed_path(data)[1]
+        self._view = self._view._replace(path=parsed_path(data)[1])
+
+    def _on_searched(self, message: OccupancyGrid) -> None:
+        self._view = self._view._replace(searched=_coloured_cells(message))
+
+    def _on_repaired(self, message: OccupancyGrid) -> None:
+        self._view = self._view._replace(repaired=_coloured_cells(message))
+
+    def _on_surroundings(self, message: PointCloud2) -> None:
+        self._view = self._view._replace(movers=surroundings_from(message).movers)
+
+    def _on_odometry(self, message: Odometry) -> None:
+        pose = pose_from(message.pose.pose.position, message.pose.pose.orientation)
+        self._odometry.append((seconds(message.header.stamp), *pose))
+
+    def _on_scan(self, message: LaserScan) -> None:
+        """Each return is placed from where the robot was when its beam was sent."""
+        if not self._odometry:
+            return
+        scan = scan_from(message, Pose(0.0, 0.0), upside_down=False)
+        order = np.arange(len(scan.ranges))[:: -1 if self._lidar.get("is_reversed") else 1]
+        hit = ~scan.is_silent
+        sent_s = scan.stamp_s + scan.time_increment * order[hit]
+        times_s, *track = np.transpose(self._odometry)
+        x, y, yaw = (np.interp(sent_s, times_s, each) for each in (*track[:2], np.unwrap(track[2])))
+        bearings, ranges = yaw + scan.angles[hit], scan.ranges[hit]
+        returns = np.column_stack([x + ranges * np.cos(bearings), y + ranges * np.sin(bearings)])
+        self._view = self._view._replace(returns=returns)
 
     def _on_markers(self, message: MarkerArray) -> None:
         if self._began_s is None:
@@ -115,7 +162,12 @@ class DemoRun:
         )
         recording = self._recording
         time_s, status = time.monotonic() - self._began_s, recording.status("astar_planner")
+        words = recording.value("astar_planner", "message")
         recording.snapshots.append(
-            SceneSnapshot(time_s, status, robots[0][0], obstacles, walkers, recording.path)
+            SceneSnapshot(time_s, status, words, robots[0][0], obstacles, walkers, self._view)
         )
         self._on_snapshot(recording)
+
+
+def _coloured_cells(message: OccupancyGrid) -> Indices:
+    return np.argwhere(occupancy_from(message.data, message.info.height, message.info.width))
