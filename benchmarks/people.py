@@ -13,7 +13,7 @@ import numpy as np
 from measure import needed_data_folder, public_map, publish, reachable_pairs, table
 from trips import PurePursuit, Trip, drive, open_floor
 
-from astar_planner import Pilot, Planner, Settings
+from astar_planner import Grid, Pilot, Planner, Settings
 from astar_planner.geometry.pose import Pose
 from astar_planner.maps.grid import centres_of
 from astar_planner.sim import (
@@ -63,18 +63,26 @@ def recording(name: str) -> RecordedCrowd:
     return RecordedCrowd(needed_data_folder() / "people" / f"{name}.txt")
 
 
+def drawn_crossing(crowd: RecordedCrowd, rng: np.random.Generator, axis: int) -> tuple:
+    """A start and a goal at opposite edges of the recorded floor, and a time in the recording."""
+    low, high = np.percentile(crowd.places, [2, 98], axis=0)
+    ends = rng.uniform(*np.percentile(crowd.places, [15, 85], axis=0), (2, 2))
+    ends[:, axis] = rng.permutation([low[axis] - 1, high[axis] + 1])
+    return *ends.tolist(), rng.uniform(0, crowd.lasts_s - 30)
+
+
+def floor_under(crowd: RecordedCrowd) -> Grid:
+    low, high = np.percentile(crowd.places, [2, 98], axis=0)
+    return open_floor(low - 4, high + 4)
+
+
 def crossing(
     kind, name: str, seed: int, case: Case = CASES["discs"], is_empty: bool = False
 ) -> Trip:
-    """From one edge of the recorded floor to the opposite one, along and across by turns."""
+    """Along the recorded floor and across it by turns."""
     crowd, rng = recording(name), np.random.default_rng(seed)
-    low, high = np.percentile(crowd.places, [2, 98], axis=0)
-    ends = rng.uniform(*np.percentile(crowd.places, [15, 85], axis=0), (2, 2))
-    axis = seed % 2
-    ends[:, axis] = rng.permutation([low[axis] - 1, high[axis] + 1])
-    people = crowd.people(rng.uniform(0, crowd.lasts_s - 30), LONGEST_S, case.has_legs)
-    start, goal = ends.tolist()
-    floor = open_floor(low - 4, high + 4)
+    start, goal, from_s = drawn_crossing(crowd, rng, seed % 2)
+    people, floor = crowd.people(from_s, LONGEST_S, case.has_legs), floor_under(crowd)
     world = World(floor, [robot_at(start, goal, case.limits)], people=[] if is_empty else people)
     sensor = Lidar(**LIDARS[case.lidar], rng=rng) if case.lidar else lidar(seed)
     return drive(world, kind(floor, **case.limits), goal, sensor, within_s=LONGEST_S)
