@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import yaml
-from PIL import Image
 
 from astar_planner.common.arrays import Bytes, Mask, Occupancy
 from astar_planner.errors import InputError
@@ -107,6 +106,8 @@ def _occupancy_by_grey(
 
 def _read_image(file: Path) -> tuple[Bytes, Mask | None]:
     """The image's greys, and where it is not fully opaque."""
+    from PIL import Image  # 3 MB, which a node that is sent its map never needs
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # ours is the limit
