@@ -26,13 +26,13 @@ from astar_planner.ros.bringup.processes import keep_dds_on_loopback, node_comma
 from astar_planner.ros.common.topics import LATCHED, SENSOR, subscribe
 from astar_planner.ros.convert.messages import (
     occupancy_from,
+    parsed_scan,
     pose_from,
     pose_message,
-    scan_from,
     seconds,
 )
 from astar_planner.ros.convert.path_bytes import parsed_path
-from astar_planner.ros.convert.surroundings import SURROUNDINGS_TOPIC, surroundings_from
+from astar_planner.ros.convert.surroundings import SURROUNDINGS_TOPIC, parsed_surroundings
 from astar_planner.sim import LIDARS
 from astar_planner.sim.recording import PlannerView, Recording, SceneSnapshot
 
@@ -74,8 +74,10 @@ class DemoRun:
             subscribe(node, Path, "plan", self._on_path, LATCHED, raw=True)
             subscribe(node, MarkerArray, "simulator/markers", self._on_markers, 1)
             subscribe(node, Odometry, "odom", self._on_odometry, 10)
-            subscribe(node, LaserScan, "scan", self._on_scan, SENSOR)
-            subscribe(node, PointCloud2, SURROUNDINGS_TOPIC, self._on_surroundings, SENSOR)
+            subscribe(node, LaserScan, "scan", self._on_scan, SENSOR, raw=True)
+            subscribe(
+                node, PointCloud2, SURROUNDINGS_TOPIC, self._on_surroundings, SENSOR, raw=True
+            )
             subscribe(node, OccupancyGrid, "astar_planner/searched", self._on_searched, LATCHED)
             subscribe(node, OccupancyGrid, "astar_planner/repaired", self._on_repaired, LATCHED)
             goals = node.create_publisher(PoseStamped, "goal_pose", 5)
@@ -128,18 +130,18 @@ class DemoRun:
     def _on_repaired(self, message: OccupancyGrid) -> None:
         self._view = self._view._replace(repaired=_coloured_cells(message))
 
-    def _on_surroundings(self, message: PointCloud2) -> None:
-        self._view = self._view._replace(movers=surroundings_from(message).movers)
+    def _on_surroundings(self, data: bytes) -> None:
+        self._view = self._view._replace(movers=parsed_surroundings(data)[1].movers)
 
     def _on_odometry(self, message: Odometry) -> None:
         pose = pose_from(message.pose.pose.position, message.pose.pose.orientation)
         self._odometry.append((seconds(message.header.stamp), *pose))
 
-    def _on_scan(self, message: LaserScan) -> None:
+    def _on_scan(self, data: bytes) -> None:
         """Each return is placed from where the robot was when its beam was sent."""
         if not self._odometry:
             return
-        scan = scan_from(message, Pose(0.0, 0.0), upside_down=False)
+        scan = parsed_scan(data)
         order = np.arange(len(scan.ranges))[:: -1 if self._lidar.get("is_reversed") else 1]
         hit = ~scan.is_silent
         sent_s = scan.stamp_s + scan.time_increment * order[hit]

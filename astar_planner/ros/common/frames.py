@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
@@ -11,7 +12,7 @@ from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
-from sensor_msgs.msg import LaserScan, PointCloud2
+from sensor_msgs.msg import PointCloud2
 
 from astar_planner.common.arrays import Floats
 from astar_planner.errors import InputError
@@ -21,8 +22,9 @@ from astar_planner.perception.cloud.flattening import scan_of_cloud
 from astar_planner.perception.scan import Scan
 from astar_planner.ros.common.timing import now_s
 from astar_planner.ros.common.topics import DEEPEST, subscribe
+from astar_planner.ros.convert.cdr import Reader
 from astar_planner.ros.convert.clouds import points_from
-from astar_planner.ros.convert.messages import pose_from, rotation_from, scan_from, seconds
+from astar_planner.ros.convert.messages import Mount, parsed_scan, pose_from, rotation_from, seconds
 from astar_planner.ros.planner.settings import PlannerNodeSettings
 
 # A lidar tilted further than this (the cosine of 15 degrees) sees floor or ceiling, not obstacles.
@@ -48,12 +50,15 @@ class Frames:
     def __init__(self, node: Node, group: CallbackGroup | None = None) -> None:
         self._node, self._now_s, self._was_reset = node, 0.0, False
         self._tf2: Any = None
+        self._link = TransformStamped()  # tf2 copies it, so one serves for all
         if find_spec("tf2_ros"):
             import tf2_ros
             from tf2_msgs.msg import TFMessage
 
             self._tf2, self._buffer = tf2_ros, tf2_ros.Buffer()
-            subscribe(node, TFMessage, "/tf", self._on_moving, DEEPEST, callback_group=group)
+            subscribe(
+                node, TFMessage, "/tf", self._on_moving, DEEPEST, raw=True, callback_group=group
+            )
             subscribe(node, TFMessage, "/tf_static", self._on_static, _EVERY_STATIC)
 
     def latest(self, target: str, source: str) -> TransformStamped:
@@ -82,14 +87,9 @@ class Frames:
         pose = pose_from(message.pose.position, message.pose.orientation)
         return self.pose_of(message.header.frame_id or target, target).apply(pose)
 
-    def scan_on(self, base_frame: str, message: LaserScan) -> Scan:
-        if message.header.frame_id in ("", base_frame):
-            return scan_from(message, Pose(0.0, 0.0), upside_down=False)
-        transform = self.latest(base_frame, message.header.frame_id).transform
-        upright = rotation_from(transform.rotation)[2, 2]
-        if not abs(upright) >= _LEVEL:
-            raise InputError(f"The frame '{message.header.frame_id}' is tilted by over 15 degrees.")
-        return scan_from(message, pose_from(transform.translation, transform.rotation), upright < 0)
+    def scan_on(self, base_frame: str, data: bytes) -> Scan:
+        """From a serialised LaserScan."""
+        return parsed_scan(data, lambda frame: self._mount(base_frame, frame or base_frame))
 
     def cloud_on(
         self, base_frame: str, height_m: float, message: PointCloud2, settings: PlannerNodeSettings
@@ -112,19 +112,30 @@ class Frames:
             stamp_s = seconds(message.header.stamp)
             return scan_of_cloud(axes.T, _xyz(sensor) + lift, stamp_s, settings, settings)
 
-    def _on_moving(self, message: Any) -> None:
+    def _mount(self, base_frame: str, frame: str) -> Mount:
+        transform = self.latest(base_frame, frame).transform
+        turn = transform.rotation
+        tilted, level = turn.x**2 + turn.y**2, turn.z**2 + turn.w**2
+        if not abs(level - tilted) >= _LEVEL * (level + tilted):
+            raise InputError(f"The frame '{frame}' is tilted by over 15 degrees.")
+        return Mount(pose_from(transform.translation, turn), tilted > level)
+
+    def _on_moving(self, data: bytes) -> None:
         """After time goes back, transforms of the old run would outrank every new one. So they
         are dropped, those still on their way included."""
         before_s, self._now_s = self._now_s, now_s(self._node)
         if self._now_s < before_s - TIME_RESET_S:
             self._was_reset = True
             self._buffer.clear()
-        for transform in message.transforms:
-            if not (
-                self._was_reset
-                and seconds(transform.header.stamp) > self._now_s + FUTURE_TOLERANCE_S
-            ):
-                self._buffer.set_transform(transform, "tf")
+        reader, link = Reader(data), self._link
+        header, place, turn = link.header, link.transform.translation, link.transform.rotation
+        with suppress(InputError):  # the middleware would drop a damaged message too
+            for _ in range(*reader.fields("I")):
+                header.stamp.sec, header.stamp.nanosec, header.frame_id = reader.header()
+                link.child_frame_id = reader.text()
+                place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = reader.fields("7d", 8)
+                if not self._was_reset or seconds(header.stamp) <= self._now_s + FUTURE_TOLERANCE_S:
+                    self._buffer.set_transform(link, "tf")
 
     def _on_static(self, message: Any) -> None:
         for transform in message.transforms:

@@ -152,7 +152,7 @@ class _WaitSet:
             count.num_events,
             node.context.handle,
         )
-        self._kinds = [kind for kind, _, entities in kinds if entities]
+        self._kinds = [kind for kind in _KINDS if getattr(count, f"num_{kind}s")]
         self._additions, self._by_pointer = [], {}
         for kind, handle, entities in kinds:
             for entity in entities:
@@ -168,9 +168,11 @@ class _WaitSet:
         for waitable in self._waitables:
             waitable.add_to_wait_set(self._set)
         self._set.wait(timeout_sec_to_nsec(timeout_s))
-        ready = [(_execute, each) for each in self._waitables if each.is_ready(self._set)]
-        pointers = (at for kind in self._kinds for at in self._set.get_ready_entities(kind))
-        return ready + [self._by_pointer[at] for at in pointers if at in self._by_pointer]
+        pointers = [at for kind in self._kinds for at in self._set.get_ready_entities(kind)]
+        ready = [self._by_pointer[at] for at in pointers if at in self._by_pointer]
+        if ready and len(ready) == len(pointers):  # so none is a waitable's, and those are many
+            return ready
+        return [(_execute, each) for each in self._waitables if each.is_ready(self._set)] + ready
 
     def close(self) -> None:
         self._held.close()

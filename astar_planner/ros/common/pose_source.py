@@ -34,7 +34,9 @@ class PoseSource:
     def __init__(self, node: Node, frames: Frames, group: CallbackGroup | None = None) -> None:
         self._node, self._frames = node, frames
         self._odometry: deque[tuple[Odometry, float]] = deque(maxlen=_ODOMETRY.depth)
-        self._subscription = Subscriptions(node, Odometry, self._on_odometry, _ODOMETRY, group)
+        self._subscription = Subscriptions(
+            node, Odometry, self._on_odometry, _ODOMETRY, callback_group=group
+        )
         self._settings = PoseSettings()
         self._odometry_child = self._wrong_type = ""
         self._type_check = Every(_TYPE_CHECK_EVERY_S)

@@ -8,7 +8,8 @@ from rclpy.node import Node
 
 def now_s(node: Node) -> float:
     """ROS time: simulated time under use_sim_time, else the wall clock."""
-    return node.get_clock().now().nanoseconds * 1e-9
+    clock = node.get_clock()
+    return clock.now().nanoseconds * 1e-9 if clock.ros_time_is_active else time.time()
 
 
 class Every:

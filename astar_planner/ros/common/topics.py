@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from rclpy import subscription
-from rclpy.callback_groups import CallbackGroup
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.expand_topic_name import expand_topic_name
 from rclpy.node import Node
@@ -98,9 +97,9 @@ class Subscriptions:
         kind: type,
         callback: Callable[[str, Any], None],
         qos: QoSProfile = SENSOR,
-        group: CallbackGroup | None = None,
+        **options: Any,
     ) -> None:
-        self._qos, self._group = qos, group
+        self._qos, self._options = qos, options
         self._node, self._kind, self._callback = node, kind, callback
         self._by_topic: dict[str, Any] = {}
         self._heard: set[str] = set()
@@ -110,7 +109,7 @@ class Subscriptions:
         for topic in wanted - set(self._by_topic):
             on_message = partial(self._on_message, topic)
             self._by_topic[topic] = subscribe(
-                self._node, self._kind, topic, on_message, self._qos, callback_group=self._group
+                self._node, self._kind, topic, on_message, self._qos, **self._options
             )
         for topic in set(self._by_topic) - wanted:
             self._node.destroy_subscription(self._by_topic.pop(topic))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import array
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -21,6 +22,14 @@ from astar_planner.geometry.pose import Pose
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import check_size
 from astar_planner.perception.scan import Scan
+from astar_planner.ros.convert.cdr import Reader
+
+
+class Mount(NamedTuple):
+    """Of a lidar on the robot."""
+
+    pose: Pose = Pose(0.0, 0.0)
+    is_upside_down: bool = False
 
 
 def seconds(stamp: Time) -> float:
@@ -93,17 +102,22 @@ def grid_message(grid: Grid, header: Header, values: Occupancy | None = None) ->
     return message
 
 
-def scan_from(message: LaserScan, mount: Pose, upside_down: bool) -> Scan:
-    turn = -1 if upside_down else 1
+def parsed_scan(data: bytes, mount_of: Callable[[str], Mount] = lambda _: Mount()) -> Scan:
+    """From a serialised LaserScan. `mount_of` is given the name of its frame."""
+    reader = Reader(data)
+    sec, nanosec, frame = reader.header()
+    first, _, increment, time_increment, _, range_min, range_max = reader.fields("7f")
+    pose, is_upside_down = mount_of(frame)
+    turn = -1 if is_upside_down else 1
     return Scan(
-        np.frombuffer(message.ranges, np.float32),
-        turn * message.angle_min,
-        turn * message.angle_increment,
-        message.range_min,
-        message.range_max,
-        seconds(message.header.stamp),
-        mount,
-        message.time_increment,
+        reader.array(np.float32),
+        turn * first,
+        turn * increment,
+        range_min,
+        range_max,
+        sec + 1e-9 * nanosec,
+        pose,
+        time_increment,
     )
 
 

@@ -11,8 +11,8 @@ from rclpy.serialization import deserialize_message
 
 from astar_planner.common.arrays import Floats
 from astar_planner.errors import InputError
+from astar_planner.ros.convert.cdr import LITTLE_ENDIAN, header_bytes, padded, text_bytes
 
-_LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"
 _POSE_BYTES = 7 * 8  # position, then orientation
 
 
@@ -20,14 +20,12 @@ def serialised_path(
     poses: Floats, frame: str, stamp_ns: int, times_s: Floats | None = None
 ) -> bytes:
     """The Path through N x 3 poses, each stamped with its own time, or else with the path's."""
-    name = frame.encode() + b"\0"
-    frame_id = struct.pack("<I", len(name)) + name
-    opening = _padded(struct.pack("<iI", *divmod(stamp_ns, 10**9)) + frame_id, 4)
-    opening += struct.pack("<I", len(poses))
+    frame_id = text_bytes(frame)
+    opening = header_bytes(stamp_ns, frame) + struct.pack("<I", len(poses))
     if len(poses) == 0:
-        return _LITTLE_ENDIAN_CDR + opening
+        return LITTLE_ENDIAN + opening
     # Each pose ends on a multiple of 8, so from the second on their headers are padded alike.
-    padded_id = _padded(frame_id, 8)
+    padded_id = padded(frame_id, 8)
     layout = [("stamp", "<u4", 2), ("frame_id", f"S{len(padded_id)}"), ("pose", "<f8", 7)]
     rows = np.zeros(len(poses), layout)
     stamps_ns = stamp_ns if times_s is None else np.rint(times_s * 1e9).astype(np.int64)
@@ -35,8 +33,8 @@ def serialised_path(
     rows["frame_id"], rows["pose"][:, :2] = padded_id, poses[:, :2]
     rows["pose"][:, 5], rows["pose"][:, 6] = np.sin(poses[:, 2] / 2), np.cos(poses[:, 2] / 2)
     data = rows.tobytes()
-    first_header = _padded(opening + data[:8] + frame_id, 8)
-    return _LITTLE_ENDIAN_CDR + first_header + data[rows.itemsize - _POSE_BYTES :]
+    first_header = padded(opening + data[:8] + frame_id, 8)
+    return LITTLE_ENDIAN + first_header + data[rows.itemsize - _POSE_BYTES :]
 
 
 def path_message(poses: Floats, frame: str, stamp_ns: int) -> Path:
@@ -68,7 +66,3 @@ def parsed_path(data: bytes) -> tuple[str, Floats]:
     x, y, _, qx, qy, qz, qw = np.reshape(rows, (-1, 7)).T
     yaw = np.arctan2(2 * (qw * qz + qx * qy), qw * qw + qx * qx - qy * qy - qz * qz)
     return frame, np.column_stack([x, y, yaw])
-
-
-def _padded(data: bytes, multiple: int) -> bytes:
-    return data + bytes(-len(data) % multiple)

@@ -47,9 +47,9 @@ class FleetRobot:
         self._maps, self._frames = maps, frames
         self._poses = PoseSource(node, frames)
         self._poses.configure(settings.pose_settings(name))
-        self._scans: dict[str, LaserScan] = {}  # by topic, the newest since the last poll
+        self._scans: dict[str, bytes] = {}  # by topic, the newest since the last poll
         self._sensors = {f"{name}/{one.strip('/')}": one for one in settings.scan_topics.split()}
-        Subscriptions(node, LaserScan, self._scans.__setitem__).listen_to(self._sensors)
+        Subscriptions(node, LaserScan, self._scans.__setitem__, raw=True).listen_to(self._sensors)
         self._follower = FollowerReports(node, f"{name}/path_follower/status")
         self._plan = node.create_publisher(Path, f"{name}/plan", LATCHED)
         self._way_ahead = node.create_publisher(Path, f"{name}/way_ahead", 1)

@@ -29,7 +29,7 @@ from astar_planner.ros.common.timing import Every, now_s
 from astar_planner.ros.common.topics import LATCHED, SENSOR, Subscriptions, subscribe
 from astar_planner.ros.convert.messages import status_message
 from astar_planner.ros.convert.path_bytes import parsed_path
-from astar_planner.ros.convert.surroundings import SURROUNDINGS_TOPIC, surroundings_from
+from astar_planner.ros.convert.surroundings import SURROUNDINGS_TOPIC, parsed_surroundings
 from astar_planner.ros.follower.settings import FollowerNodeSettings
 from astar_planner.ros.follower.velocity_output import VelocityOutput
 
@@ -49,10 +49,11 @@ class FollowerNode(Node):
         super().__init__("path_follower", **options)
         self._settings = declare_settings(self, FollowerNodeSettings, self._configure, shared=True)
         self._follower = Follower(self._settings)
-        self._pose_topics = OnDemand(self)
-        self._frames = Frames(self, self._pose_topics)
-        self._poses = PoseSource(self, self._frames, self._pose_topics)
-        self._scans = Subscriptions(self, LaserScan, self._on_scan)
+        self._inputs = OnDemand(self)  # nothing is done with them until the next tick
+        at_tick: dict[str, Any] = {"raw": True, "callback_group": self._inputs}
+        self._frames = Frames(self, self._inputs)
+        self._poses = PoseSource(self, self._frames, self._inputs)
+        self._scans = Subscriptions(self, LaserScan, self._on_scan, **at_tick)
         self._heartbeats = Subscriptions(self, DiagnosticStatus, self._on_heartbeat)
         self._output = VelocityOutput(self)
         self._status = self.create_publisher(DiagnosticStatus, "~/status", LATCHED)
@@ -66,7 +67,7 @@ class FollowerNode(Node):
         self._events = EventOutput(self)
         self._housekeeping, self._reported = Every(0.5), ("", False)
         subscribe(self, Path, "plan", self._on_path, LATCHED, raw=True)
-        subscribe(self, PointCloud2, SURROUNDINGS_TOPIC, self._on_surroundings, SENSOR)
+        subscribe(self, PointCloud2, SURROUNDINGS_TOPIC, self._on_surroundings, SENSOR, **at_tick)
         with contextlib.suppress(ImportError):
             from nav2_msgs.msg import SpeedLimit
 
@@ -104,10 +105,11 @@ class FollowerNode(Node):
         if len(poses) == 0:
             self._tick()
 
-    def _on_surroundings(self, message: PointCloud2) -> None:
+    def _on_surroundings(self, data: bytes) -> None:
         try:
-            if frame_name(message.header.frame_id) == frame_name(self._path_frame):
-                self._follower.expect(surroundings_from(message))
+            frame, surroundings = parsed_surroundings(data)
+            if frame_name(frame) == frame_name(self._path_frame):
+                self._follower.expect(surroundings)
         except InputError as error:
             self.get_logger().warning(f"Ignored the surroundings. {error}", throttle_duration_sec=5)
 
@@ -118,13 +120,13 @@ class FollowerNode(Node):
     def _on_heartbeat(self, _topic: str, _message: DiagnosticStatus) -> None:
         self._heartbeat_s, self._lost_planner = time.monotonic(), False
 
-    def _on_scan(self, topic: str, message: LaserScan) -> None:
+    def _on_scan(self, topic: str, data: bytes) -> None:
         with contextlib.suppress(InputError):  # the planner names a bad scan, and stops the robot
-            scan = self._frames.scan_on(self._poses.base_frame, message)
+            scan = self._frames.scan_on(self._poses.base_frame, data)
             self._follower.see(topic, scan, now_s(self))
 
     def _tick(self) -> None:
-        self._pose_topics.catch_up()
+        self._inputs.catch_up()
         time_s = now_s(self)
         if self._follower.has_path and self._heartbeat_s > -math.inf and self._planner_is_silent():
             # Or the heartbeat of a restarted planner would revive the dead one's path.

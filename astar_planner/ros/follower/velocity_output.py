@@ -19,6 +19,7 @@ class VelocityOutput:
         self._publisher: Any = None  # none until its type is known, or a recorder would latch on
         self.topic: str = node.resolve_topic_name("cmd_vel")
         self.is_heard = False
+        self._stamped = TwistStamped()  # publishing copies it
 
     def match_listener(self) -> None:
         subscribers = self._node.get_subscriptions_info_by_topic(self.topic)
@@ -36,12 +37,11 @@ class VelocityOutput:
     def send(self, velocity: Velocity, frame: str) -> None:
         if self._publisher is None:
             self._advertise(Twist)
-        stamped = TwistStamped()
-        stamped.header.stamp = self._node.get_clock().now().to_msg()
-        stamped.header.frame_id = frame
-        stamped.twist.linear.x = float(velocity.forward_m_s)
-        stamped.twist.linear.y = float(velocity.left_m_s)
-        stamped.twist.angular.z = float(velocity.turn_rad_s)
-        self._publisher.publish(
-            stamped if self._publisher.msg_type is TwistStamped else stamped.twist
-        )
+        message, twist = self._stamped, self._stamped.twist
+        twist.linear.x, twist.angular.z, twist.linear.y = map(float, velocity)
+        if self._publisher.msg_type is TwistStamped:
+            message.header.stamp = self._node.get_clock().now().to_msg()
+            message.header.frame_id = frame
+            self._publisher.publish(message)
+        else:
+            self._publisher.publish(twist)

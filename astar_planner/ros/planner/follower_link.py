@@ -7,13 +7,14 @@ import math
 import time
 
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 
 from astar_planner.navigator import ControllerReport
 from astar_planner.perception.surroundings import Surroundings
 from astar_planner.ros.common.topics import subscribe
-from astar_planner.ros.convert.surroundings import surroundings_message
+from astar_planner.ros.convert.surroundings import serialised_surroundings
 
 _REPORT_LASTS_S = 2.0  # the last words of a follower that has died would otherwise stand for ever
 
@@ -21,9 +22,9 @@ _REPORT_LASTS_S = 2.0  # the last words of a follower that has died would otherw
 class FollowerReports:
     """What a follower says on its status topic."""
 
-    def __init__(self, node: Node, topic: str = "path_follower/status") -> None:
+    def __init__(self, node: Node, topic: str, group: CallbackGroup | None = None) -> None:
         self._heard = ControllerReport(), -math.inf
-        subscribe(node, DiagnosticStatus, topic, self._on_status, 1)
+        subscribe(node, DiagnosticStatus, topic, self._on_status, 1, callback_group=group)
 
     @property
     def report(self) -> ControllerReport:
@@ -45,10 +46,10 @@ class FollowerReports:
 
 
 class FollowerLink(FollowerReports):
-    def __init__(self, node: Node) -> None:
-        super().__init__(node)
+    def __init__(self, node: Node, group: CallbackGroup) -> None:
+        super().__init__(node, "path_follower/status", group)
         self._surroundings = node.create_publisher(PointCloud2, "~/surroundings", 1)
 
     def send(self, surroundings: Surroundings, frame: str) -> None:
         if self._surroundings.get_subscription_count():
-            self._surroundings.publish(surroundings_message(surroundings, frame))
+            self._surroundings.publish(serialised_surroundings(surroundings, frame))

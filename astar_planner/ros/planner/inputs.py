@@ -31,8 +31,8 @@ class Inputs:
         self, node: Node, navigator: Navigator, worker: Worker, settings: PlannerNodeSettings
     ) -> None:
         self._node, self._navigator, self._worker = node, navigator, worker
-        self._pose_topics = OnDemand(node)
-        self.frames = Frames(node, self._pose_topics)
+        self.on_demand = OnDemand(node)
+        self.frames = Frames(node, self.on_demand)
         self.maps = MapInput(
             node,
             self.frames,
@@ -42,8 +42,8 @@ class Inputs:
             self._take_new_frame,
             lambda call, key: worker.post(lambda _: call(), replaces=key),
         )
-        self._poses = PoseSource(node, self.frames, self._pose_topics)
-        self._scans = Subscriptions(node, LaserScan, self._on_scan)
+        self._poses = PoseSource(node, self.frames, self.on_demand)
+        self._scans = Subscriptions(node, LaserScan, self._on_scan, raw=True)
         self._clouds = Subscriptions(node, PointCloud2, self._on_cloud)
         self._cloud_rates: dict[str, Every] = {}
         self._published: set[str] = set()  # the optional topics that have ever had a publisher
@@ -71,7 +71,7 @@ class Inputs:
         self._worker.post(lambda navigator: navigator.configure(settings), replaces="settings")
 
     def poll(self) -> None:
-        self._pose_topics.catch_up()
+        self.on_demand.catch_up()
         try:
             for stamped in self._poses.take(self.map_frame):
                 self._navigator.on_pose(*stamped)
@@ -95,7 +95,7 @@ class Inputs:
         if self._cloud_rates.setdefault(topic, Every(_CLOUD_EVERY_S)).is_due():
             self._on_scan(topic, message)
 
-    def _on_scan(self, topic: str, message: LaserScan | PointCloud2) -> None:
+    def _on_scan(self, topic: str, message: bytes | PointCloud2) -> None:
         call = partial(self._take_scan, topic, message, now_s(self._node))
         self._worker.post(call, replaces=("scan", topic))
 
@@ -106,13 +106,13 @@ class Inputs:
         )
 
     def _take_scan(
-        self, topic: str, message: LaserScan | PointCloud2, received_s: float, navigator: Navigator
+        self, topic: str, message: bytes | PointCloud2, received_s: float, navigator: Navigator
     ) -> None:
-        self._pose_topics.catch_up()  # the sensor may move on the robot
+        self.on_demand.catch_up()  # the sensor may move on the robot
         poses, settings = self._poses, self._settings
         height_m = poses.height_m if settings.cloud_heights_in_map else 0.0
         try:
-            if isinstance(message, LaserScan):
+            if isinstance(message, bytes):
                 scan = self.frames.scan_on(poses.base_frame, message)
             elif height_m is None:
                 navigator.on_bad_scan(topic, State.NO_SCAN, f"'{topic}' is waiting for a pose.")

@@ -46,7 +46,7 @@ class PlannerNode(Node):
         self._path, self._status = PathOutput(self), StatusOutput(self)
         self._costmap = CostmapOutput(self, navigator)
         self._markers = MarkerOutput(self, navigator)
-        self._follower = FollowerLink(self)
+        self._follower = FollowerLink(self, self._inputs.on_demand)
         goals = GoalInput(self, self.worker, self._inputs)
         self._nav2 = self._stand_in_for_nav2(goals, settings) if find_spec("nav2_msgs") else None
         self._supervisor = self._follow_path_supervisor(settings) if action else None

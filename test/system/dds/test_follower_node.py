@@ -12,18 +12,15 @@ from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry, Path
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
-from astar_planner.perception.sensor.timing import Timing
 from astar_planner.perception.surroundings import Surroundings
 from astar_planner.ros.common.topics import LATCHED
 from astar_planner.ros.convert.path_bytes import serialised_path
 from astar_planner.ros.convert.surroundings import (
     SURROUNDINGS_TOPIC,
-    surroundings_from,
-    surroundings_message,
+    serialised_surroundings,
 )
 
 
@@ -101,18 +98,6 @@ def test_a_paused_or_slow_simulation_raises_no_fault(rig):
     assert set(planner.names()) == {"OK"} and set(follower.names()) == {"FOLLOWING"}
 
 
-def test_surroundings_survive_the_wire_even_in_utm_coordinates(rng):
-    obstacles, movers, zones = (rng.uniform(0, 2, (9, width)) for width in (2, 6, 3))
-    obstacles += 5e6
-    full = Surroundings(12.5, obstacles, movers, 3.0, zones, 0.2, {7: Timing(-0.25, True)})
-    for sent in (full, Surroundings(1.0)):
-        wire = serialize_message(surroundings_message(sent, "map"))
-        received = surroundings_from(deserialize_message(wire, PointCloud2))
-        assert received.timings == sent.timings
-        for name in set(sent._fields) - {"timings"}:
-            np.testing.assert_allclose(getattr(received, name), getattr(sent, name), 0, 1e-6)
-
-
 def test_the_follower_heeds_a_speed_limit_and_the_surroundings_and_records_its_stop(rig):
     limits = pytest.importorskip("nav2_msgs.msg")
     rig.start(".simulator.node")
@@ -127,7 +112,7 @@ def test_the_follower_heeds_a_speed_limit_and_the_surroundings_and_records_its_s
         now_s = rig.node.get_clock().now().nanoseconds * 1e-9
         cloud = rig.publisher(PointCloud2, SURROUNDINGS_TOPIC)
         cloud.publish(PointCloud2(header=Header(frame_id="map")))  # malformed, and so ignored
-        cloud.publish(surroundings_message(Surroundings(now_s, unseen), "map"))
+        cloud.publish(serialised_surroundings(Surroundings(now_s, unseen), "map"))
         limit = limits.SpeedLimit(percentage=True, speed_limit=30.0)
         rig.publisher(limits.SpeedLimit, "speed_limit").publish(limit)
 

@@ -18,6 +18,7 @@ from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from nav_msgs.srv import GetPlan
 from rclpy.parameter import Parameter
+from rclpy.serialization import serialize_message
 from scenes import room
 from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
@@ -35,7 +36,7 @@ from astar_planner.ros.convert.messages import (
     scan_message,
     status_message,
 )
-from astar_planner.ros.convert.surroundings import surroundings_from
+from astar_planner.ros.convert.surroundings import parsed_surroundings
 from astar_planner.ros.planner.node import PlannerNode
 from astar_planner.sim import Lidar, SimulatedRobot, World
 
@@ -359,7 +360,8 @@ def test_more_patience_costs_neither_the_path_nor_a_search(site):
 def test_the_follower_is_told_the_surroundings_and_its_troubles_are_shown(site):
     clouds = site.rig.record(PointCloud2, "astar_planner/surroundings", 1)
     site.drive()
-    assert len(surroundings_from(site.rig.wait(lambda: clouds)[-1]).obstacles) > 10
+    _, surroundings = parsed_surroundings(serialize_message(site.rig.wait(lambda: clouds)[-1]))
+    assert len(surroundings.obstacles) > 10
     waiting = status_message("", DiagnosticStatus.OK, "For a person.", status="YIELDING")
     site.rig.send("path_follower/status", waiting)
     site.status.expect("YIELDING", "For a person.")
