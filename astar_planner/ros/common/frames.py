@@ -20,7 +20,7 @@ from astar_planner.geometry.pose import Pose
 from astar_planner.navigator.inputs.stream_watchdog import FUTURE_TOLERANCE_S, TIME_RESET_S
 from astar_planner.perception.cloud.flattening import scan_of_cloud
 from astar_planner.perception.scan import Scan
-from astar_planner.ros.common.timing import now_s
+from astar_planner.ros.common.timing import Every, now_s
 from astar_planner.ros.common.topics import DEEPEST, subscribe
 from astar_planner.ros.convert.cdr import Reader
 from astar_planner.ros.convert.clouds import points_from
@@ -29,6 +29,7 @@ from astar_planner.ros.planner.settings import PlannerNodeSettings
 
 # A lidar tilted further than this (the cosine of 15 degrees) sees floor or ceiling, not obstacles.
 _LEVEL = 0.966
+_MOUNTS_LAST_S = 1.0  # a static transform may come to be published on /tf as well
 _LATEST, _IDENTITY = Time(), TransformStamped()
 _EVERY_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # By REP 105 no sensor sits at these, so a cloud in one of them has lost its point of view.
@@ -50,6 +51,8 @@ class Frames:
     def __init__(self, node: Node, group: CallbackGroup | None = None) -> None:
         self._node, self._now_s, self._was_reset = node, 0.0, False
         self._tf2: Any = None
+        self._fixed_mounts: dict[tuple[str, str], Mount] = {}
+        self._recheck_mounts = Every(_MOUNTS_LAST_S)
         self._link = TransformStamped()  # tf2 copies it, so one serves for all
         if find_spec("tf2_ros"):
             import tf2_ros
@@ -113,12 +116,20 @@ class Frames:
             return scan_of_cloud(axes.T, _xyz(sensor) + lift, stamp_s, settings, settings)
 
     def _mount(self, base_frame: str, frame: str) -> Mount:
-        transform = self.latest(base_frame, frame).transform
-        turn = transform.rotation
+        if self._recheck_mounts.is_due():
+            self._fixed_mounts = {}
+        known = self._fixed_mounts  # a new static transform replaces it, maybe on another thread
+        if mount := known.get((base_frame, frame)):
+            return mount
+        found = self.latest(base_frame, frame)
+        turn = found.transform.rotation
         tilted, level = turn.x**2 + turn.y**2, turn.z**2 + turn.w**2
         if not abs(level - tilted) >= _LEVEL * (level + tilted):
             raise InputError(f"The frame '{frame}' is tilted by over 15 degrees.")
-        return Mount(pose_from(transform.translation, turn), tilted > level)
+        mount = Mount(pose_from(found.transform.translation, turn), tilted > level)
+        if not seconds(found.header.stamp):  # every link is static
+            known[base_frame, frame] = mount
+        return mount
 
     def _on_moving(self, data: bytes) -> None:
         """After time goes back, transforms of the old run would outrank every new one. So they
@@ -140,6 +151,7 @@ class Frames:
     def _on_static(self, message: Any) -> None:
         for transform in message.transforms:
             self._buffer.set_transform_static(transform, "tf_static")
+        self._fixed_mounts = {}
 
 
 def _xyz(vector: Vector3) -> Floats:

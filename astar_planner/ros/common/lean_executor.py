@@ -27,7 +27,7 @@ from astar_planner.ros.common.on_demand import OnDemand
 from astar_planner.ros.common.timing import Every
 
 # rclpy waits on QoS events for every topic, only to log them, and each one slows every turn.
-_QOS_EVENTS_EVERY_S = 1.0
+_QOS_EVENTS_EVERY_S = 3.0
 
 
 class LeanExecutor(Executor):

@@ -12,6 +12,7 @@ from dds import poses_of
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.duration import Duration
+from rclpy.serialization import serialize_message
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from scipy.spatial.transform import Rotation
@@ -21,10 +22,11 @@ from tf2_msgs.msg import TFMessage
 
 from astar_planner import Grid
 from astar_planner.geometry.pose import Pose
+from astar_planner.perception.scan import Scan
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.lean_executor import LeanExecutor
 from astar_planner.ros.common.topics import LATCHED
-from astar_planner.ros.convert.messages import grid_message, pose_message
+from astar_planner.ros.convert.messages import grid_message, pose_message, scan_message
 from astar_planner.ros.simulator.robot import transform_message
 
 ROOM = Grid(np.zeros((120, 160), np.int8))  # 8 m by 6 m
@@ -257,3 +259,20 @@ def test_a_busy_node_catches_up_with_tf_at_once(rig):
     busy.destroy_node()
     turns.shutdown()
     assert frames.pose_of("base_link", "map").x == 50
+
+
+def test_a_lidar_that_is_remounted_or_swivels_is_followed_at_once(rig):
+    rules = [word for at in ("tf", "tf_static") for word in ("-r", f"/{at}:={rig.namespace}/{at}")]
+    node = rclpy.create_node("reader", cli_args=["--ros-args", *rules])
+    frames, turns = Frames(node), LeanExecutor(node)
+    for topic, qos, frame in (("tf_static", LATCHED, "fixed"), ("tf", 100, "swivelling")):
+        scan = serialize_message(scan_message(Scan([1.0], 0, 0.1), Header(frame_id=frame)))
+        for x in (1, 2):
+            link = transform_message("base_link", frame, Pose(x, 0), Time(seconds=x).to_msg())
+            rig.send(topic, TFMessage(transforms=[link]), qos)
+            rig.spin(0.2)
+            for _ in range(5):
+                turns.spin_once(timeout_sec=0.02)
+            assert frames.scan_on("base_link", scan).mount.x == x
+    node.destroy_node()
+    turns.shutdown()
