@@ -74,7 +74,7 @@ def plot(courses: dict[str, Course], results: Results, file: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--crossings", type=int, default=12, help="of each recorded crowd")
+    parser.add_argument("--crossings", type=int, default=8, help="of each recorded crowd")
     parser.add_argument("--legs", type=int, default=6, help="of the warehouse tour")
     parser.add_argument("--plot", metavar="FILE", help="draw the tracks and the speeds")
     options = parser.parse_args()

@@ -1,7 +1,7 @@
 # Nav2 for stack.py: a disc of 0.3 m at 1 m/s. What is not named here keeps the code's default.
 # MPPI looks 2.8 s ahead, so its costmap, distances and noise are about twice those of Nav2's
 # bringup, which are for 0.5 m/s. The bringup's voxel layer, visualisation and regenerate_noises
-# are left off, since they only cost processor time here.
+# are left off, which spares its processor time.
 
 /**:
   ros__parameters:
