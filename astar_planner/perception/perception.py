@@ -67,8 +67,6 @@ class Perception:
         self.agreement.forget(sensor)
 
     def _align(self, earlier: Sweep, sweep: Sweep, model: SensorModel) -> None:
-        if (retimed_s := model.clock.timing.middle_s(earlier.scan)) != earlier.stamp_s:
-            self._shift(self.poses.at(retimed_s).apply(self.poses.at(earlier.stamp_s).inverse()))
         if aligned := self.agreement.align(earlier, sweep):
             by_poses = earlier.sensor.inverse().apply(sweep.sensor)
             self._shift(aligned[0])

@@ -265,3 +265,18 @@ def test_indoors_beams_that_have_never_returned_are_tried_before_driving(
     drive = Drive(grid if with_map else None, (1, y), grid, lidar, posts=[(2.7, y, 0.25)], **BRISK)
     trip = drive.trip((5, y), within_s=5)
     assert trip.ending == "BLIND" and trip.driven_m < 0.1
+
+
+def test_a_lidar_that_someone_covered_on_open_floor_needs_no_turn_once_they_have_gone():
+    lidar = altered(lambda scan, _: np.where(abs(scan.angles) < 0.8, 0.15, scan.ranges))
+    drive = Drive(room(40, 40), (20, 20), lidar=lidar, **BRISK)
+    assert drive.trip((22, 20), within_s=1).ending == "BLIND"
+    lidar.alter = lambda scan, _: scan.ranges
+    assert set(drive.trip().statuses) == {"OK", "ARRIVED"}
+
+
+def test_a_map_of_another_place_is_lost_though_no_pose_would_fit():
+    angles = np.arange(0, math.tau, 0.04)
+    ring = [(4.5 + 2.5 * math.cos(a) * (1 + a / 4), 3 + 2 * math.sin(a), 0.1) for a in angles]
+    drive = Drive(FLAT, (4, 3), room(14, 8), posts=ring, **BRISK)
+    assert drive.trip((5, 3), within_s=2).ending == "LOST" and "chance" in drive.pilot.message

@@ -8,13 +8,13 @@ from camera import depth_points
 from scenes import room
 from watching import PERIOD_S, Watcher, along, drifting, jumping, scans, standing, watch
 
-from astar_planner import Settings
+from astar_planner import Pilot, Settings
 from astar_planner.follower import Velocity
 from astar_planner.geometry.footprint import parse_footprint
 from astar_planner.geometry.pose import Pose
 from astar_planner.perception.cloud.flattening import CloudSettings, scan_of_cloud
 from astar_planner.perception.scan import Scan
-from astar_planner.sim import Lidar, Obstacle, Person, SimulatedRobot, World
+from astar_planner.sim import LIDARS, Lidar, Obstacle, Person, RecordedCrowd, SimulatedRobot, World
 
 HERE = Pose(10, 10)
 AROUND = [0.1 + turn * math.tau / 6 for turn in range(6)]
@@ -276,3 +276,21 @@ def test_the_glint_that_keeps_pace_along_a_pane_of_glass_is_no_mover():
 
     seen = watch(hall(), Glinting(720), along([(6, 10), (10, 10)], 0.8))
     assert not any(len(movers) for movers, _ in seen)
+
+
+def test_a_cheap_lidar_tracks_most_of_a_dense_crowd(data):
+    crowd = RecordedCrowd(data / "people" / "students001.txt")
+    floor, robot = room(20, 20), SimulatedRobot(Pose(7, 7))
+    world, pilot = World(floor, [robot], people=crowd.people(20, 12)), Pilot(None)
+    lidar, is_tracked = Lidar(**LIDARS["rplidar"] | {"range_max_m": 6}), []
+    while world.time_s < 12:
+        pilot.step(world.time_s, robot.pose, lidar.read(world, robot))
+        world.step(0.13)
+        is_tracked += [
+            any(Pose(each.x, each.y).distances_to(pilot.movers) < 0.5)
+            for each in world.people
+            if each.is_present
+            and each.speed_m_s > 0.4
+            and 1 < math.dist((7, 7), state(each)[:2]) < 3
+        ]
+    assert np.mean(is_tracked) > 0.74 and len(is_tracked) > 100

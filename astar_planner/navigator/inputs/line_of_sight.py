@@ -45,10 +45,7 @@ class LineOfSight:
         robot = self._poses.latest
         assert robot
         if turn is None or _has_left(robot, Pose(*turn.poses[0].tolist())):
-            side = self._sensors[sensor].side_to_look(bearing)
-            if turn is not None:
-                side = math.copysign(1, turn.poses[1, 2] - turn.poses[0, 2])
-            poses = robot + np.outer(side * _TURN_RAD, (0, 0, 1))
+            poses = robot + np.outer(_TURN_RAD, (0, 0, 1))
             message = f"{message} Turning to find out whether it works."
             turn = Decision(State.LOOKING, message, poses, hash(robot), ends_at_goal=False)
         self._turn = turn

@@ -17,7 +17,6 @@ from astar_planner.perception.sensor.mount import MountCheck
 from astar_planner.perception.sensor.repeats import RepeatDetector
 from astar_planner.perception.sensor.return_rates import RANGES_M, ReturnRates
 from astar_planner.perception.sensor.sectors import (
-    ANGLES,
     SECTOR_RAD,
     SECTORS,
     Sectors,
@@ -35,8 +34,8 @@ if TYPE_CHECKING:
     from astar_planner.settings import RobotSettings
 
 _QUIET_SCANS = 3
-_EAGER_SCANS, _LEARNS_EVERY = 20, 5  # the rates change slowly
-_REMEMBERED_S, _WITNESS_S = 3.0, 20.0  # for longer, if a suspect sector faces it
+_LEARNS_EVERY = 5  # the rates change slowly
+_REMEMBERED_S, _SUSPECT_FACES_S = 3.0, 20.0  # for longer, if a suspect sector faces it
 _INDOORS = 0.4  # the share of the view that has returns
 _METRES = np.arange(0.5, RANGES_M[-1] + 1)
 _SAME_SURFACE_M, _SAME_PLACE_M = 0.3, 0.07  # as the map shows, and as the last sweep did
@@ -77,12 +76,6 @@ class SensorModel:
         """Whether it has ever had a return that way, or at all."""
         sectors = ... if bearing is None else ahead_of(bearing - self._mount_yaw)
         return bool(self.sectors.returned_s[sectors].max() > -math.inf)
-
-    def side_to_look(self, bearing: float) -> float:
-        """1 if the nearest returns to this bearing are to its left, and else -1."""
-        sectors, offsets = self.sectors, np.exp(1j * (ANGLES + self._mount_yaw - bearing))
-        is_latest = sectors.returned_s == sectors.returned_s.max()
-        return math.copysign(1, offsets[is_latest][offsets[is_latest].real.argmax()].imag)
 
     def place(self, scan: Scan, poses: PoseHistory, body: RobotSettings) -> Sweep:
         timing, self._can_look = self.clock.timing, body.motion_model != "car"
@@ -128,20 +121,15 @@ class SensorModel:
         self._scans += 1
         quiet = wide(self.in_view & (sectors.returned_s < min(self._stamps_s)))
         seen = np.full((SECTORS, 3), np.nan)  # what each sector now faces of what was last seen
-        kept_s = np.where(sectors.is_suspect, _WITNESS_S, _REMEMBERED_S)
+        kept_s = np.where(sectors.is_suspect, _SUSPECT_FACES_S, _REMEMBERED_S)
         recent = self._seen[np.abs(self._seen[:, 2] - now_s) < kept_s]
         seen[sector_of(sweep.angles_towards(recent))] = recent
-        if quiet.any() or self._scans < _EAGER_SCANS or self._scans % _LEARNS_EVERY == 0:
+        if quiet.any() or self._scans % _LEARNS_EVERY == 0:
             expected = self._expect(sweep, walls, seen, bool(returned.any()))
-            for _, chances in expected:
-                chances[sweep.hit[beams]] = 0  # a wall that is grazed gives only thin returns
             if len(self._stamps_s) == _QUIET_SCANS:
                 if self._can_look and returned.sum() > _INDOORS * self.in_view.sum():
                     sectors.take_gaps(quiet & ~sweep.hit[beams], now_s)
                 sectors.take_silence(quiet, *expected, seen[:, 2], now_s)
-            # What vanished before the very beams that saw it counts once, and may be gone.
-            counted_s = np.where(sectors.is_suspect, sectors.suspected_s, sectors.returned_s)
-            seen[quiet & (seen[:, 2] <= counted_s)] = np.nan
         self._trusted_s[:] = np.where(sectors.is_suspect, np.nan, latest_nearby(sectors.returned_s))
 
         still = np.full(SECTORS, -1)

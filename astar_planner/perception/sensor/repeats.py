@@ -9,7 +9,7 @@ from astar_planner.perception.sensor.sweep import Sweep
 
 _REPEATS_FOR_S = 0.25  # some drivers send each sweep twice
 _MOVED_M, _TURNED_RAD = 0.15, 0.1  # more than a standing robot's pose wanders
-_EXACT_M, _CHANGED_SHARE = 0.002, 0.05
+_EXACT_M = 0.002
 
 
 class RepeatDetector:
@@ -38,7 +38,4 @@ class RepeatDetector:
         has_turned = abs(wrap_angle(robot.yaw - at.yaw)) > _TURNED_RAD
         if len(ranges_m) < 5 or not (has_turned or at.distance_to(robot) > _MOVED_M):
             return False
-        is_noisy = np.median(np.abs(np.diff(ranges_m, 3))) > _EXACT_M
-        before = Sweep(sweep.scan, sweep.hit, at, at)
-        seen_through = before.emptiness_at(sweep.points[sweep.hit], _MOVED_M / 3) == 1
-        return bool(is_noisy or seen_through.mean() > _CHANGED_SHARE)
+        return bool(np.median(np.abs(np.diff(ranges_m, 3))) > _EXACT_M)

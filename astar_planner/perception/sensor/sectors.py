@@ -65,6 +65,7 @@ class Sectors:
         self.suspected_s = np.full(SECTORS, math.inf)
         self.is_covered, self._missed_directions = np.zeros((2, SECTORS), bool)
         self._misses, self._suspected_rad = np.zeros((2, SECTORS))
+        self._missed_m = np.zeros(SECTORS)  # the width of what it missed as it became suspect
         self._proven_m = np.full(SECTORS, -math.inf)
         self._sensor: Pose | None = None
         self._driven_m = self._turned_rad = 0.0
@@ -75,10 +76,10 @@ class Sectors:
 
     def sight(self, angle: float) -> Sight:
         ahead = ahead_of(angle)
-        if self.suspected_s[ahead].min() == math.inf:
-            return Sight.CLEAR
         if self.is_covered[ahead].any():
             return Sight.COVERED
+        if self.suspected_s[ahead].min() == math.inf:
+            return Sight.CLEAR
         return Sight.DEAD if self._misses[ahead].sum() >= _DEAD else Sight.SUSPECT
 
     def take_returns(self, sensor: Pose, returned: Mask, covered: Mask, now_s: float) -> None:
@@ -88,18 +89,21 @@ class Sectors:
         self.returned_s[returned], self.is_covered = now_s, wide(covered & ~returned)
         self._missed_directions &= not returned.any()
         self._proven_m[returned] = self._driven_m
-        if (self.is_suspect | self.is_covered).any():
-            # After a whole turn with nothing to return from, there is no reason left to doubt.
-            is_absolved = np.abs(self._turned_rad - self._suspected_rad) >= math.tau
-            is_absolved &= self.is_suspect & ~self.is_covered & (self._misses == 0)
-            self._proven_m[is_absolved] = self._driven_m
-            is_trusted = ~wide(self.is_suspect & ~returned & ~is_absolved)
-            self.suspected_s[is_trusted], self._misses[is_trusted] = math.inf, 0
-            self._suspect(self.is_covered, now_s)
+        if self.is_suspect.any():
+            # After a whole turn with nothing to return from, there is no reason left to suspect.
+            is_cleared = np.abs(self._turned_rad - self._suspected_rad) >= math.tau
+            is_cleared &= self.is_suspect & (self._misses == 0)
+            self._proven_m[is_cleared] = self._driven_m
+            # Nor is there once the beams that missed something work again.
+            runs = _numbered_runs(wide(self.is_suspect & ~returned & ~is_cleared))
+            missed_m = np.bincount(runs, self._missed_m + self._misses)[runs]
+            is_trusted = (runs == 0) | (missed_m < _MISSED_M / 2)
+            self.suspected_s[is_trusted] = math.inf
+            self._misses[is_trusted] = self._missed_m[is_trusted] = 0
 
     def take_gaps(self, silent: Mask, now_s: float) -> None:
         """Among walls, beams that have never returned must show that they can."""
-        self._suspect(wide(silent & (self._proven_m == -math.inf)), now_s)
+        self._suspect(wide(silent & (self._proven_m == -math.inf)), _MISSED_M, now_s)
 
     def take_silence(
         self, quiet: Mask, walls: Floats, seen: Floats, seen_s: Floats, now_s: float
@@ -111,12 +115,12 @@ class Sectors:
         ranges_m, chances = np.where(walls[1] * is_unproven > seen[1], walls, seen)
         missed_m = chances * np.fmax(ranges_m, _NEAR_M) * SECTOR_RAD * ~self.is_suspect
         runs = _numbered_runs(quiet)
-        self._suspect(quiet & (np.bincount(runs, missed_m) >= _MISSED_M)[runs], now_s)
+        self._suspect(quiet & (np.bincount(runs, missed_m) >= _MISSED_M)[runs], missed_m, now_s)
         if not self.is_suspect.any():
             return
         is_missed = self.is_suspect & (np.maximum(walls[1], seen[1]) > 0.5)
         # Only a sector that faces something can show that it has recovered. Any other becomes
-        # merely suspect again, and so is turned to face something, but is never absolved.
+        # merely suspect again, and so is turned to face something, but never cleared by that.
         misses = np.where(is_missed, 1, _FADES) * self._misses + seen[1] * (
             seen_s > self.suspected_s
         )
@@ -127,8 +131,9 @@ class Sectors:
         if self.returned_s.max() < now_s and self._missed_directions.mean() > 0.5:
             self._misses[self.is_suspect] = _DEAD / _WIDE
 
-    def _suspect(self, sectors: Mask, now_s: float) -> None:
+    def _suspect(self, sectors: Mask, missed_m: Floats | float, now_s: float) -> None:
         is_new = sectors & ~self.is_suspect
+        self._missed_m += is_new * missed_m
         self.suspected_s[is_new], self._suspected_rad[is_new] = now_s, self._turned_rad
 
 

@@ -15,8 +15,9 @@ from astar_planner.perception.tracking.track cimport Track
 
 # What a sweep adds to a track's evidence, at most. One from which a track is a mover adds up to 1.
 cdef double ON_NEW_FLOOR = 1.4, SEEN_THROUGH = 0.7, ON_OLD_RETURNS = -1.2, AT_REST = -0.6
+cdef double CROWD = 6, LIKELIER_IN_A_CROWD = 4
 cdef double SLOWEST_M_S = 0.1, STEP_M = 0.4, STEP_S = 0.8
-cdef double LEG_M = 0.08, PERSON_M = 0.8, SHARP_WITHIN_M = 6.0
+cdef double LEG_M = 0.08, PERSON_M = 0.8
 cdef double FLAT = 0.2  # a disc bulges by 0.5 of its radius or more
 cdef double COMPARED_FOR_S = 1.5, EDGES_FOR_S = 0.55
 cdef double EMPTY_SWEEPS = 4  # of silence, that count as much as a beam that returned from beyond
@@ -41,9 +42,9 @@ def find_repeats(Sweep sweep, Sweep earlier):
                 sweep.label_of[beam] = REPEATED
 
 
-def weigh_motion(Track track, Sweep sweep, list memories, double share_mapped):
+def weigh_motion(Track track, Sweep sweep, list memories, double share_mapped, int movers):
     """Add what this sweep shows to the track's evidence. The more of the sweep that the map
-    explains, the likelier it is that anything else is a mover."""
+    explains, and the more movers it shows already, the likelier it is that this is one."""
     cdef double speed_m_s = hypot(track.vx, track.vy), width_m = 0, evidence = 0
     if speed_m_s < SLOWEST_M_S or (memories and is_glint(track, sweep, memories[0][0])):
         return track.add_evidence(AT_REST)
@@ -66,8 +67,7 @@ def weigh_motion(Track track, Sweep sweep, list memories, double share_mapped):
     track.arrived_s = max(track.arrived_s, here.seen_through_s)
     track.left_s = max(track.left_s, there.seen_through_s)
 
-    evidence *= min(width_m / LEG_M, 1)
-    evidence *= min(SHARP_WITHIN_M / hypot(track.x - sweep.x, track.y - sweep.y), 1) ** 2
+    evidence *= min(width_m / LEG_M, 1) * (1 + LIKELIER_IN_A_CROWD * min(movers / CROWD, 1) ** 2)
     evidence += ON_OLD_RETURNS * (1 - here.unvisited) ** 2 * (1 - sweep.reliability)
     track.add_evidence(evidence)
 

@@ -44,11 +44,12 @@ class Tracker:
         self._tracks = follow(self._tracks, segments_of(sweep), sweep.stamp_s)
         sightings = {track: track.parts for track in self._tracks if track.parts}
         share_mapped = sweep.on_walls.sum() / max(sweep.hit.sum(), 1)
+        movers = sum(track.is_moving() for track in sightings)
         is_due = not memories or sweep.stamp_s - memories[0][0].stamp_s >= _PERIOD_S
         for track, parts in sightings.items():
             was_moving = track.is_moving()
             if is_due:
-                weigh_motion(track, sweep, memories, share_mapped)
+                weigh_motion(track, sweep, memories, share_mapped, movers)
             label_beams(track, parts)
             if track.is_moving() and not was_moving:
                 for _, earlier_sightings in memories:
