@@ -8,7 +8,7 @@ import pytest
 from bench import Bench
 from scenes import room
 
-from astar_planner import Status
+from astar_planner import Pilot, Status
 from astar_planner.geometry.pose import Pose
 from astar_planner.navigator import State
 from astar_planner.sim import Lidar, SimulatedRobot, World
@@ -285,3 +285,13 @@ def test_the_robot_finds_its_way_round_a_long_unmapped_fence(fence, goal):
     loop = ClosedLoop(world, lidar=Lidar(noise_m=0.01))
     assert loop.drive_to(goal, within_s=160).status is State.ARRIVED
     assert loop.robot.collisions == 0
+
+
+def test_with_two_doors_shut_it_goes_back_to_the_one_that_it_saw_longer_ago():
+    walls = [(4, 0, 4.2, 0.5), (4, 1.5, 4.2, 6.5), (4, 7.5, 4.2, 8), (1.5, 4, 4, 4.2)]
+    world = World(room(8, 8, *walls), [SimulatedRobot(Pose(2.5, 1.0))])
+    world.truth.occupancy[:, 80:84] = 100
+    loop = ClosedLoop(world, Pilot(world.map, max_speed_m_s=1, give_up_after_s=15))
+    assert loop.drive_to((2.5, 7)).status is State.ARRIVED
+    world.truth.occupancy[10:30, 80:84] = 0
+    assert loop.drive_to((5, 7)).status is State.ARRIVED and not loop.robot.contacts

@@ -56,9 +56,7 @@ def test_a_cart_docks_within_a_centimetre_and_leaves_again(seed):
     statuses, backwards_m = drive(loop, away)
     assert_precisely_at(loop, away)
     # It can first turn when its nose is about to leave the bay.
-    # Held up on the way out, it lines up afresh, within the limit on reversing unseen.
-    most_m = 2.0 if State.NO_PROGRESS in statuses else 1.5
-    assert State.BACKING_OUT in statuses and 0.5 < backwards_m < most_m
+    assert State.BACKING_OUT in statuses and 0.5 < backwards_m < 1.5
 
 
 @pytest.mark.parametrize("footprint", [CART, JACKAL, ""])

@@ -12,6 +12,7 @@ from astar_planner import Pilot
 from astar_planner.geometry.pose import Pose
 from astar_planner.sim import Lidar, Person, SimulatedRobot, World
 from astar_planner.sim.closed_loop import ClosedLoop
+from astar_planner.sim.robot import BASES
 
 CORRIDOR = room(11, 4, (3, 0, 8, 1.55), (3, 2.45, 8, 4))
 DOOR = room(11, 4, (5.4, 0, 5.6, 1.55), (5.4, 2.45, 5.6, 4))
@@ -132,3 +133,10 @@ def test_a_car_that_has_stopped_askew_before_a_door_backs_up_and_tries_again(all
     assert drive.trip((4.55, 2.2, 0.45)).ending == "ARRIVED"
     trip = drive.trip((8, 2, 0))
     assert trip.ending == "ARRIVED" and trip.track[:, 3].min() < -0.1 and not drive.robot.contacts
+
+
+@pytest.mark.parametrize("yaw", [-0.8, -1.5])
+def test_a_skid_steer_base_steps_back_from_a_wall_that_its_turn_would_slide_it_into(yaw):
+    drive = Drive(room(6, 4), (2, 0.41, yaw), robot_radius_m=0.3, max_speed_m_s=0.6)
+    vars(drive.robot).update(BASES["skid_steer"])
+    assert drive.trip((4, 2), within_s=30).ending == "ARRIVED" and not drive.robot.contacts

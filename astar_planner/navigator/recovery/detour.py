@@ -9,7 +9,7 @@ import numpy as np
 from astar_planner.common.arrays import Floats
 from astar_planner.costmap.probe import OFF_MAP, costs_at
 from astar_planner.costmap.values import LETHAL
-from astar_planner.geometry.pose import step_lengths, wrap_angle
+from astar_planner.geometry.pose import Pose, step_lengths, wrap_angle
 from astar_planner.navigator.decision import Decision, State
 from astar_planner.navigator.inputs.world_model import WorldModel
 from astar_planner.navigator.jobs.progress_watchdog import ProgressWatchdog
@@ -24,6 +24,7 @@ from astar_planner.status import Status
 SEARCH_S = 1.0  # the most work that any one search for a detour may take
 HELD_UP_S = 2.0  # a robot that has stood for this long, with a path, will come no nearer to its end
 _THERE_M, _FACING_RAD = 0.1, 0.3
+_STEP_BACK_M = 0.25
 _BACKING_OUT = "There is no room to drive on or to turn. Backing out the way that the robot came."
 
 
@@ -78,6 +79,10 @@ class Detour:
         """As much of it as the robot may back along."""
         moment = self.moment
         return self._clear(self._world.trail.retraced(moment.robot, moment.may_reverse_m))
+
+    def line_back(self) -> Floats:
+        robot = self.moment.robot
+        return self._clear(np.linspace(robot, robot.apply(Pose(-_STEP_BACK_M, 0.0)), 5))
 
     def _clear(self, poses: Floats) -> Floats:
         """Up to where a sensor shows something on the trail, or the map or a zone forbids it."""

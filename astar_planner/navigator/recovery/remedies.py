@@ -107,7 +107,9 @@ class Remedies:
         if is_taken_for_a_disc and (off := (yield from way_off(keeper.planner, robot, path))):
             yield from self._detour.along(off, State.BACKING_OUT, _DRIVING_OFF)
             return
-        trail = self._detour.trail()
+        # A base that turns about a point off its origin may only need room for that.
+        is_straight = tries and body.motion_model != "car"
+        trail = self._detour.line_back() if is_straight else self._detour.trail()
         count = np.searchsorted(step_lengths(trail).cumsum(), (1 + tries) * body.enclosing_radius_m)
         yield from self._detour.back(trail[: count + 1 + SPARE_POSES])
 

@@ -8,7 +8,7 @@ from collections import deque
 import numpy as np
 
 from astar_planner.common.arrays import Floats
-from astar_planner.geometry.pose import Pose, step_lengths, wrap_angle
+from astar_planner.geometry.pose import Pose, wrap_angle
 from astar_planner.settings import Settings
 
 _STEP_M, _STEP_RAD = 0.05, 0.1
@@ -35,11 +35,13 @@ class Trail:
         """Localisation has jumped, which is no motion."""
         self._poses = deque(map(correction.apply, self._poses), _MOST_POSES)
 
-    def retraced(self, robot: Pose, last_m: float = math.inf) -> Floats:
-        """N x 3 poses from the robot that undo its last metres of driving, leaving out any moves
-        that came to nothing. Backing counts as driving, so no series of these gets any farther."""
-        path, earlier = [robot], np.array([*self._poses, robot])
-        earlier = earlier[:-1][np.cumsum(step_lengths(earlier)[::-1])[::-1] <= last_m]
+    def retraced(self, robot: Pose, span_m: float = math.inf) -> Floats:
+        """N x 3 poses from the robot that undo its driving, leaving out any moves that came to
+        nothing. All its driving since the last of them spans `span_m` at most, backing included,
+        so no series of these gets any farther."""
+        path, latest = [robot], np.array([robot, *reversed(self._poses)])
+        spans = np.maximum.accumulate(latest[:, :2]) - np.minimum.accumulate(latest[:, :2])
+        earlier = latest[np.hypot(*spans.T) <= span_m][:0:-1]
         while len(earlier := _before_first_visit(earlier, path[-1])):
             path += _steps_towards(path[-1], Pose(*earlier[-1].tolist()))
             earlier = earlier[:-1]

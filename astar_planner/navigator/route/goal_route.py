@@ -65,14 +65,7 @@ class GoalRoute:
 
         if unknown := next(filter(self._is_unknown, self.goals), None):
             self._goal_was_unknown = True
-            approach = self._explore(unknown, moment)
-            if not approach.is_stop or approach.status is State.PLANNING:
-                return approach
-            # A goal just inside unknown space that will not clear is still within tolerance.
-            if not (near := self._keep(moment)).is_stop:
-                return near
-            self.keeper = self._keepers[True]
-            return approach
+            return self._explore(unknown, moment)
         decision = self._keep(moment)
         if decision.status is Status.NO_PATH and self._goal_was_unknown:
             # The goal has been glimpsed, but not yet the way to it.

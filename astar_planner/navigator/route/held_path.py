@@ -10,7 +10,6 @@ import numpy as np
 
 from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import Pose
-from astar_planner.maps.grid import cells_under
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 
@@ -32,14 +31,9 @@ class HeldPath:
         self.poses = plan.poses  # from the robot onward
         self.cost = plan.cost  # infinite if they are blocked, or the robot has left them
         self.is_left = False
-        self.yaw = float(plan.poses[0, 2])  # the robot's
         self.is_bent = False  # round people, so that it can be straightened once they have gone
         self._progress = 0
         self._revision = planner.costmap.cells.revision
-        self._cells = cells_under(planner.grid.to_grid(plan.poses))
-        self._least_clearance_m = (
-            planner.costmap.clearance_m(self._cells) - 1.001 * planner.grid.resolution_m
-        )
 
     @property
     def is_void(self) -> bool:
@@ -55,7 +49,6 @@ class HeldPath:
     def review(self, robot: Pose, leeway_m: float = OFF_PATH_M) -> None:
         """The robot has left the path if it is over `leeway_m` from it."""
         cell_m, has_headings = self.planner.grid.resolution_m, self.plan.has_headings
-        self.yaw = robot.yaw
         off_path_m = self._advance(robot, _METRES_PER_RADIAN * has_headings)
         if has_headings and off_path_m > _OFF_SWEPT_PATH_M and not self._has_room_to_rejoin(robot):
             leeway_m = _OFF_SWEPT_PATH_M
@@ -75,27 +68,11 @@ class HeldPath:
             self.poses = self._rejoined(robot, 1 + math.ceil(4 * off_path_m / cell_m))
         self.cost = self.planner.cost_of(self.poses, has_headings)
 
-    @property
-    def is_squeezed(self) -> bool:
-        """Whether some part ahead has lost over a cell of clearance since the path was made."""
-        return bool(self._shortfall_m().max() > 0)
-
-    def is_relieved_by(self, poses: Floats) -> bool:
-        """Whether other poses win that clearance back, where the loss is worst."""
-        worst = self._progress + int(self._shortfall_m().argmax())
-        nearest = np.hypot(*(poses[:, :2] - self.plan.poses[worst, :2]).T).argmin()
-        cell = cells_under(self.planner.grid.to_grid(poses[[nearest]]))
-        return bool(self.planner.costmap.clearance_m(cell)[0] >= self._least_clearance_m[worst])
-
     def _has_room_to_rejoin(self, robot: Pose) -> bool:
         """Whether it is on open floor, where the default search would not have needed headings."""
         link = np.array([robot, self.plan.poses[self._progress]])
         is_default = self.planner.settings.falls_back_on_lattice
         return is_default and self.planner.cost_of(link, has_headings=False) < math.inf
-
-    def _shortfall_m(self) -> Floats:
-        ahead = slice(self._progress, None)
-        return self._least_clearance_m[ahead] - self.planner.costmap.clearance_m(self._cells[ahead])
 
     def _advance(self, robot: Pose, heading_weight: float) -> float:
         """Move on to the nearest pose, never back, and return how far away it is."""

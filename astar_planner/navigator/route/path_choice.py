@@ -7,10 +7,8 @@ import math
 
 import numpy as np
 
-from astar_planner.common.arrays import Floats, Mask
+from astar_planner.common.arrays import Floats
 from astar_planner.costmap.boxes import Box
-from astar_planner.costmap.probe import OFF_MAP, costs_at
-from astar_planner.geometry.pose import step_lengths, wrap_angle
 from astar_planner.maps.grid import cells_under
 from astar_planner.navigator.jobs.job import Goal
 from astar_planner.navigator.route.held_path import HeldPath
@@ -22,7 +20,6 @@ from astar_planner.status import Status
 # A new path must save both of these, or noise would flip the robot from side to side.
 _WORTHWHILE_SHARE, _WORTHWHILE_M = 0.05, 0.25
 _WORTHWHILE_BEND_M = 1.0
-_METRES_PER_RADIAN, _SETS_OUT_M = 0.8, 0.5  # a search leaves out the turn to set out
 _CLEAR_M = 0.15  # of risk. A bend that only lessens it would be replaced before it was driven.
 
 
@@ -39,28 +36,17 @@ def replacement_for(old: HeldPath, cheapest: Plan, goal: Goal, traffic: Traffic)
         risky_cost = cost + max(traffic.risk_m(cheapest.poses) - traffic.risk_m(old.poses), 0)
         if old.is_bent and risky_cost < old.cost - _WORTHWHILE_M / 2:
             return cheapest
-        if not (cheapest.has_headings or old.plan.has_headings):
-            turn = _turn_to(cheapest.poses, old.yaw) - _turn_to(old.poses, old.yaw)
-            risky_cost += _METRES_PER_RADIAN * max(turn, 0)
-        if not (_saves_enough(old.cost, risky_cost) or (old.is_squeezed and risky_cost < old.cost)):
+        if not _saves_enough(old.cost, risky_cost):
             return None
     keeps_its_form = cheapest.has_headings or old.plan.has_headings or old.vias
     if keeps_its_form or _runs_beside(planner, cheapest.poses, old.poses):
         return cheapest
-    if _is_shut_across(planner, old.poses):  # the usual case, and far quicker than a search
-        return cheapest
-
     # One cell of noise can make the old path dear, yet leave its side as good as the other.
     eased = _plan_beside(planner, old.poses)
-    if (
-        eased.status is not Status.OK
-        or _saves_enough(planner.cost_of(eased.poses, eased.has_headings), cost)
-        or not old.is_relieved_by(eased.poses)
-    ):
-        return cheapest
-    if old.plan.status is Status.NEAR_GOAL:
-        return dataclasses.replace(eased, status=old.plan.status, message=old.plan.message)
-    return eased
+    is_as_good = eased.status is old.plan.status is Status.OK and not _saves_enough(
+        planner.cost_of(eased.poses, eased.has_headings), cost
+    )
+    return eased if is_as_good else cheapest
 
 
 def bent_round_traffic(held: HeldPath, traffic: Traffic) -> Plan | None:
@@ -78,23 +64,16 @@ def bent_round_traffic(held: HeldPath, traffic: Traffic) -> Plan | None:
     return None if best is None else dataclasses.replace(held.plan, poses=best, lead_out=0)
 
 
-def _turn_to(poses: Floats, yaw: float) -> float:
-    """How far a robot with this heading must turn to set out along the path."""
-    ahead = min(int(np.searchsorted(step_lengths(poses).cumsum(), _SETS_OUT_M)) + 1, len(poses) - 1)
-    x, y = poses[ahead, :2] - poses[0, :2]
-    return abs(wrap_angle(math.atan2(y, x) - yaw))
-
-
-def _saves_enough(cost: float, new_cost: float) -> bool:
-    return new_cost < min((1 - _WORTHWHILE_SHARE) * cost, cost - _WORTHWHILE_M)
-
-
 def _ends_nearer(plan: Plan, old: HeldPath, goal: Goal) -> bool:
     """Whether a goal that was moved off an obstacle can move back, by enough to matter."""
     offset_m, old_offset_m = (
         math.dist(poses[-1, :2], goal[:2]) for poses in (plan.poses, old.poses)
     )
     return plan.status is Status.OK or offset_m < old_offset_m - old.planner.grid.resolution_m
+
+
+def _saves_enough(cost: float, new_cost: float) -> bool:
+    return new_cost < min((1 - _WORTHWHILE_SHARE) * cost, cost - _WORTHWHILE_M)
 
 
 def _runs_beside(planner: Planner, poses: Floats, others: Floats) -> bool:
@@ -104,29 +83,11 @@ def _runs_beside(planner: Planner, poses: Floats, others: Floats) -> bool:
     return bool(apart_m.max() < planner.costmap.inflation.clear_beyond_m)
 
 
-def _cells_beside(planner: Planner) -> int:
-    return max(2, math.floor(planner.costmap.inflation.clear_beyond_m / planner.grid.resolution_m))
-
-
-def _is_shut_across(planner: Planner, poses: Floats) -> bool:
-    """Whether at some pose a line of blocked cells spans all that `_plan_beside` may use."""
-
-    def is_open(points: Floats) -> Mask:
-        costs = costs_at(planner.costmap, points)
-        return planner.space.is_passable[costs] & (costs != OFF_MAP)
-
-    blocked, reach = poses[~is_open(poses)], _cells_beside(planner) + 1
-    across = np.column_stack([-np.sin(blocked[:, 2]), np.cos(blocked[:, 2])])
-    across *= np.abs(across).sum(axis=1, keepdims=True) * planner.grid.resolution_m  # to a corner
-    lines = blocked[:, :2] + np.linspace(-reach, reach, 4 * reach + 1)[:, None, None] * across
-    return not is_open(lines.reshape(-1, 2)).reshape(lines.shape[:2]).any(axis=0).all()
-
-
 def _plan_beside(planner: Planner, poses: Floats) -> Plan:
     """The cheapest plan that strays from `poses` by less than any obstacle is wide, and so passes
     each on the same side."""
     costmap, grid = planner.costmap, planner.grid
-    half_width = _cells_beside(planner)
+    half_width = max(2, math.floor(costmap.inflation.clear_beyond_m / grid.resolution_m))
     cells = cells_under(grid.to_grid(poses))
     cells = cells[grid.contains_each(cells)]
     boxes = (
