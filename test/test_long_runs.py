@@ -86,3 +86,17 @@ def test_memory_stays_flat_over_100000_updates(rng):
 def test_a_robot_that_must_brake_beside_a_pillar_need_not_keep_turning_towards_it(data):
     sandbox = next(file for file in public_maps(data) if file.parent.name == "tb3_sandbox")
     assert Missions(load_map(sandbox)).run(3081, base="drawn", lidar="drawn", walkers=0).went_well
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [577, 818],
+    ids=[
+        "slow steering is not taken for a weak turn",
+        "a car goes on when its dead sector recovers",
+    ],
+)
+def test_a_hard_mission(data, seed):
+    files = public_maps(data)
+    outcome = Missions(load_map(files[seed % len(files)])).run(seed)
+    assert outcome.ending == "ARRIVED" and outcome.went_well, outcome

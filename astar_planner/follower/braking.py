@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from astar_planner.follower.look_ahead import ONLY_TURNING_M_S, Choice
+from astar_planner.follower.look_ahead import Choice
 from astar_planner.follower.path_progress import Place
 from astar_planner.follower.rollout import Scene
 from astar_planner.follower.steering import Steering
@@ -50,7 +50,7 @@ class SafeStop:
 
 
 def _most_of(choice: Choice, scene: Scene, steering: Steering, period_s: float) -> Velocity | None:
-    """The safe velocity that is nearest to the choice. Speed is given up before turn."""
+    """The safe velocity that is nearest to the choice."""
 
     def is_safe(velocity: Velocity) -> bool:
         return scene.stop_after(steering, choice, velocity, period_s + _SPARE_S)[0]
@@ -58,13 +58,12 @@ def _most_of(choice: Choice, scene: Scene, steering: Steering, period_s: float) 
     def command(top_m_s: float) -> Velocity:
         return Velocity(*steering.command(choice._replace(top_m_s=top_m_s), period_s))
 
-    unsafe = command(choice.top_m_s)
+    unsafe, safe = command(choice.top_m_s), command(0.0)
     if is_safe(unsafe):
         return unsafe
-    for safe in map(command, (ONLY_TURNING_M_S, 0.0)):
-        if is_safe(safe):
-            for _ in range(_HALVINGS):
-                middle = Velocity(*((a + b) / 2 for a, b in zip(safe, unsafe, strict=True)))
-                safe, unsafe = (middle, unsafe) if is_safe(middle) else (safe, middle)
-            return safe
-    return None
+    if not is_safe(safe):
+        return None
+    for _ in range(_HALVINGS):
+        middle = Velocity(*((a + b) / 2 for a, b in zip(safe, unsafe, strict=True)))
+        safe, unsafe = (middle, unsafe) if is_safe(middle) else (safe, middle)
+    return safe

@@ -13,7 +13,7 @@ from astar_planner.follower.base.drive import BaseDrive
 from astar_planner.follower.base.model import BaseModel
 from astar_planner.follower.braking import SafeStop
 from astar_planner.follower.collision_monitor import CollisionMonitor
-from astar_planner.follower.look_ahead import Choice, LookAhead, Room
+from astar_planner.follower.look_ahead import Choice, LookAhead
 from astar_planner.follower.motion_estimator import MotionEstimator
 from astar_planner.follower.path_progress import PathProgress
 from astar_planner.follower.scene import SceneBuilder
@@ -66,10 +66,6 @@ class Follower:
     @property
     def message(self) -> str:
         return self._status.message if self.has_path else "No path to follow."
-
-    @property
-    def is_stuck(self) -> bool:
-        return self.status is FollowerStatus.NO_PROGRESS
 
     def configure(self, settings: FollowerSettings) -> None:
         self.settings = self._progress.settings = settings
@@ -131,21 +127,24 @@ class Follower:
         """None for a sudden stop. It steers from where the commands already sent will lead, which
         hides the base's delay from the steering law, as in a Smith predictor."""
         now_s, velocity = self._now_s, self._drive.velocity
-        limits = self._drive.limits(self.settings)
+        limits = self._drive.limits(self.settings, self.speed_limit_m_s)
         pose, (coming, curvature) = self.estimator.pose, self.base.coming(now_s)
         predicted = pose.apply(coming)
         scene = self._scenes.around(pose, self.monitor, self.estimator, now_s)
         place = predicted, velocity, curvature
-        steering = self._progress.steering(place, limits, scene, self._status.is_held_up, now_s)
+        steering = self._progress.steering(place, limits, scene, now_s)
 
         choice, top_m_s = Choice(), min(limits.speed_m_s, self._speed_for_sensors())
         if steering and top_m_s > 0:
-            behind = self.estimator.odometry.apply_to_points(_BEHIND)
-            room = Room(self._scenes.knows_floor(now_s), bool(self.monitor.covers(behind).all()))
-            choice = self._look_ahead.choose(scene, steering, top_m_s, room, self.settings, now_s)
+            choice = self._look_ahead.choose(
+                scene, steering, top_m_s, self._sees_behind, self.settings, now_s
+            )
         if self._drive.is_halting or (any(velocity) and scene.touches_between(pose, coming)):
             return None
         return self._stop.next_velocity(scene, steering, choice, place, period_s)
+
+    def _sees_behind(self) -> bool:
+        return bool(self.monitor.covers(self.estimator.odometry.apply_to_points(_BEHIND)).all())
 
     def _speed_for_sensors(self) -> float:
         """Slow enough to stop within what they see, and slower while they are silent."""
@@ -159,8 +158,7 @@ class Follower:
         )
         if silent_s > 2 * _SCAN_PERIOD_S:  # a scan is overdue
             top_m_s = min(top_m_s, max(self._drive.velocity.speed_m_s, _CRAWL_M_S))
-        share = min(2 - 2 * silent_s / settings.scan_timeout_s, 1)
-        return min(self.speed_limit_m_s, share * top_m_s)
+        return top_m_s * min(2 - 2 * silent_s / settings.scan_timeout_s, 1)
 
     def _report(self, robot: Pose, now_s: float) -> None:
         settings, (silent_s, sensor) = self.settings, self.monitor.stalest(self._now_s)

@@ -17,7 +17,6 @@ _SHARPEST_LINE_RAD, _SHARPEST_CURVE_RAD = 1.8, 0.5  # a sharper corner is a stop
 _ASKEW_SHARE = 0.35
 _SPACING_M, _FEWEST_STEPS, _MOST_STEPS = 0.025, 8, 100_000
 _ROUNDING_M, _ROUNDING_S = 0.3, 0.2  # a line's corners are spread over this much travel
-_CUT_M = 0.05  # unless that would cut them by more than this
 _BEND_M, _SHIFTS_OVER_M = 0.08, 1.5
 _SHARE_OF_LIMITS = 0.85  # the rest is for correcting errors
 
@@ -79,7 +78,7 @@ def manoeuvre_along(
         is_line = _faces_next(stretch).all()
         if is_line:
             window_m = _ROUNDING_M + _ROUNDING_S * settings.max_speed_m_s
-            points = _rounded(points, min(window_m / 2 / spacing_m, steps))
+            points = _averaged(points, round(min(window_m / 2 / spacing_m, steps)))
         if end_yaw is not None and limits.pivot_m:
             shift = limits.pivot_m * (np.exp(1j * end_yaw) - np.exp(1j * stretch[-2, 2]))
             shares = np.interp(places, [max(along[-1] - _SHIFTS_OVER_M, 0), along[-1]], [0, 1])
@@ -112,12 +111,6 @@ def _speeds(yaws: Floats, spacing_m: float, limits: Limits) -> Floats:
     squares[-1] = 0
     gained = 2 * acceleration * spacing_m * np.arange(len(yaws))
     return np.sqrt(np.maximum(np.minimum.accumulate((squares + gained)[::-1])[::-1] - gained, 0))
-
-
-def _rounded(points: np.ndarray, reach: float) -> np.ndarray:
-    rounded = _averaged(points, round(reach))
-    cut_m = np.abs(rounded - points).max()
-    return rounded if cut_m <= _CUT_M else _averaged(points, round(reach * _CUT_M / cut_m))
 
 
 def _averaged(values: np.ndarray, reach: int) -> np.ndarray:

@@ -21,7 +21,6 @@ _END_M, _END_RAD = 0.01, 0.0125
 _SHUNT_M, _SHUNTS_WITHIN_M = 0.4, 0.15
 _LONGEST_LINK_M, _LAST_LINK_M = 1.5, 0.2
 _VERDICT_S = 1.2
-_SCRAP_M = 0.2
 
 Place = tuple[Pose, Velocity, float]  # with the curvature that a car is steering
 
@@ -53,9 +52,7 @@ class PathProgress:
         if step_lengths(path).sum() < _PUT_UP_WITH * self.settings.arrival_tolerance_m:
             self._stretches = [each for each in self._stretches if is_spin(each)]
 
-    def steering(
-        self, place: Place, limits: Limits, scene: Scene, is_held_up: bool, now_s: float
-    ) -> Steering | None:
+    def steering(self, place: Place, limits: Limits, scene: Scene, now_s: float) -> Steering | None:
         """Along the present manoeuvre, placed at the robot; None once there is nothing to do."""
         settings, (robot, velocity, _) = self.settings, place
         self._moved_s = now_s if any(velocity) else self._moved_s
@@ -80,13 +77,9 @@ class PathProgress:
                 done_within = min(_AIMED_AT * settings.arrival_tolerance_rad, _END_RAD)
             else:
                 done_within = min(_AIMED_AT * settings.arrival_tolerance_m, _END_M)
-            near_enough = _PUT_UP_WITH * settings.arrival_tolerance_m * is_held_up
-            # It does not turn round for a scrap of a stretch that it has passed by.
-            if self._stretches and abs(self._steering.aside_m) > _SCRAP_M / 4:
-                near_enough = max(near_enough, _SCRAP_M * (self._steering.length_m < _SCRAP_M))
-            if self._steering.left_m > max(done_within, near_enough):
+            if self._steering.left_m > done_within:
                 break
-            self._steering, is_held_up = None, False
+            self._steering = None
         return self._steering
 
     def _corrections(self, robot: Pose, scene: Scene, stood_s: float) -> list[Floats]:

@@ -9,22 +9,19 @@ from astar_planner.geometry.body cimport gap_to_body_m
 
 
 cdef class Points:
-    """N x 2 points, or N x 3 with a value each, given in a frame at the pose `frame`.
+    """N x 2 points, or N x 3 with a value each.
 
     They are sorted by x, so a query reads only the strip that it lies in.
     """
 
-    def __init__(self, const double[:, :] points, frame=(0, 0, 0)):
-        cdef double x = frame[0], y = frame[1], c = cos(frame[2]), s = sin(frame[2])
+    def __init__(self, const double[:, :] points):
         cdef Py_ssize_t i
         if points.shape[1] < 2:
             raise ValueError("Points need an x and a y.")
         self.rows.resize(points.shape[0])
         for i in range(points.shape[0]):
             self.rows[i] = Point(
-                x + c * points[i, 0] - s * points[i, 1],
-                y + s * points[i, 0] + c * points[i, 1],
-                points[i, 2] if points.shape[1] > 2 else 0,
+                points[i, 0], points[i, 1], points[i, 2] if points.shape[1] > 2 else 0
             )
         sort(self.rows.begin(), self.rows.end(), is_left_of)
 

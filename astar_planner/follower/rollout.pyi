@@ -11,7 +11,6 @@ class Scene:
     movers: Movers
     risk_s: float
     is_tight: bool
-    reached_m: float
     blocked_at_m: float
     def __init__(
         self,

@@ -20,9 +20,12 @@ cdef double ZONE_REACH_M = 0.3  # for the spacing of a zone's points, pose error
 # The gap that it would like to have. The more movers, the likelier that what stands is a person.
 cdef double AMPLE_M = 0.15, AMPLE_IN_A_CROWD_M = 0.7
 cdef double DODGING_CLOSE_S = 2  # what each second of a dodge costs that has no gap at all
+# A dodge that turns its back on the path needs a U-turn to get on again.
+cdef double TURNED_AWAY_RAD = 1.1, TURNED_AWAY_S = 6  # a second, for each radian beyond that
 cdef double CONTACT_S = 130  # a second in contact with a mover is as bad as losing this many
 cdef double FADES_PER_S = 0.8  # there is time yet to avoid a later meeting
 cdef double MOVER_MARGIN_M = 0.08, TOWARDS_SHARE = 0.2
+cdef double LEG_MARGIN_M = 0.2  # a lidar sees only someone's legs, and the body is wider
 
 
 cdef class Scene:
@@ -32,8 +35,8 @@ cdef class Scene:
     cdef double radius_m
     cdef Points seen, seen_moving, remembered, slow_zones
     cdef readonly Movers movers
-    # Of the last `cost_s`: what movers added, how far it got, and what stopped it or slowed it.
-    cdef readonly double risk_s, reached_m, blocked_at_m
+    # Of the last `cost_s`: what movers added, and what stopped it or slowed it.
+    cdef readonly double risk_s, blocked_at_m
     cdef readonly bint is_tight
 
     def __init__(
@@ -95,12 +98,14 @@ cdef class Scene:
                     gained_s = min((state.along_m - before.along_m) / full_m_s, STEP_S)
                     gained_s -= (1 - share * (1 - 0.9 * lack)) * fabs(gained_s)
                     gained_s -= (aim.dodge_s > 0) * DODGING_CLOSE_S * STEP_S * lack
+                    gained_s -= is_dodge * STEP_S * TURNED_AWAY_S * max(
+                        steering.askew_rad(&state) - TURNED_AWAY_RAD, 0
+                    )
             # Early progress counts for more, or near the end there would be no hurry.
             lost_s += (STEP_S - gained_s) * (1.25 - 0.5 * time_s / horizon_s)
             if hypot(steering.length_m - state.along_m, state.aside_m) > near_end_m:  # else arrived
                 share = exp(-FADES_PER_S * time_s)
                 self.risk_s += share * CONTACT_S * STEP_S * self.meeting(&state, time_s).risk
-        self.reached_m = state.along_m
         return lost_s + steering.way_back_m(&state) / full_m_s + self.risk_s
 
     def touches_between(self, start, motion):
@@ -129,7 +134,7 @@ cdef class Scene:
         state.forward_m_s, state.turn_rad_s, state.left_m_s = velocity
         cdef double seen_limit_m = self.gap_m(self.seen, &state, MARGIN_M) - 1e-9
         cdef double remembered_limit_m = self.gap_m(self.remembered, &state, MARGIN_M) - 1e-9
-        cdef double moving_limit_m = self.gap_m(self.seen_moving, &state, MOVER_MARGIN_M) - 1e-9
+        cdef double moving_limit_m = self.gap_m(self.seen_moving, &state, LEG_MARGIN_M) - 1e-9
         cdef double time_s = 0, least_m = AMPLE_M, seen_m, remembered_m, mover_m
         cdef bint is_safe = True
         cdef Aim braking = aim_of(choice)
@@ -151,7 +156,7 @@ cdef class Scene:
                 and seen_m >= seen_limit_m
                 and remembered_m >= remembered_limit_m
                 and self.pace_m_s(&state) <= allowed_m_s(min(seen_m, remembered_m))
-                and self.gap_m(self.seen_moving, &state, MOVER_MARGIN_M) >= moving_limit_m
+                and self.gap_m(self.seen_moving, &state, LEG_MARGIN_M) >= moving_limit_m
                 and mover_m >= MOVER_MARGIN_M
                 and speed_of(&state) <= self.slow_zones.least_value(state.x, state.y, ZONE_REACH_M)
             )

@@ -34,10 +34,6 @@ class SceneBuilder:
     def expect(self, surroundings: Surroundings) -> None:
         self._known, self._slow_zones = surroundings, Points(surroundings.slow_zones)
 
-    def knows_floor(self, now_s: float) -> bool:
-        """Whether the planner has lately said what lies beside the path."""
-        return abs(now_s - self._known.stamp_s) < self._settings.scan_timeout_s
-
     @property
     def sight_m(self) -> float:
         return self._known.sight_m
@@ -47,7 +43,8 @@ class SceneBuilder:
     ) -> Scene:
         path_from_odometry = robot.apply(estimator.odometry.inverse())
         returns = path_from_odometry.apply_to_points(monitor.points)
-        movers = self._known.movers[: None if self.knows_floor(now_s) else 0].copy()
+        is_recent = abs(now_s - self._known.stamp_s) < self._settings.scan_timeout_s
+        movers = self._known.movers[: None if is_recent else 0].copy()
         movers[:, :2] += movers[:, 2:4] * (now_s - self._known.stamp_s)
         places = movers[:, :2].copy().view(complex)
         apart_m = np.abs(returns.view(complex).T - places)

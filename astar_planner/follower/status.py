@@ -22,10 +22,8 @@ class FollowerStatus(Enum):
 _FOLLOWING = FollowerStatus.FOLLOWING, "Following the path."
 _CRAWL_M_S, _CRAWL_RAD_S = 0.01, 0.02
 _SAME_STOP_M, _SAME_STOP_S = 0.3, 30.0
-_BLOCKED_AFTER_S, _SETTLES_S = (
-    0.6,
-    1.0,
-)  # a shorter pause or a shorter break in yielding is not news
+# A shorter pause, or a shorter break in yielding, is not news.
+_BLOCKED_AFTER_S, _SETTLES_S = 0.6, 1.0
 
 
 class StatusKeeper:
@@ -38,7 +36,6 @@ class StatusKeeper:
     def rest(self) -> None:
         self.status, self.message = _FOLLOWING
         self._moved_s, self._yielded_s = math.inf, -math.inf
-        self.is_held_up = False  # by something that stands still
 
     def stalled(self, robot: Pose, now_s: float) -> None:
         message = (
@@ -65,7 +62,6 @@ class StatusKeeper:
             message = "The robot is not moving: its body would touch something. Clear the way."
         elif now_s - self._moved_s > _BLOCKED_AFTER_S:
             status, message = FollowerStatus.BLOCKED, "Something stands in the way of the body."
-        self.is_held_up = status is FollowerStatus.BLOCKED
         self._become(status, message, robot, now_s)
 
     def _become(self, status: FollowerStatus, message: str, robot: Pose, now_s: float) -> None:

@@ -56,10 +56,6 @@ cdef class Steering:
     def aside_m(self):
         return self.start.aside_m
 
-    def course(self, double offset_m):
-        """The direction in which the robot would set out for this offset."""
-        return self.at(self.start.along_m, COURSE) + self.bearing(&self.start, offset_m)
-
     def command(self, choice, double seconds):
         """The next velocity, within the limits on acceleration."""
         cdef State state = self.start
@@ -181,13 +177,15 @@ cdef class Steering:
         cdef double forward = cos(self.at(state.along_m, COURSE) - self.at(state.along_m, YAW))
         return aim.top_m_s * copysign(1, forward), self.rate_to_turn_through(error), 0
 
+    cdef double askew_rad(self, State* state) noexcept:
+        return fabs(wrapped(self.at(state.along_m, YAW) - state.yaw))
+
     cdef double way_back_m(self, State* state) noexcept:
         """How much farther the robot has to go for being off the path, or askew on it."""
         if self.is_spin:
             return 0
         cdef double ahead_m = min(self.length_m - state.along_m, REJOINS_WITHIN_M)
-        cdef double askew = fabs(wrapped(self.at(state.along_m, YAW) - state.yaw))
-        return hypot(ahead_m, state.aside_m) - ahead_m + METRES_PER_RADIAN * askew
+        return hypot(ahead_m, state.aside_m) - ahead_m + METRES_PER_RADIAN * self.askew_rad(state)
 
     cdef double rate_to_turn_through(self, double angle) noexcept:
         cdef double stoppable_rad_s = sqrt(self.turn_acceleration_rad_s2 * fabs(angle))

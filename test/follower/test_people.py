@@ -118,3 +118,19 @@ def test_a_cart_backs_away_from_a_walker_only_a_little_and_only_if_it_sees_behin
     x = np.array(drive.run(9, lambda: drive.robot.contacts).poses)[:, 0]
     back_m = (np.maximum.accumulate(x) - x).max()
     assert 0.5 < back_m < 1.3 if view == math.tau else back_m < 0.01
+
+
+@pytest.mark.parametrize(("crosses_s", "aside_m"), [(3.0, 0.3), (3.2, 0), (3.2, 0.1)])
+def test_it_can_stop_short_of_a_walker_who_stops_dead_and_is_wider_than_their_legs(
+    crosses_s, aside_m
+):
+    walker, hall = Person(6, 4 - 1.2 * crosses_s, vy_m_s=1.2, has_legs=True), room(10, 8)
+    robot = SimulatedRobot(Pose(2.5, 4), delay_s=0.25, braking_m_s2=1)
+    loop = ClosedLoop(
+        World(hall, [robot], people=[walker]), Pilot(hall, **BRISK), Lidar(noise_m=0.01)
+    )
+    loop.pilot.go_to((8, 4))
+    while loop.pilot.is_busy and loop.world.time_s < 7:
+        walker.vy_m_s *= walker.y < 4 + aside_m
+        loop.tick()
+    assert not robot.contacts

@@ -40,8 +40,8 @@ def test_a_frozen_pose_leaves_no_false_idea_of_the_base_behind():
     drive.localise = lambda _, frozen=drive.robot.pose: frozen
     drive.run(3)
     drive.localise = lambda pose: pose
-    assert drive.follower.is_stuck
-    drive.run(30, lambda: not drive.follower.is_stuck)
+    assert drive.follower.status.name == "NO_PROGRESS"
+    drive.run(30, lambda: drive.follower.status.name != "NO_PROGRESS")
     assert drive.follower.base.traits == learned
 
 
@@ -50,7 +50,7 @@ def test_it_slows_before_a_bend_and_keeps_to_the_line():
     (x, y, yaws), speeds = np.array(drive.poses).T, np.array(drive.velocities)[:, 0]
     assert np.minimum(abs(x - 8), abs(y - 2)).max() < 0.12
     in_bend = speeds[(yaws > 0.3) & (yaws < 1.2)]
-    assert speeds.max() > 1.4 and in_bend[0] < in_bend.min() + 0.06 and in_bend.min() > 0.1
+    assert speeds.max() > 1.4 and in_bend[0] < in_bend.min() + 0.06 and in_bend.min() > 0.15
 
 
 def test_an_empty_path_brakes_along_the_curve_within_the_limit():

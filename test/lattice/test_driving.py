@@ -112,7 +112,7 @@ def test_the_guard_stops_the_body_short_of_what_its_path_runs_into(end):
         loop.robot.command(loop.pilot.follower.drive(loop.robot.pose, loop.world.time_s))
         loop.world.step(0.05)
     assert loop.robot.collisions == 0
-    assert loop.pilot.follower.is_stuck
+    assert loop.pilot.follower.status.name == "NO_PROGRESS"
     at_rest = np.array([loop.robot.pose])
     assert contacts(solid_squares(grid), loop.robot.outline.corners, at_rest, 0.35)
 

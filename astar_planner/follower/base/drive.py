@@ -27,12 +27,13 @@ class BaseDrive:
         """What the base makes of the last commands."""
         return self._velocity_of(self._mean)
 
-    def limits(self, settings: FollowerSettings) -> Limits:
-        """What the base does when its commands keep to the settings."""
+    def limits(self, settings: FollowerSettings, limit_m_s: float) -> Limits:
+        """What the base does when its commands keep to the settings and to a speed limit."""
         traits = self._base.traits
         speed, turn = min(traits.speed_gain, 1), min(traits.turn_gain, 1)
+        top_m_s = min(settings.max_speed_m_s, limit_m_s)
         return Limits(
-            min(speed * settings.max_speed_m_s, _BEYOND * traits.speed_gain * traits.cap_m_s),
+            min(speed * top_m_s, _BEYOND * traits.speed_gain * traits.cap_m_s),
             turn * settings.max_turn_rad_s,
             speed * settings.acceleration_m_s2,
             turn * settings.turn_acceleration_rad_s2,

@@ -10,7 +10,9 @@ import numpy as np
 
 from astar_planner.follower.base.motor_log import MotorLog
 from astar_planner.follower.base.traits import (
+    BOUNDS,
     CANDIDATES,
+    CAR_BOUNDS,
     WIDEST_DEAD_BAND_M_S,
     Traits,
     fit_gain,
@@ -52,6 +54,7 @@ class BaseModel:
         self.is_differential = motion_model == "differential"
         self._log = MotorLog(self.is_differential)
         names = [name for name in Traits._fields if motion_model == "car" or "steering" not in name]
+        self._bounds = CAR_BOUNDS if motion_model == "car" else BOUNDS
         self._next_trait = cycle(names)
         self._known: set[str] = set()
         self._fastest_command_m_s = self._held_m_s = self._stretch_m_s = 0.0
@@ -165,9 +168,9 @@ class BaseModel:
             if name == "cap_m_s":
                 scale_m_s = min(self.traits.cap_m_s, self._fastest_command_m_s + 1e-9)
                 values = np.maximum(values * scale_m_s, 2 * WIDEST_DEAD_BAND_M_S)
-            self.traits, is_known = fit_trait(self._log, self.traits, name, values)
+            self.traits, is_known = fit_trait(self._log, self.traits, name, values, self._bounds)
         else:
-            self.traits, is_known = fit_gain(self._log, self.traits, name)
+            self.traits, is_known = fit_gain(self._log, self.traits, name, self._bounds)
         if is_known:
             self._known.add(name)
 

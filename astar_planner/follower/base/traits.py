@@ -11,7 +11,9 @@ from astar_planner.common.arrays import Floats, Mask
 from astar_planner.follower.base.motor_log import MotorLog
 
 WIDEST_DEAD_BAND_M_S = 0.1
-_GAINS, _PIVOTS_M = (0.3, 1.3), (-0.5, 0.5)
+Bounds = dict[str, tuple[float, float]]
+BOUNDS = {"speed_gain": (0.3, 1.3), "turn_gain": (0.3, 1.3), "pivot_m": (-0.5, 0.5)}
+CAR_BOUNDS = BOUNDS | {"turn_gain": (0.8, 1.3)}  # one that turns less than that is slow to steer
 _METRES_PER_RADIAN = 0.5
 # A better fit is chance unless it saves the misfit of this many moves, and this many square metres.
 _CHANCE_MOVES, _CHANCE_M2 = 12, 2e-5
@@ -46,19 +48,21 @@ CANDIDATES = {
 }
 
 
-def fit_trait(log: MotorLog, held: Traits, name: str, values: Floats) -> tuple[Traits, bool]:
+def fit_trait(
+    log: MotorLog, held: Traits, name: str, values: Floats, bounds: Bounds
+) -> tuple[Traits, bool]:
     """With the value that fits best, if it beats the held one by more than chance. Also whether
     the moves rule out most others. Each value gets the gains that suit it."""
     candidates = [held._replace(**{name: value}) for value in values.tolist()] + [held]
     speed, turn = _regressions(log.products(candidates))
-    misfits = _solved(speed, held.speed_gain, _GAINS)[1]
-    misfits += _solved(turn, held.turn_gain, _GAINS)[1]
+    misfits = _solved(speed, held.speed_gain, bounds["speed_gain"])[1]
+    misfits += _solved(turn, held.turn_gain, bounds["turn_gain"])[1]
     is_worse = _is_worse(misfits, misfits.min(), len(log))
     best = np.argmax(misfits <= misfits.min() + 1e-12) if is_worse[-1] else -1
     return candidates[best], bool(is_worse[-1] or is_worse.mean() > 0.5)
 
 
-def fit_gain(log: MotorLog, held: Traits, name: str) -> tuple[Traits, bool]:
+def fit_gain(log: MotorLog, held: Traits, name: str, bounds: Bounds) -> tuple[Traits, bool]:
     """The same for a gain or the pivot, which need no search."""
     products = log.products([held])[0]
     if name == "pivot_m":
@@ -66,11 +70,11 @@ def fit_gain(log: MotorLog, held: Traits, name: str) -> tuple[Traits, bool]:
         terms = np.array([[0, -held.turn_gain, 0, 0, 0, 0], [0, 0, -held.speed_gain, 0, 0, 1]])
         products -= np.outer(products[0], products[0]) / (products[0, 0] + _CHANCE_M2)
         (xx, xy), (_, yy) = terms @ products @ terms.T
-        sums, bounds = np.array([xx, xy, yy]), _PIVOTS_M
+        sums = np.array([xx, xy, yy])
     else:
-        sums, bounds = _regressions(products)[name == "turn_gain"], _GAINS
+        sums = _regressions(products)[name == "turn_gain"]
     old = getattr(held, name)
-    value, misfit = _solved(sums, old, bounds)
+    value, misfit = _solved(sums, old, bounds[name])
     if _is_worse(_solved(sums, old, (old, old))[1], misfit, len(log)):
         plain = Traits._field_defaults[name]
         held = held._replace(

@@ -122,7 +122,7 @@ def test_the_follower_heeds_a_speed_limit_and_the_surroundings_and_records_its_s
     straight = np.linspace((start.x, start.y, 0), (start.x + 3, start.y, 0), 61)
     rig.publisher(Path, "plan", LATCHED).publish(serialised_path(straight, "map", 0))
     follower.expect("BLOCKED", within_s=30)
-    assert max(map(forward_m_s, commands)) == pytest.approx(0.3)
+    assert 0.25 < max(map(forward_m_s, commands)) < 0.3 + 1e-6  # less, if the base seems eager
     assert 0.4 < odometry[-1].pose.pose.position.x - start.x < 1.2 - 0.22
     rig.wait(
         lambda: any(
