@@ -14,9 +14,9 @@ pytest.importorskip("rosbags")
 ROBOTS = "wheelchair_empty", "pioneer", "neato", "turtlebot3", "turtlebot4", "freiburg"
 
 
-def excerpt(data, name, for_s, from_s=0):
+def excerpt(data, name, for_s):
     grid, steps = read(data / "recordings" / name)
-    start_s = steps[0].odometry.stamp_s + from_s
+    start_s = steps[0].odometry.stamp_s
     return grid, [step for step in steps if 0 <= step.odometry.stamp_s - start_s < for_s]
 
 

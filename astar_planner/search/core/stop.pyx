@@ -74,6 +74,7 @@ cdef class Stop:
 
 cdef class WorkStop(Stop):
     """Its clock counts the work done, so the same inputs give the same results on any machine.
+    On a Cortex-A78 a counted second takes 0.3 to 1.6 s, or up to 3 s in a search that cannot pause.
 
     Its owner hands out work in turns, and a Task pauses when the turn's work is used up.
     """
