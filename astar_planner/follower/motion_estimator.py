@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from statistics import median_high
 
 from astar_planner.follower.base.model import BaseModel
 from astar_planner.geometry.pose import Pose
@@ -31,7 +30,7 @@ class MotionEstimator:
 
     @property
     def pose_period_s(self) -> float:
-        return median_high(self._periods_s)
+        return sorted(self._periods_s)[len(self._periods_s) // 2]
 
     @property
     def unconfirmed_s(self) -> float:
