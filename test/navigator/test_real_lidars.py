@@ -280,3 +280,12 @@ def test_a_map_of_another_place_is_lost_though_no_pose_would_fit():
     ring = [(4.5 + 2.5 * math.cos(a) * (1 + a / 4), 3 + 2 * math.sin(a), 0.1) for a in angles]
     drive = Drive(FLAT, (4, 3), room(14, 8), posts=ring, **BRISK)
     assert drive.trip((5, 3), within_s=2).ending == "LOST" and "chance" in drive.pilot.message
+
+
+@pytest.mark.parametrize("error_m", [1.5, 3])
+def test_a_cheap_lidar_that_is_lost_stays_so_while_the_pose_is_wrong(error_m):
+    grid = room(10, 6, (2, 4.5, 3, 6), (7, 0, 8, 1))
+    drive = Drive(grid, (1, 3), lidar=Lidar(**LIDARS["rplidar"]))
+    drive.localise = lambda pose: pose._replace(x=pose.x + error_m)
+    trip = drive.trip((2 + error_m, 3), within_s=7)
+    assert trip.ending == "LOST" and trip.driven_m < 0.1

@@ -102,6 +102,8 @@ class Agreement:
                 given = mended
             if given.conflict > _CONFLICT:
                 cause = _cause(sensor, fit, given) or checks.cause
+            elif checks.cause and checks.count > 1 and given.share < _FITS:
+                cause = _cause(sensor, fit, given)  # once lost, a lesser conflict is no agreement
         self.error = PoseError(*(np.clip(error, USUAL, _WORST) + self.error) / 2)
         checks.share_failed += (bool(cause) - checks.share_failed) / checks.count
         if not _FOUND_BELOW < checks.share_failed < _LOST_ABOVE:

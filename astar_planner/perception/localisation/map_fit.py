@@ -17,7 +17,6 @@ from astar_planner.perception.sensor.sweep import Sweep
 
 _DIRECTIONS, _REACH_M = np.radians(np.arange(0, 360, 1.5)), 15.0
 _ON_WALL_M, _BEYOND_M = 0.2, 0.4
-_PERSON_M, _PERSON_WEIGHT = 1.0, 0.15  # a surface no wider than that may be someone who stands
 _NONE = Pose(0.0, 0.0)
 _FEW = 5  # samples prove nothing
 
@@ -67,6 +66,5 @@ def fit_to_map(
     cells = cells_under(walls.grid.to_grid(points))
     short = ~on_walls & ~beyond & walls.grid.contains_each(cells)
     short[short] = walls.grid.occupancy[tuple(cells[short].T)] >= 0
-    weights = np.where(sweep.surface_widths_m[beams] > _PERSON_M, 1, _PERSON_WEIGHT)
     off = moved.distance_to(sensor), abs(correction.yaw)
-    return MapFit(on_walls.sum(), beyond.sum(), weights[short].sum(), *off)
+    return MapFit(on_walls.sum(), beyond.sum(), short.sum(), *off)
