@@ -140,3 +140,22 @@ def test_a_skid_steer_base_steps_back_from_a_wall_that_its_turn_would_slide_it_i
     drive = Drive(room(6, 4), (2, 0.41, yaw), robot_radius_m=0.3, max_speed_m_s=0.6)
     vars(drive.robot).update(BASES["skid_steer"])
     assert drive.trip((4, 2), within_s=30).ending == "ARRIVED" and not drive.robot.contacts
+    assert not any("emergency stop" in event.cause for event in drive.pilot.events)
+
+
+def test_a_disc_backs_out_of_a_gap_that_noise_has_closed_ahead_and_behind():
+    walls = (3, 0, 3.6, 0.65), (3, 1.35, 3.6, 3)
+    drive = Drive(room(7, 4), (2, 1), room(7, 4, *walls), give_up_after_s=15, **BRISK)
+    assert drive.trip((3.3, 1, 0)).ending == "ARRIVED"
+    drive.world.posts = np.array([[3.05, 1.29, 0.03], [3.55, 1.29, 0.03], [3.55, 0.8, 0.08]])
+    trip = drive.trip((6, 1))
+    assert trip.ending == "ARRIVED" and trip.statuses["BACKING_OUT"] and not drive.robot.contacts
+
+
+def test_it_does_not_give_way_to_a_mover_that_lasted_two_scans():
+    drive = Drive(DOOR, (4.4, 2), room(11, 4, (5.4, 0, 5.6, 4)), **BRISK)
+    world = drive.pilot.navigator.world
+    world.movers = lambda now_s: np.array(
+        [[5.5, 2, -2, 0, 0.25, 1]] * (0.25 < now_s < 0.45)
+    ).reshape(-1, 6)
+    assert not drive.trip((10, 2), within_s=12).statuses["YIELDING"]

@@ -186,7 +186,10 @@ class BaseModel:
             )
             return self.size_m(self._log.motion(traits, began_s, time_s)[:3])
 
-        due_m, made = expected_m(), start.inverse().apply(pose)
+        # It may answer sooner than the model says, both in setting off and in stopping.
+        late_m, soon_m = expected_m(), expected_m(response_s=0, lag_s=0)
+        due_m = late_m if self.is_stalled else min(late_m, soon_m)
+        made = start.inverse().apply(pose)
         has_moved, lasted_s = self.size_m(made) >= _STALLED_SHARE * due_m, time_s - began_s
         is_long_enough = lasted_s >= _TRIAL_S or (has_moved and self.is_stalled)
         if is_long_enough and due_m >= self.visible_m * (0.9 if self.is_stalled else 2):
@@ -200,8 +203,7 @@ class BaseModel:
             if self.is_stalled:
                 self._log.forget_moves_after(self._trusted[0])
                 self.traits, self._known = self._trusted[1], set(self._trusted[2])
-        # It may answer sooner than the model says, so a trial lasts from the command on.
-        elif max(due_m, expected_m(response_s=0, lag_s=0)) > 1e-4 and lasted_s < 10 * _TRIAL_S:
+        elif max(late_m, soon_m) > 1e-4 and lasted_s < 10 * _TRIAL_S:
             return
         self._trial = time_s, pose
         self._before = time_s, self.traits, frozenset(self._known)

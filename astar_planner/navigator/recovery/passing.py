@@ -18,6 +18,7 @@ from astar_planner.search.core.steps import Steps, standing
 # Its line is askew, since corridors tend to run along the axes.
 _FIRST_IF_FACING = np.array([-0.92, -0.39])
 _ONCOMING_WITHIN_M, _ONCOMING_M_S, _REMEMBERED_S = 5.0, 0.05, 15.0
+_FEWEST_SIGHTINGS = 5  # a false mover lasts a scan or two
 _SAME_THING_M = 0.8  # a person's width, and the last step that they took
 _FARTHEST_M, _CANDIDATE_SPACING_M, _MOST_CANDIDATES = 10.0, 0.15, 300
 _CANDIDATE_S = 5e-4  # the work of trying one, measured on a Cortex-A78
@@ -39,16 +40,19 @@ class Oncoming:
             offsets = movers[:, :2] - moment.robot[:2]
             apart_m = np.hypot(*offsets.T)
             closes = -(offsets * movers[:, 2:4]).sum(axis=1) > _ONCOMING_M_S * apart_m
-            self.add(movers[closes & (apart_m < _ONCOMING_WITHIN_M), :2], now_s)
+            self._add(movers[closes & (apart_m < _ONCOMING_WITHIN_M), :2], now_s)
 
-    def add(self, places: Floats, now_s: float) -> None:
+    def recall(self, place: Floats, now_s: float) -> None:
+        self._add(np.tile(place, (_FEWEST_SIGHTINGS, 1)), now_s)
+
+    def _add(self, places: Floats, now_s: float) -> None:
         kept = self._seen[self._seen[:, 2] > now_s - _REMEMBERED_S]
         self._seen = np.vstack([kept, np.insert(places, 2, now_s, axis=1)])
 
     def near(self, mark: Floats) -> Floats | None:
         """The last place of one that has stopped, and so made this mark."""
         places = self._seen[np.hypot(*(self._seen[:, :2] - mark).T) < _SAME_THING_M, :2]
-        return places[-1] if len(places) else None
+        return places[-1] if len(places) >= _FEWEST_SIGHTINGS else None
 
 
 def gives_way_first(robot: Pose, other: Floats) -> bool:

@@ -25,6 +25,7 @@ from astar_planner.navigator.recovery.spots import (
 from astar_planner.navigator.route.planners import Planners
 from astar_planner.navigator.route.route_keeper import RouteKeeper
 from astar_planner.plan import Plan
+from astar_planner.planner import Planner
 from astar_planner.search import Steps, reasons
 from astar_planner.status import Status
 
@@ -71,7 +72,7 @@ class Remedies:
             planner.costmap.avoid(avoided[:0])
             return
         is_first_leg = goal is keeper.goals[0]
-        if is_first_leg and (failure.has_headings or failure.status is Status.START_BLOCKED):
+        if is_first_leg and (failure.has_headings or self._is_hemmed_in(planner, failure)):
             poses = yield from way_back(planner, self._detour.trail(), goal)
             if len(poses):
                 self.is_committed = True
@@ -113,6 +114,13 @@ class Remedies:
         count = np.searchsorted(step_lengths(trail).cumsum(), (1 + tries) * body.enclosing_radius_m)
         yield from self._detour.back(trail[: count + 1 + SPARE_POSES])
 
+    def _is_hemmed_in(self, planner: Planner, failure: Plan) -> bool:
+        """In a tight gap, noise can close the costmap both ahead and behind."""
+        marks, robot = self._world.costmap.obstacles.marks["point"], self._detour.moment.robot
+        reach_m = planner.costmap.inflation.clear_beyond_m + _SAME_MARK_M
+        is_near = failure.status is Status.NO_PATH and (robot.distances_to(marks) < reach_m).any()
+        return failure.status is Status.START_BLOCKED or bool(is_near)
+
     def _avoid_the_place(self, keeper: RouteKeeper, path: Floats) -> Steps[None]:
         """Close the path just ahead of the body, if that leaves another."""
         planner, robot, costmap = keeper.planner, self._detour.moment.robot, keeper.planner.costmap
@@ -140,7 +148,7 @@ class Remedies:
             ):
                 yield _WAITING
             if self.gave_way == 1:  # it may still stand there because that was too little room
-                self._oncoming.add(other[None], detour.moment.now_s)
+                self._oncoming.recall(other, detour.moment.now_s)
 
     def _look(self, keeper: RouteKeeper, way: Plan, marks: Marks) -> Steps[None]:
         """Drive up to what blocks the way, and face it. Old marks come first, since what made them

@@ -23,23 +23,19 @@ from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 from astar_planner.search import Steps
 from astar_planner.search.core.steps import standing
-from astar_planner.status import Status
 
 SPARE_POSES = 4  # the robot may stop a little short of the last
 
 
 def way_back(planner: Planner, trail: Floats, goal: Goal) -> Steps[Floats]:
     """The trail, as far as the first place that has a path to the goal. Empty if none has."""
-    body = planner.settings
-    if not body.sweeps_body or body.motion_model == "omnidirectional":
+    if planner.settings.motion_model == "omnidirectional":
         return trail[:0]
     # Ever farther back, since the trail may well have begun in another tight place. Then bisect.
     near, far = 0, len(trail)
     while far - near > 1:
         at = min(max(3 * near, 8), far - 1) if far == len(trail) else (near + far) // 2
         plan = yield from planner.query_in_steps(trail[at].tolist(), goal, SEARCH_S)
-        if plan.status is Status.NO_PATH and not plan.has_headings:
-            return trail[:0]  # not even the disc inside the body gets through
         near, far = (near, at) if plan.found else (at, far)
     return trail[: far + 1 + SPARE_POSES if far < len(trail) else 0]
 
