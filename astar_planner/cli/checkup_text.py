@@ -46,6 +46,7 @@ def _lidar(lidar: Report) -> Iterator[str]:
     yield f"Its frame, {lidar['frame']}, is at x {x} m, y {y} m and yaw {yaw} rad."
     yield f"Beams: {lidar['beams']}, of which {lidar['share_silent']:.0%} have no return"
     middle = f"{{:+.2f}} s from its stamp, give or take {lidar['timing_error_s']} s"
+    middle += f" (a true stamp gives {lidar['sweep_s'] / 2:+.2f} s)"
     yield "Middle of a sweep: " + _known(
         lidar["middle_after_stamp_s"], middle, "unknown. Start and stop a few quick turns"
     )

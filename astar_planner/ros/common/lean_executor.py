@@ -2,7 +2,8 @@
 
 rclpy's own builds a new one twice for each message, which costs more than most of our plans.
 This one makes the same calls to rclpy's C++ layer, which rclpy does not promise to keep. So get it
-from `executor_for`, which tries it first.
+from `executor_for`, which tries it first. rclpy's EventsExecutor costs a tenth to a fifth more,
+cannot put off the reading of poses, and is not in Humble.
 """
 
 from __future__ import annotations

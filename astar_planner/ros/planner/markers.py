@@ -105,12 +105,12 @@ def _shapes(snapshot: Snapshot) -> list[Marker]:
 
 def _tracks(movers: Floats) -> list[Marker]:
     """A circle round each, and a line to where it is expected. The circle there is wider by the
-    doubt in its velocity."""
+    uncertainty of its velocity."""
     now, later = [], []
-    for x, y, vx, vy, radius_m, doubt_m_s in movers:
+    for x, y, vx, vy, radius_m, sigma_m_s in movers:
         ahead = x + _PREDICTED_S * vx, y + _PREDICTED_S * vy
         now += _sides(radius_m * _CIRCLE + (x, y))
-        later += [(x, y), ahead, *_sides((radius_m + _PREDICTED_S * doubt_m_s) * _CIRCLE + ahead)]
+        later += [(x, y), ahead, *_sides((radius_m + _PREDICTED_S * sigma_m_s) * _CIRCLE + ahead)]
     return [_lines("tracks", now, _TRACK), _lines("predictions", later, _PREDICTION)]
 
 
