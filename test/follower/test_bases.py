@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from drives import Drive, line
 from flat import FLAT, GOALS, START, tour
 from rosbags.highlevel import AnyReader
 from swept import ROBOTS
@@ -51,6 +52,14 @@ def test_a_car_that_steers_slowly_gets_through_doors():
     loop, endings = tour(BASES["slow_steering"], [(7, 1.5, 1.57), (6, 5.5, 3)], **car)
     assert set(endings) == {"ARRIVED"} and not loop.robot.contacts
     assert loop.pilot.follower.base.report().steering_per_m_s == pytest.approx(0.5 / 0.55, rel=0.2)
+
+
+def test_a_car_that_turns_too_little_is_never_asked_for_a_tighter_turn_than_it_has():
+    arc = np.linspace(0, 4, 100)
+    path = line(*np.column_stack([5 + 0.8 * np.sin(arc), 4 - 0.8 * np.cos(arc)]))
+    drive = Drive(path, motors={"turn_slip": 0.1}, algorithm="lattice", **ROBOTS["car"]).run(8)
+    ahead, turn, _ = np.abs(drive.commands).T
+    assert drive.follower.base.traits.turn_gain < 0.95 and (0.8 * turn <= ahead + 1e-9).all()
 
 
 def test_a_pose_that_comes_once_a_second_costs_little_time_and_no_blame():

@@ -7,7 +7,7 @@ import math
 from astar_planner.follower.base.model import BaseModel
 from astar_planner.follower.base.traits import WIDEST_DEAD_BAND_M_S
 from astar_planner.follower.settings import FollowerSettings, Limits
-from astar_planner.follower.velocity import Velocity
+from astar_planner.follower.velocity import Velocity, towards
 
 _BEYOND = 1.1  # commands go this far past a learned limit, so that a wrong one shows
 _PROBE_EVERY_S = 2.0  # if the pose is what failed, each probe really moves the robot
@@ -57,6 +57,9 @@ class BaseDrive:
             return
         gains = base.traits.speed_gain, base.traits.turn_gain
         mean = (velocity or Velocity()).times(*(1 / gain for gain in gains))
+        if settings.motion_model == "car":  # no gain may take the wheels past their lock
+            most_rad_s = mean.speed_m_s / settings.min_turning_radius_m
+            mean = mean._replace(turn_rad_s=towards(0, mean.turn_rad_s, most_rad_s))
         self._mean, self.is_halting = self._probing(mean, now_s, period_s), False
         self.command = self._pulsed(self._mean)
         base.command(now_s, self.command)
