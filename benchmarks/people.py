@@ -111,22 +111,27 @@ def indoors(kind, name, seed, people=0, beams=720, drift_m=0.0, **parameters) ->
     return drive(world, pilot, goal, lidar(seed, beams), localiser, LONGEST_S)
 
 
-def summary(trips: list[Trip], unhindered: list[Trip]) -> list[object]:
-    time_s = sum(trip.time_s for trip in trips)
+def outcomes(trips: list) -> list[int]:
+    """For any kind of trip that has `arrived` and `contacts`."""
     return [
         len(trips),
         sum(trip.arrived for trip in trips),
         sum(bool(trip.contacts) for trip in trips),
         sum(any(each.approach_m_s > TOWARDS_M_S for each in trip.contacts) for trip in trips),
+    ]
+
+
+def summary(trips: list[Trip], unhindered: list[Trip]) -> list[object]:
+    time_s = sum(trip.time_s for trip in trips)
+    return [
+        *outcomes(trips),
         f"{time_s / sum(trip.time_s for trip in unhindered):.2f}",
         f"{60 * sum(trip.path_changes for trip in trips) / time_s:.0f}",
     ]
 
 
-SUMMARY = [
-    "Trips", "Arrived", "With a contact", "Driving towards it", "Time over empty floor",
-    "Path changes a minute",
-]  # fmt: skip
+OUTCOMES = ["Trips", "Arrived", "With a contact", "Driving towards it"]
+SUMMARY = [*OUTCOMES, "Time over empty floor", "Path changes a minute"]
 
 
 def crowds() -> str:

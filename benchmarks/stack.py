@@ -20,16 +20,13 @@ if not find_spec("nav2_msgs"):
 sys.path.append(str(DOCS.parent / "test" / "support"))  # for the tests' rig
 import rclpy
 from matplotlib.figure import Figure
-from people import TOWARDS_M_S
+from people import OUTCOMES, outcomes
 from stack_courses import CROWDS, TOUR, Course, course
 from stack_drivers import Nav2, Ours
 from stack_trips import Trip, drive
 
 STACKS = {"**Ours**": Ours, "Nav2": Nav2}
-HEADER = [
-    "Course", "Stack", "Trips", "Arrived", "With a contact", "Driving towards it", "Median time, s",
-    "Processor s a metre", "Memory, MB",
-]  # fmt: skip
+HEADER = ["Course", "Stack", *OUTCOMES, "Median time, s", "Processor s a metre", "Memory, MB"]
 Results = dict[str, dict[str, list[Trip]]]  # by course, and then by stack
 
 
@@ -42,10 +39,7 @@ def raced(course: Course) -> dict[str, list[Trip]]:
 
 def summary(trips: list[Trip]) -> list[object]:
     return [
-        len(trips),
-        sum(trip.arrived for trip in trips),
-        sum(bool(trip.contacts) for trip in trips),
-        sum(any(each.approach_m_s > TOWARDS_M_S for each in trip.contacts) for trip in trips),
+        *outcomes(trips),
         f"{np.median([trip.time_s if trip.arrived else np.inf for trip in trips]):.1f}",
         f"{sum(trip.processor_s for trip in trips) / sum(trip.driven_m for trip in trips):.3f}",
         f"{max(trip.memory_mb for trip in trips):.0f}",
