@@ -232,14 +232,6 @@ class Costmap:
         areas = ~known if known.all() else dilated(~dilated(known, reach), reach)
         return areas[box.moved(-window.top, -window.left).slices].copy()
 
-    def clearance_m(self, cells: Indices) -> Floats:
-        """How far N x 2 cells lie from an obstacle, as far as inflation reaches to tell."""
-        costs = self.costs[tuple(cells.T)]
-        if self.terrain is not None:
-            extra = np.minimum(costs, self.terrain[tuple(cells.T)])
-            costs = np.where(costs < INSCRIBED, costs - extra, costs)
-        return self.inflation.clearance_m_by_cost[np.where(costs > LETHAL, 0, costs)]
-
     @property
     def _avoids_unknown(self) -> bool:
         return (
