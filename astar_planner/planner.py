@@ -13,7 +13,6 @@ from astar_planner.common.arrays import Bytes, Floats
 from astar_planner.costmap import Costmap
 from astar_planner.errors import InputError
 from astar_planner.geometry.pose import checked_coordinates, step_lengths
-from astar_planner.lattice.fallback import Fallback
 from astar_planner.maps import Grid
 from astar_planner.maps.grid import centres_of
 from astar_planner.path.poses import inside_its_cell, lead_out_points, points_along, poses_through
@@ -54,9 +53,11 @@ class Planner:
         self.space = SearchSpace(self.costmap.cells, settings, self.grid.resolution_m)
         self._resolver = self._new_resolver()
         self._side_resolver: EndpointResolver | None = None
-        self._fallback = (
-            Fallback(self.costmap, self.space) if settings.falls_back_on_lattice else None
-        )
+        self._fallback = None
+        if settings.falls_back_on_lattice:  # a round robot never loads the lattice's kernels
+            from astar_planner.lattice.fallback import Fallback
+
+            self._fallback = Fallback(self.costmap, self.space)
         self._landmarks = Landmarks(self.costmap, self.space)
         self._goal: tuple[float, ...] | None = None
         self._shorter_limit_s, self._plans_begun = math.inf, 0

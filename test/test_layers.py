@@ -1,7 +1,11 @@
 """Imports run one way, in the order that docs/architecture.md lists."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "astar_planner"
@@ -30,3 +34,13 @@ def test_each_layer_imports_only_from_those_above_it():
 
 def test_only_the_ros_folder_imports_ros_or_starts_threads():
     assert {layer_of(file) for file in SOURCES if ROS.search(file.read_text())} == {"ros"}
+
+
+@pytest.mark.parametrize(
+    ("used", "spared"),
+    [("follower", ["planner", "navigator.navigator"]), ("navigator.loop", ["follower", "lattice"])],
+)
+def test_neither_node_holds_the_code_of_the_other(used, spared):
+    code = f"import sys, astar_planner.{used}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert not {f"astar_planner.{name}" for name in spared} & set(loaded)
