@@ -49,6 +49,7 @@ class PlannerServer(LifecycleNode):
         self._is_active = False
         self._actions: list[PlanningAction] = []
         self.worker = Worker(self, Loop(navigator), self._poll, self._announce, self._serve)
+        self.worker.builds_landmarks = True
         self._inputs = Inputs(self, navigator, self.worker, settings)
         info_topics = settings.keepout_info_topic.split()
         CostmapFilters(self, self._inputs.maps.masks, info_topics, needs_keepout=True)

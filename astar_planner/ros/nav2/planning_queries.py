@@ -42,6 +42,7 @@ class PlanningQueries:
 
     def _accept(self, _: Any) -> GoalResponse:
         self._unanswered += 1
+        self._worker.builds_landmarks = True
         return GoalResponse.ACCEPT
 
     async def _execute(self, kind: Any, handle: Any) -> Any:

@@ -135,6 +135,7 @@ class PlannerNode(Node):
     async def _make_plan(
         self, request: GetPlan.Request, response: GetPlan.Response
     ) -> GetPlan.Response:
+        self.worker.builds_landmarks = True
         plan = await self.worker.ask(partial(self._query, request))
         poses = plan.poses if plan else np.empty((0, 3))
         stamp_ns = self.get_clock().now().nanoseconds

@@ -32,6 +32,8 @@ class Worker:
     `before_step` is for inputs that are polled. `announce` also learns whether the snapshot
     answers a goal or a cancel, and is skipped while a newer one of those waits. `after_step` is
     never skipped. None of them holds up a callback, and any thread may read `snapshot`.
+
+    Set `builds_landmarks` where fresh plans are asked for. Driving has the goal's tree instead.
     """
 
     def __init__(
@@ -45,6 +47,7 @@ class Worker:
         self._node, self._loop, self._navigator = node, loop, loop.navigator
         self._before_step, self._announce, self._after_step = before_step, announce, after_step
         self.snapshot = self._navigator.snapshot()
+        self.builds_landmarks = False
         self._inbox: OrderedDict[Hashable, tuple[NavigatorCall, bool]] = OrderedDict()
         self._changed = threading.Condition()
         self._interrupts = 0  # calls in the inbox that void whatever is being worked out
@@ -140,7 +143,7 @@ class Worker:
     def _idle(self) -> None:
         until = time.monotonic() + self._loop.period_s
         while not self._inbox and time.monotonic() < until:
-            if not self._navigator.work_while_idle(now_s(self._node)):
+            if not self._navigator.work_while_idle(now_s(self._node), self.builds_landmarks):
                 with self._changed:
                     self._changed.wait_for(lambda: self._inbox, until - time.monotonic())
 

@@ -309,6 +309,18 @@ def test_make_plan_leaves_the_active_goal_alone(site):
     site.expect_path((7, 2))
 
 
+def test_landmarks_are_built_once_a_fresh_plan_is_asked_for(rig):
+    site = Site(rig)
+    rig.start("", odom_topic="odom")
+    site.send_map()
+    site.status.expect("IDLE")
+    site.drive()
+    rig.spin(3.0)  # the map has then settled
+    assert site.status.values["landmarks"] == "False"
+    rig.call(GetPlan, "astar_planner/make_plan", GetPlan.Request(goal=stamped(3, 3)))
+    rig.wait(lambda: site.status.values["landmarks"] == "True", "the landmarks")
+
+
 def test_the_costmap_is_published_to_whoever_listens(site):
     expected = PUBLISHED_BY_COST[Planner(TWO_ROOMS, NavigatorSettings()).costs].tobytes()
     costmaps = site.rig.record(OccupancyGrid, "astar_planner/costmap")
