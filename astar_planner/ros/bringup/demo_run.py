@@ -5,7 +5,6 @@ from __future__ import annotations
 import signal
 import subprocess
 import time
-from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 
@@ -22,6 +21,9 @@ from visualization_msgs.msg import MarkerArray
 
 from astar_planner.common.arrays import Indices
 from astar_planner.geometry.pose import Pose
+from astar_planner.perception.localisation.pose_history import PoseHistory
+from astar_planner.perception.sensor.sweep import Sweep
+from astar_planner.perception.sensor.timing import Timing
 from astar_planner.ros.bringup.processes import keep_dds_on_loopback, node_command
 from astar_planner.ros.common.topics import LATCHED, SENSOR, subscribe
 from astar_planner.ros.convert.messages import (
@@ -38,7 +40,6 @@ from astar_planner.sim.recording import PlannerView, Recording, SceneSnapshot
 
 _NAMESPACE = "/demo"
 _START_WITHIN_S = 120.0
-_POSES_KEPT = 20
 
 
 class DemoRun:
@@ -51,8 +52,11 @@ class DemoRun:
     ) -> None:
         self._parameters, self._on_snapshot = parameters, on_snapshot
         self._recording, self._view = Recording(), PlannerView()
-        self._odometry: deque[tuple[float, ...]] = deque(maxlen=_POSES_KEPT)  # time, x, y, yaw
-        self._lidar = LIDARS[str(parameters[".simulator.node"].get("lidar", "ideal"))]
+        lidar = LIDARS[str(parameters[".simulator.node"].get("lidar", "ideal"))]
+        self._poses, self._timing = (
+            PoseHistory(),
+            Timing(is_reversed=bool(lidar.get("is_reversed"))),
+        )
         self._processes: list[subprocess.Popen[bytes]] = []
         self._began_s: float | None = None
 
@@ -135,21 +139,13 @@ class DemoRun:
 
     def _on_odometry(self, message: Odometry) -> None:
         pose = pose_from(message.pose.pose.position, message.pose.pose.orientation)
-        self._odometry.append((seconds(message.header.stamp), *pose))
+        self._poses.add(pose, seconds(message.header.stamp))
 
     def _on_scan(self, data: bytes) -> None:
-        """Each return is placed from where the robot was when its beam was sent."""
-        if not self._odometry:
-            return
-        scan = parsed_scan(data)
-        order = np.arange(len(scan.ranges))[:: -1 if self._lidar.get("is_reversed") else 1]
-        hit = ~scan.is_silent
-        sent_s = scan.stamp_s + scan.time_increment * order[hit]
-        times_s, *track = np.transpose(self._odometry)
-        x, y, yaw = (np.interp(sent_s, times_s, each) for each in (*track[:2], np.unwrap(track[2])))
-        bearings, ranges = yaw + scan.angles[hit], scan.ranges[hit]
-        returns = np.column_stack([x + ranges * np.cos(bearings), y + ranges * np.sin(bearings)])
-        self._view = self._view._replace(returns=returns)
+        if self._poses.latest:
+            scan = parsed_scan(data)
+            sweep = Sweep(scan, ~scan.is_silent, *map(self._poses.at, self._timing.ends_s(scan)))
+            self._view = self._view._replace(returns=sweep.points[sweep.hit])
 
     def _on_markers(self, message: MarkerArray) -> None:
         if self._began_s is None:
