@@ -58,7 +58,7 @@ class Frames:
             import tf2_ros
             from tf2_msgs.msg import TFMessage
 
-            self._tf2, self._buffer = tf2_ros, tf2_ros.Buffer()
+            self._tf2, self._buffer = tf2_ros, tf2_ros.BufferCore()
             subscribe(
                 node, TFMessage, "/tf", self._on_moving, DEEPEST, raw=True, callback_group=group
             )

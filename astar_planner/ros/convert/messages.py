@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Point, Quaternion
 from geometry_msgs.msg import Pose as PoseMessage
+from geometry_msgs.msg import Quaternion
 from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
@@ -36,9 +36,14 @@ def seconds(stamp: Time) -> float:
     return stamp.sec + 1e-9 * stamp.nanosec
 
 
+def set_time(message: Any, time_s: float) -> None:
+    """`message` is a Time or a Duration."""
+    message.sec, message.nanosec = divmod(round(min(max(time_s, 0), 2**31 - 1) * 1e9), 10**9)
+
+
 def stamp_at(time_s: float) -> Time:
-    sec, nanosec = divmod(round(time_s * 1e9), 10**9)
-    return Time(sec=sec, nanosec=nanosec)
+    set_time(stamp := Time(), time_s)
+    return stamp
 
 
 def goal_id_of(header: Header) -> str:
@@ -66,13 +71,17 @@ def pose_from(position: Any, orientation: Quaternion) -> Pose:
     return Pose(position.x, position.y, yaw)
 
 
-def quaternion_message(yaw: float) -> Quaternion:
-    return Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+def set_pose(position: Any, orientation: Quaternion, pose: Pose) -> None:
+    """The inverse of `pose_from`. It fills a message in place, since a constructor that is given
+    a nested field builds the default as well."""
+    position.x, position.y = float(pose.x), float(pose.y)
+    orientation.z, orientation.w = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
 
 
 def pose_message(pose: Pose) -> PoseMessage:
-    position = Point(x=float(pose.x), y=float(pose.y))
-    return PoseMessage(position=position, orientation=quaternion_message(pose.yaw))
+    message = PoseMessage()
+    set_pose(message.position, message.orientation, pose)
+    return message
 
 
 def occupancy_from(data: array.array, height: int, width: int) -> Occupancy:

@@ -54,7 +54,7 @@ class FollowerNode(Node):
         self._frames = Frames(self, self._inputs)
         self._poses = PoseSource(self, self._frames, self._inputs)
         self._scans = Subscriptions(self, LaserScan, self._on_scan, **at_tick)
-        self._heartbeats = Subscriptions(self, DiagnosticStatus, self._on_heartbeat)
+        self._heartbeats = Subscriptions(self, DiagnosticStatus, self._on_heartbeat, **at_tick)
         self._output = VelocityOutput(self)
         self._status = self.create_publisher(DiagnosticStatus, "~/status", LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
@@ -117,7 +117,7 @@ class FollowerNode(Node):
         unit_m_s = self._settings.max_speed_m_s / 100 if message.percentage else 1
         self._follower.limit_speed(message.speed_limit * unit_m_s)
 
-    def _on_heartbeat(self, _topic: str, _message: DiagnosticStatus) -> None:
+    def _on_heartbeat(self, _topic: str, _data: bytes) -> None:
         self._heartbeat_s, self._lost_planner = time.monotonic(), False
 
     def _on_scan(self, topic: str, data: bytes) -> None:

@@ -9,13 +9,12 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav2_msgs import msg
 from nav2_msgs.action import ComputePathToPose, FollowPath, FollowWaypoints
-from rclpy.duration import Duration
 from std_msgs.msg import Header
 
 from astar_planner.geometry.pose import step_lengths
 from astar_planner.navigator import Decision, Job, Progress, Snapshot, State
 from astar_planner.navigator.jobs.job import MAX_POSES
-from astar_planner.ros.convert.messages import pose_message
+from astar_planner.ros.convert.messages import set_pose, set_time
 from astar_planner.ros.nav2.manoeuvre_messages import MANOEUVRES, manoeuvre_feedback, manoeuvre_from
 from astar_planner.status import Status
 
@@ -97,12 +96,12 @@ def feedback_message(
     if kind is FollowPath:
         return kind.Feedback(distance_to_goal=float(left_m), speed=speed_m_s)
     left_s = progress.time_left_s or left_m / snapshot.settings.max_speed_m_s
-    feedback = kind.Feedback(
-        current_pose=PoseStamped(header=header, pose=pose_message(robot)),
-        navigation_time=_duration(elapsed_s),
-        estimated_time_remaining=_duration(left_s),
-        distance_remaining=float(left_m),
-    )
+    feedback = kind.Feedback(distance_remaining=float(left_m))
+    here = feedback.current_pose
+    here.header = header
+    set_pose(here.pose.position, here.pose.orientation, robot)
+    set_time(feedback.navigation_time, elapsed_s)
+    set_time(feedback.estimated_time_remaining, left_s)
     if hasattr(feedback, "number_of_poses_remaining"):
         feedback.number_of_poses_remaining = len(progress.job.poses) - progress.waypoint
     if hasattr(feedback, "waypoint_statuses"):
@@ -124,7 +123,7 @@ def result_message(kind: Any, request: Any, progress: Progress, elapsed_s: float
         has_own_codes = kind in (FollowPath, *MANOEUVRES)
         result.error_code = _own_code(result, ending) if has_own_codes else _code(ending)
     if hasattr(result, "total_elapsed_time"):
-        result.total_elapsed_time = _duration(elapsed_s)
+        set_time(result.total_elapsed_time, elapsed_s)
     if hasattr(result, "error_msg") and ending.status is not State.ARRIVED:
         result.error_msg = _words(ending)
     if hasattr(result, "waypoint_statuses"):
@@ -172,7 +171,3 @@ def _own_code(result: Any, ending: Decision) -> int:
 
 def _words(ending: Decision) -> str:
     return f"{ending.status.name}: {ending.message}"
-
-
-def _duration(seconds: float) -> Any:
-    return Duration(nanoseconds=int(min(max(seconds, 0), 2**31 - 1) * 1e9)).to_msg()

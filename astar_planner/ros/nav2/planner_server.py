@@ -138,8 +138,8 @@ class PlannerServer(LifecycleNode):
 
 def main() -> None:
     sys.setswitchinterval(_THREAD_TURN_S)
-    # rclpy prints each goal's UUID five times, for debug lines that it then drops.
-    np.set_printoptions(formatter={"int": str})
+    # rclpy prints each goal's UUID five times, for debug lines that it then drops. Its ends do.
+    np.set_printoptions(formatter={"int": str}, threshold=15, edgeitems=1)
     run(PlannerServer)
 
 

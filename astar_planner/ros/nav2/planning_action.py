@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
-from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.task import Future
 
 from astar_planner.navigator.planner_service import INTERRUPTED, Answer, Code
 from astar_planner.ros.common.topics import DEEP_QUEUES
+from astar_planner.ros.convert.messages import set_time
 from astar_planner.ros.convert.packed_path import with_packed_paths
 from astar_planner.ros.planner.worker import Worker
 from astar_planner.status import Status
@@ -102,7 +102,7 @@ class PlanningAction:
 
 def concluded(node: Node, handle: Any, result: Any, answer: Answer, waited_s: float) -> Any:
     """Ends the goal as `answer` says, and fills in the rest of its result."""
-    result.planning_time = Duration(nanoseconds=int(waited_s * 1e9)).to_msg()
+    set_time(result.planning_time, waited_s)
     if handle.is_cancel_requested:
         handle.canceled()
     elif answer.code is Code.NONE:

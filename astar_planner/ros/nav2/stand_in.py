@@ -31,7 +31,7 @@ from astar_planner.ros.planner.inputs import Inputs
 from astar_planner.ros.planner.settings import PlainNodeSettings
 from astar_planner.ros.planner.worker import Worker
 
-_LOOK_EVERY_S = 0.2
+_LOOK_EVERY_S = 0.5
 _RESULT_ARRIVES_S = 0.3
 _NAVIGATOR, _MANAGER = "bt_navigator", "lifecycle_manager_navigation"
 _LOCALISERS = ("amcl", "lifecycle_manager_localization")

@@ -18,9 +18,9 @@ from astar_planner.geometry.pose import Pose
 from astar_planner.ros.common.topics import LATCHED, SENSOR, subscribe
 from astar_planner.ros.convert.messages import (
     pose_message,
-    quaternion_message,
     scan_message,
     seconds,
+    set_pose,
     stamp_at,
 )
 from astar_planner.ros.simulator.settings import SimulatorNodeSettings
@@ -103,6 +103,5 @@ class RobotTopics:
 
 def transform_message(parent: str, child: str, pose: Pose, stamp: Time) -> TransformStamped:
     message = TransformStamped(header=Header(stamp=stamp, frame_id=parent), child_frame_id=child)
-    message.transform.translation.x, message.transform.translation.y = float(pose.x), float(pose.y)
-    message.transform.rotation = quaternion_message(pose.yaw)
+    set_pose(message.transform.translation, message.transform.rotation, pose)
     return message
