@@ -13,6 +13,8 @@ from astar_planner.search.core.stop cimport (
     EXHAUSTED, FOUND, PAUSED, POLL_EVERY, Outcome, Stop, status_of,
 )
 
+from astar_planner.lattice.states import LatticeState
+
 cdef enum:
     MAX_STATES = 1 << 25  # for each front, at 8 bytes a state
     # A state's word is (INFINITE - g) << 12 | edge << 1 | closed, so 0 means not yet seen.
@@ -163,7 +165,7 @@ cdef class Front:
             cell += it.offset if self.backwards else -it.offset
             layer = it.last_layer if self.backwards else it.first_layer
         row, col = divmod(cell, self.graph.moves.stride)
-        return (row - 1, col - 1, layer), edges
+        return LatticeState(row - 1, col - 1, layer), edges
 
 
 cdef inline int64_t _g(int64_t word) noexcept nogil:

@@ -55,7 +55,7 @@ def _joins(
     # An S-bend of this length moves a cell to one side.
     reach = vehicle.lead_out_length if gentle else 2 * math.sqrt(vehicle.radius) + 2
     found: dict[LatticeState, Leg] = {}
-    for (heading, yaw), reverse in product(enumerate(YAWS), [False, True][: 1 + vehicle.reverses]):
+    for (heading, yaw), reverse in product(enumerate(YAWS), vehicle.gears):
         bend = 0.0 if end.yaw is None else wrap_angle(end.yaw - yaw)
         if abs(bend) > _WIDEST_BEND and not (leads_out and vehicle.pivots):
             continue

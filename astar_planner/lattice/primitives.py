@@ -18,6 +18,8 @@ from astar_planner.maps import Cell
 _BENDS = (1, -1, 2, -2, 4, -4)
 # In reaches of the body: the lengths over which a drift moves one cell to the side.
 _DRIFTS = (1.0, 3.0)
+# Whatever the radius, the wedge of cells that an arc can end in holds one of these.
+_NEARBY = np.array(list(product(range(-12, 13), repeat=2)))
 
 
 class Primitive(NamedTuple):
@@ -35,7 +37,7 @@ class Primitive(NamedTuple):
 
 
 def primitives_of(vehicle: Vehicle) -> Iterator[Primitive]:
-    for heading, reverse in product(range(HEADINGS), [False, True][: 1 + vehicle.reverses]):
+    for heading, reverse in product(range(HEADINGS), vehicle.gears):
         start = LatticeState(0, 0, layer_of(heading, reverse))
         moves = [(*move, False) for move in _moves(vehicle, start, reverse)]
         moves += [(*move, True) for move in _drifts(vehicle, start, reverse)]
@@ -43,8 +45,8 @@ def primitives_of(vehicle: Vehicle) -> Iterator[Primitive]:
             effort = vehicle.effort(poses) if len(poses) > 1 else vehicle.gear_effort
             boxes = vehicle.body.boxes_swept(poses, PLANNING_MARGIN)
             halo = vehicle.halo.boxes_swept(poses, PLANNING_MARGIN)
-            cells = _under(poses), _steps(poses)
-            yield Primitive(start.layer, end, effort, poses, boxes, halo, *cells, is_drift)
+            under, steps = _under(poses), _steps(poses)
+            yield Primitive(start.layer, end, effort, poses, boxes, halo, under, steps, is_drift)
 
 
 def feeler_cells(vehicle: Vehicle) -> list[list[Cell]]:
@@ -69,7 +71,7 @@ def _moves(
         for dx, dy in DIRECTIONS[:: HEADINGS // 8]:
             end = LatticeState(dy, dx, start.layer)
             yield end, vehicle.slide(start.spot, end.spot)
-    if vehicle.reverses:
+    if len(vehicle.gears) > 1:
         yield LatticeState(0, 0, layer_of(heading, not reverse)), np.array([start.spot])
 
 
@@ -100,10 +102,6 @@ def _arc_end(heading: int, bend: int, radius: float) -> tuple[int, int]:
     before, after = np.array([cross(cells, last), cross(first, cells)]) / cross(first, last)
     dx, dy = cells[np.where(np.minimum(before, after) >= tangent, before + after, np.inf).argmin()]
     return int(dx), int(dy)
-
-
-# Whatever the radius, the wedge of cells that an arc can end in holds one of these.
-_NEARBY = np.array(list(product(range(-12, 13), repeat=2)))
 
 
 def _under(poses: Floats) -> list[Cell]:

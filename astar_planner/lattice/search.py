@@ -65,9 +65,7 @@ class LatticeSearch(Search):
         # Made on demand and a few at a time, so that even the first search can be stopped.
         settings, cell_m = space.settings, space.resolution_m
         body = settings.footprint, settings.robot_radius_m, settings.margin_m(cell_m), cell_m
-        self._shared = _primitives_for(
-            *body, settings.motion_model, vehicle.radius, vehicle.reverses
-        )
+        self._shared = _primitives_for(*body, settings.motion_model, vehicle.radius, vehicle.gears)
         self._primitives = list(self._shared)
         self._unmade = iter(()) if self._shared else primitives_of(vehicle)
 
@@ -108,11 +106,11 @@ class LatticeSearch(Search):
         settings = self.space.settings
         if not self._fits(start, padded=False):
             return Route(Status.START_BLOCKED, _METHOD, reason=reasons.start_blocked(start))
-        refusal = Route(Status.GOAL_BLOCKED, _METHOD, reason=reasons.goal_blocked(goal, settings))
+        exact = Route(Status.GOAL_BLOCKED, _METHOD, reason=reasons.goal_blocked(goal, settings))
         if fits := self._fits(goal):
-            refusal = yield from self._between(start, goal, stop)
-            if refusal.status is not Status.NO_PATH or not settings.falls_back_on_lattice:
-                return refusal
+            exact = yield from self._between(start, goal, stop)
+            if exact.status is not Status.NO_PATH or not settings.falls_back_on_lattice:
+                return exact
         for stand_in in self._stand_ins(goal, fits):
             route = yield from self._between(start, stand_in, stop)
             if route.status is Status.OK:
@@ -120,7 +118,7 @@ class LatticeSearch(Search):
                 return route._replace(end=stand_in, note=reasons.near_goal(goal, offset_m, fits))
             if route.status is not Status.NO_PATH:
                 return route
-        return refusal
+        return exact
 
     def _fits(self, spot: Spot, padded: bool = True) -> bool:
         yaws = YAWS if spot.yaw is None else [spot.yaw]
@@ -145,7 +143,8 @@ class LatticeSearch(Search):
         roomiest = min(spots, key=lambda spot: self.space.grid.costs[spot.cell])
         if self._vehicle.pivots:
             roomiest = next(filter(self._can_turn_at, spots), roomiest)
-        return list(dict.fromkeys([spots[0], roomiest]))[fits_at_goal:]
+        places = list(dict.fromkeys([spots[0], roomiest]))
+        return places[1:] if fits_at_goal else places  # the goal itself has been tried
 
     def _can_turn_at(self, spot: Spot) -> bool:
         return bool(self.room_to_turn(np.array([[spot.x, spot.y, 0.0]]))[0])
@@ -179,7 +178,7 @@ class LatticeSearch(Search):
 
         legs = direct
         if path:
-            first, edges, last = LatticeState(*path[0]), path[1], LatticeState(*path[2])
+            first, edges, last = path
             legs = [starts[first], *self._legs_from(first, edges), goals[last]]
             if settings.smooth:
                 legs = yield from shortened(vehicle, legs, start, goal, stop)
@@ -205,7 +204,7 @@ class LatticeSearch(Search):
         """The cheapest single curve, if any is clear: a short move may not fit the lattice."""
         legs = [
             Leg(*link, reverse)
-            for reverse in [False, True][: 1 + self._vehicle.reverses]
+            for reverse in self._vehicle.gears
             if (link := self._vehicle.link(start, goal, reverse, leads_out=True))
         ]
         return sorted(legs, key=lambda leg: leg.cost)[:1]

@@ -14,7 +14,7 @@ class Vehicle:
     feelers: Floats
     pivots: bool
     slides: bool
-    reverses: bool
+    gears: tuple[bool, ...]
     radius: float
     gear_effort: float
     lead_out_length: float

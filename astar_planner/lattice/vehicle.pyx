@@ -44,7 +44,8 @@ cdef class Vehicle:
     cdef Body bare
     cdef readonly object feelers
     cdef vector[Point] _feelers
-    cdef readonly bint pivots, slides, reverses
+    cdef readonly bint pivots, slides
+    cdef readonly tuple gears  # for each that it has, whether that is reverse
     cdef readonly double radius  # of every arc
     cdef readonly double gear_effort, lead_out_length, crowding
     cdef double turn_effort, planning_margin
@@ -63,7 +64,9 @@ cdef class Vehicle:
             self._feelers.push_back(Point(x, y))
         self.pivots = settings.motion_model != "car"
         self.slides = settings.motion_model == "omnidirectional"
-        self.reverses = settings.allow_reversing and not self.slides
+        self.gears = (False,)
+        if settings.allow_reversing and not self.slides:
+            self.gears = (False, True)
         size = max(self.bare.reach, 2.0)
         # Wider than a car's limit, so that a follower has some steering left to correct with.
         self.radius = size if self.pivots else settings.min_turning_radius_m * scale * 1.05
