@@ -139,7 +139,7 @@ class Coordinator:
             time_s,
         )
         for other in self._records.values():
-            reach_m = record.radius_m + other.radius_m + _BRAKING_M
+            reach_m = record.reach_m + other.reach_m + _BRAKING_M
             if other.progress.is_under_way and comes_within(
                 place[:2], place[:2], other.progress.held, reach_m
             ):
@@ -222,7 +222,7 @@ class Coordinator:
             record.release_step(now_s)
 
     def _is_in_the_way(self, other: RobotRecord, record: RobotRecord) -> bool:
-        progress, reach_m = record.progress, record.radius_m + other.radius_m - _ROUNDING_M
+        progress, reach_m = record.progress, record.reach_m + other.reach_m - _ROUNDING_M
         if other.halt_reason:  # it may be off the line that it holds
             a, b = progress.points[progress.released : progress.released + 2]
             if comes_within(a, b, [other.pose[:2]], reach_m):

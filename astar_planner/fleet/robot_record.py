@@ -28,8 +28,8 @@ class RobotRecord:
 
     def __init__(self, name: Hashable, settings: CoordinatorSettings) -> None:
         self.name, self.settings = name, settings
-        self.radius_m = settings.robot_radius_m + settings.clearance_m / 2
         self.tolerance_m = settings.clearance_m / 2
+        self.reach_m = settings.robot_radius_m + self.tolerance_m  # of its body, from that line
         self.pose, self.progress = Pose(0.0, 0.0), ScheduleProgress((0.0, 0.0))
         self.heard_s = -math.inf
         self.goal: tuple[float, ...] | None = None
@@ -46,7 +46,7 @@ class RobotRecord:
         self._ending: tuple[RobotState, str] | None = None
         self._still_at = self.pose
         self._still_since_s = self._advanced_s = self._halted_s = 0.0
-        self._sent: object = None
+        self._sent: object = []
         self._revision = 0
 
     def hear(self, pose: Pose, time_s: float) -> bool:
@@ -152,15 +152,15 @@ class RobotRecord:
         """`not_ready` says why the whole fleet must stand, if it must."""
         progress = self.progress
         is_stopped = self.halt_reason or self.is_paused(now_s)
-        has_path = not is_stopped and (self.is_routed or progress.is_under_way)
-        poses, times_s = np.empty((0, 3)), np.empty(0)
-        if has_path:
+        gist: object  # the robot needs a new copy of its path only when this changes
+        if not is_stopped and (self.is_routed or progress.is_under_way):
             poses, times_s = progress.path(now_s, self._last_yaw())
-        elif self.is_paused(now_s) and not self.halt_reason:
-            poses, times_s = self._turn, np.full(len(self._turn), now_s)
-        way = (progress, progress.points[progress.released], self.goal_number, progress.has_more)
-        if self._sent != (sent := way if has_path else poses.tolist() or None):
-            self._sent, self._revision = sent, self._revision + 1
+            gist = progress, progress.points[progress.released], self.goal_number, progress.has_more
+        else:
+            poses = self._turn if self.is_paused(now_s) and not self.halt_reason else _STAND
+            times_s, gist = np.full(len(poses), now_s), poses.tolist()
+        if gist != self._sent:
+            self._sent, self._revision = gist, self._revision + 1
         state, message = self._state(now_s, not_ready)
         return Order(state, f"{message} {self.remark}".strip(), poses, times_s, self._revision)
 

@@ -45,7 +45,7 @@ class RobotRoadmap:
     def __init__(self, grid: Grid, settings: FleetSettings, stop: Stop) -> None:
         radius_m, cell_m = settings.robot_radius_m, grid.resolution_m
         fits_a_cell = settings.padding_m == AUTOMATIC and radius_m <= cell_m / 2
-        self._margin = max(fits_a_cell * radius_m / cell_m - _HAIR, _HAIR / 10)
+        self._margin = max(radius_m / cell_m - _HAIR if fits_a_cell else 0, _HAIR / 10)
         self._stride = max(1, int((settings.spacing_m or radius_m) / cell_m + 1e-9))
         room_m = settings.clearance_m / 2
         self.planner = Planner(

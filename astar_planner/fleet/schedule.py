@@ -19,10 +19,6 @@ class Schedule:
     arrivals_s: Floats
     departures_s: Floats
 
-    @property
-    def arrival_s(self) -> float:
-        return float(self.arrivals_s[-1])
-
     def position_at(self, time_s: ArrayLike) -> Floats:
         """(x, y) at one time, or N x 2 at many."""
         times = np.column_stack([self.arrivals_s, self.departures_s]).ravel()[:-1]
@@ -47,14 +43,6 @@ class FleetPlan:
     @property
     def found(self) -> bool:
         return self.status in (Status.OK, Status.NEAR_GOAL)
-
-    @property
-    def sum_of_costs_s(self) -> float:
-        return sum(schedule.arrival_s for schedule in self.schedules.values())
-
-    @property
-    def makespan_s(self) -> float:
-        return max((schedule.arrival_s for schedule in self.schedules.values()), default=0.0)
 
 
 class NoScheduleError(Exception):
