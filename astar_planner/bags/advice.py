@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import yaml
 
+from astar_planner.bags.checkup import Checkup
 from astar_planner.bags.report import Report
 
 _LONGEST_GAP_S = 0.5  # from here on, the follower slows for want of scans
@@ -18,8 +19,9 @@ class Problem(NamedTuple):
     cure: str
 
 
-def problems_in(report: Report, bad_messages: Mapping[str, Sequence[Any]]) -> Iterator[Problem]:
-    for topic, (count, cause) in bad_messages.items():
+def problems_in(report: Report, checkup: Checkup) -> Iterator[Problem]:
+    for topic, count in checkup.bad_messages.items():
+        cause = checkup.first_causes[topic]
         yield Problem(
             f"{count} messages of {topic} cannot be used. {cause}", "Check what publishes it."
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -97,7 +97,8 @@ class Checkup:
         self.lidars = {topic: LidarCheck(topic) for topic in bag.lidars}
         self.walls: Walls | None = None
         self.robot: Pose | None = None  # on the map, where that is known
-        self.bad_messages: dict[str, list[Any]] = defaultdict(lambda: [0, ""])  # count, first cause
+        self.bad_messages: Counter[str] = Counter()  # by topic
+        self.first_causes: dict[str, str] = {}
         self.stops: list[dict[str, Any]] = []
         self.odometry_count, self.longest_odometry_gap_s = 0, 0.0
         # The time, the pose, the speed that was asked for, and the distance driven.
@@ -117,14 +118,15 @@ class Checkup:
             self._command = event
             self.base.command(arrived_s, event)
         elif isinstance(event, BadMessage):
-            count, cause = self.bad_messages[event.topic]
-            self.bad_messages[event.topic] = [count + 1, cause or event.cause]
+            self.bad_messages[event.topic] += 1
+            self.first_causes.setdefault(event.topic, event.cause)
         elif "goal number" in event.values:  # the planner's, and not the follower's
             self._take_status(event)
 
     def _take_odometry(self, odometry: Odometry, arrived_s: float) -> None:
         if not math.isfinite(sum(odometry.pose)):
-            return self.take(arrived_s, BadMessage("odometry", "A pose is not finite."))
+            self.take(arrived_s, BadMessage("odometry", "A pose is not finite."))
+            return
         last, self._last = self._last or odometry, odometry
         self.odometry_count += 1
         gap_s = odometry.stamp_s - last.stamp_s
@@ -134,7 +136,7 @@ class Checkup:
             lidar.add_odometry(odometry, self.walls, arrived_s)
         self.robot = (odometry.correction or Pose(0.0, 0.0)).apply(odometry.pose)
         self._driven_m += last.pose.inverse().apply(odometry.pose).x
-        return self.track.add((odometry.stamp_s, *self.robot, self._command[0], self._driven_m))
+        self.track.add((odometry.stamp_s, *self.robot, self._command[0], self._driven_m))
 
     def _take_status(self, status: PlannerStatus) -> None:
         name = status.values.get("status", "")

@@ -43,7 +43,7 @@ def report_of(checkup: Checkup) -> Report:
 
 
 def _topic(name: str, topic: Topic) -> Report:
-    span_s = topic.last_s - (topic.last_s if topic.first_s is None else topic.first_s)
+    span_s = 0.0 if topic.first_s is None else topic.last_s - topic.first_s
     return {
         "name": name,
         "type": topic.kind,
@@ -55,7 +55,7 @@ def _topic(name: str, topic: Topic) -> Report:
 
 def _lidar(check: LidarCheck, frame: str) -> Report:
     scan, model, mount = check.scan, check.model, check.model.mount
-    clock, sweeps = model.clock, check.map_sweeps
+    clock, sweeps, ahead = model.clock, check.map_sweeps, model.sight(0.0)
     # With no turn to test it, the timing is still the first guess.
     is_timed = clock.shift_error_s <= _KNOWN_WITHIN_S
     middle_s = clock.timing.middle_s(scan) - scan.stamp_s
@@ -74,9 +74,7 @@ def _lidar(check: LidarCheck, frame: str) -> Report:
         "lost_again": _losses(model.rates),
         "lost_at_walls": _losses(on_map.wall_rates) if sweeps else None,
         "blind_bearings_deg": _blind_bearings(check),
-        "ahead": "UNSEEN"
-        if model.sight(0.0) is Sight.CLEAR and not model.sees(0.0)
-        else model.sight(0.0).name,
+        "ahead": "UNSEEN" if ahead is Sight.CLEAR and not model.sees(0.0) else ahead.name,
         "mount_yaw_error_deg": mount.yaw_error_rad and round(math.degrees(mount.yaw_error_rad)),
         "turn_ratio": mount.turn_ratio and round(mount.turn_ratio, 2),
         "share_on_walls": round(check.on_walls / sweeps, 2) if sweeps else None,

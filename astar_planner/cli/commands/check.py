@@ -50,7 +50,7 @@ def _check(name: str, files: list[Path], options: argparse.Namespace) -> None:
                 shown = _show_progress(percent)
         _show_progress(100)
     report = {"bag": name, **report_of(checkup)}
-    report["problems"] = [each._asdict() for each in problems_in(report, checkup.bad_messages)]
+    report["problems"] = [each._asdict() for each in problems_in(report, checkup)]
     print(json.dumps(report) if options.json else as_text(report))
     if options.params:
         Path(options.params).write_text(parameter_file(report), encoding="utf-8")
