@@ -35,12 +35,10 @@ class NearbyFloor:
         if floor != self._drawn_for or robot.distance_to(self._drawn_at) > _REDRAW_AFTER_M:
             self._drawn_for, self._drawn_at = floor, robot
             self._draw(robot, reach_m + _REDRAW_AFTER_M)
-        marks = costmap.obstacles.marks["point"]
-        points = [self._walls, marks]
+        points = [self._walls, _within(reach_m, robot, costmap.obstacles.marks["point"])]
         if len(self._forbidden) and not self._is_trespassing(robot):  # or it could never leave
             points.append(self._forbidden)
-        near = np.vstack(points)
-        return near.compress(robot.distances_to(near) <= reach_m, axis=0), self._zones
+        return np.concatenate(points), self._zones
 
     def _is_trespassing(self, robot: Pose) -> bool:
         master = self._costmap.master
@@ -59,14 +57,15 @@ class NearbyFloor:
         )
         walls = grid.occupancy[box.slices] >= master.inflation.wall_threshold
         forbidden = (master.overlay[box.slices] & FORBIDDEN != 0) | master.unknown_areas(box)
-        at_walls = _cells_at_each_corner(np.pad(walls, 1))
-        self._walls = self._points(at_walls % 4 != 0, box)
+        at_walls = _cells_at_each_corner(walls)
+        self._walls = self._points(at_walls & 3 != 0, box)
         if master.settings.outline:
             self._walls = np.vstack([self._walls, self._between_corners(walls, box)])
         # Beyond the box lies the map's edge, or else floor that is too far off to matter.
-        beyond = master.inflation.keeps_to_floor
-        at_forbidden = _cells_at_each_corner(np.pad(forbidden, 1, constant_values=beyond))
-        self._forbidden = self._points((at_forbidden % 4 != 0) & (at_walls == 0), box)
+        at_forbidden = _cells_at_each_corner(forbidden, master.inflation.keeps_to_floor)
+        self._forbidden = self._points((at_forbidden & 3 != 0) & (at_walls == 0), box)
+        self._walls = _within(reach_m, robot, self._walls)
+        self._forbidden = _within(reach_m, robot, self._forbidden)
         self._zones = self._slow_points(box)
 
     def _points(self, corners: Mask, box: Box) -> Floats:
@@ -106,7 +105,13 @@ class NearbyFloor:
         )
 
 
-def _cells_at_each_corner(mask: Mask) -> Bytes:
+def _within(reach_m: float, robot: Pose, points: Floats) -> Floats:
+    return points.compress(robot.distances_to(points) <= reach_m, axis=0)
+
+
+def _cells_at_each_corner(mask: Mask, beyond: bool = False) -> Bytes:
     """How many of the four are true. A corner with neither 0 nor 4 lies on the mask's outline."""
-    pairs = mask[1:].view(np.uint8) + mask[:-1].view(np.uint8)
+    framed = np.full((mask.shape[0] + 2, mask.shape[1] + 2), beyond, np.uint8)
+    framed[1:-1, 1:-1] = mask
+    pairs = framed[1:] + framed[:-1]
     return pairs[:, 1:] + pairs[:, :-1]

@@ -201,19 +201,19 @@ class ObstacleLayer:
         """One of these marks for each cell of the map: the first, but one that is believed."""
         grid = self._costmap.grid
         cells = cells_under(grid.to_grid(marks["point"]))
-        marks["cell"] = cells[:, 0] * grid.width + cells[:, 1]
-        order = np.argsort(marks["hits"] < _THIN_HITS, kind="stable")
-        order = order[grid.contains_each(cells)[order]]
-        return marks.take(order[np.unique(marks["cell"][order], return_index=True)[1]])
+        marks["cell"] = np.where(grid.contains_each(cells), cells @ (grid.width, 1), -1)
+        order = (2 * marks["cell"] + (marks["hits"] < _THIN_HITS)).argsort(kind="stable")
+        in_order = np.append(-1, marks["cell"][order])
+        return marks.take(order[in_order[1:] > in_order[:-1]])
 
     def _replace(self, sensor: str, marks: Marks) -> None:
         before = _shown_cells(self._marks.pop(sensor, marks[:0]))
-        flipped = np.setxor1d(before, _shown_cells(marks), assume_unique=True)
-        for others in self._marks.values():
-            flipped = np.setdiff1d(flipped, _shown_cells(others), assume_unique=True)
+        flipped = (before ^ _shown_cells(marks)).difference(
+            *map(_shown_cells, self._marks.values())
+        )
         self._marks[sensor] = marks
-        if len(flipped):
-            self._costmap.flip_marks(self.cells_of(flipped))
+        if flipped:
+            self._costmap.flip_marks(self.cells_of(np.array(sorted(flipped))))
 
 
 def _is_placed(sweep: Sweep, ranges_m: Floats) -> Mask:
@@ -225,8 +225,8 @@ def _shown(marks: Marks) -> Marks:
     return marks.compress(marks["hits"] >= _THIN_HITS)
 
 
-def _shown_cells(marks: Marks) -> Indices:
-    return marks["cell"][marks["hits"] >= _THIN_HITS]
+def _shown_cells(marks: Marks) -> set[int]:
+    return set(marks["cell"][marks["hits"] >= _THIN_HITS].tolist())
 
 
 def _joined(*parts: Marks) -> Marks:

@@ -10,6 +10,7 @@ import numpy as np
 
 from astar_planner.common.arrays import Floats, Mask
 from astar_planner.follower.motion_estimator import MotionEstimator
+from astar_planner.geometry.pose import Pose
 from astar_planner.perception.scan import Scan
 from astar_planner.perception.sensor.sweep import Sweep
 from astar_planner.perception.sensor.timing import Timing
@@ -44,7 +45,7 @@ class _Sensor:
         if 0 < self._empty_scans <= _EMPTY_SCANS_IGNORED:
             return
         is_near = sweep.hit & (sweep.scan.ranges < reach_m)
-        thin = sweep.points[is_near & sweep.is_thin]
+        thin = sweep.points.compress(is_near & sweep.is_thin, 0)
         if len(thin):
             hits = sum(earlier.emptiness_at(thin, _SAME_PLACE_M) < 0 for earlier in self._earlier)
             thin = thin[np.zeros(len(thin)) + hits >= _THIN_HITS]
@@ -52,7 +53,7 @@ class _Sensor:
             self._thin.clear()
         self._earlier.append(sweep)
         self._thin.append(thin)
-        solid = _smoothed(sweep.points[is_near & ~sweep.is_thin])
+        solid = _smoothed(sweep.points.compress(is_near & ~sweep.is_thin, 0))
         self.points = np.concatenate([solid, *self._thin])
 
 
@@ -72,14 +73,16 @@ class CollisionMonitor:
         """How far from the robot's origin the best lidar sees."""
         return max((sensor.range_m for sensor in self._sensors.values()), default=math.inf)
 
-    def covers(self, points: Floats) -> Mask:
-        """Which of N x 2 points some lidar's beams are aimed at."""
-        is_covered = np.zeros(len(points), bool)
+    def covers(self, points: Floats, frame: Pose) -> Mask | bool:
+        """Which of N x 2 points, given in this frame, some lidar's beams are aimed at."""
+        is_covered: Mask | bool = False
         for sweep in (each for sensor in self._sensors.values() for each in sensor.latest):
-            beams = (
-                sweep.angles_towards(points) - sweep.scan.angle_min
-            ) / sweep.scan.angle_increment
-            is_covered |= beams <= len(sweep.hit)
+            first, step, count = sweep.scan.angle_min, sweep.scan.angle_increment, len(sweep.hit)
+            if abs(step) * (count + 1) > math.tau:
+                return True
+            is_covered |= (
+                sweep.angles_towards(frame.apply_to_points(points)) - first
+            ) / step <= count
         return is_covered
 
     def stalest(self, now_s: float) -> tuple[float, str]:
@@ -114,8 +117,8 @@ class CollisionMonitor:
 
 def _smoothed(points: Floats) -> Floats:
     """Returns in the order of their beams, with less noise."""
-    steps_m = np.hypot(*(points[1:] - points[:-1]).T)
-    is_smooth = np.maximum(steps_m[:-1], steps_m[1:]) < _SMOOTH_M
-    means = (points[:-2] + points[1:-1] + points[2:]) / 3
-    np.copyto(points[1:-1], means, where=is_smooth[:, None])
+    places = points.view(complex)[:, 0]
+    is_short = np.abs(places[1:] - places[:-1]) < _SMOOTH_M
+    means = (places[:-2] + places[1:-1] + places[2:]) * (1 / 3)
+    np.copyto(places[1:-1], means, where=is_short[:-1] & is_short[1:])
     return points

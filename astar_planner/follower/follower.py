@@ -144,7 +144,7 @@ class Follower:
         return self._stop.next_velocity(scene, steering, choice, place, period_s)
 
     def _sees_behind(self) -> bool:
-        return bool(self.monitor.covers(self.estimator.odometry.apply_to_points(_BEHIND)).all())
+        return bool(np.all(self.monitor.covers(_BEHIND, self.estimator.odometry)))
 
     def _speed_for_sensors(self) -> float:
         """Slow enough to stop within what they see, and slower while they are silent."""

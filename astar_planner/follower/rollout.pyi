@@ -6,6 +6,7 @@ from astar_planner.follower.steering import Steering
 from astar_planner.path.meeting import Movers
 
 HORIZON_S: float
+AMONG_MOVERS_S: float
 
 class Scene:
     movers: Movers

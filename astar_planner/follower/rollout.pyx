@@ -9,8 +9,8 @@ from astar_planner.geometry.body cimport Point, corners_of
 from astar_planner.path.meeting cimport Meeting, Movers, Passing
 
 HORIZON_S = 3.0
+AMONG_MOVERS_S = 5.0  # longer than any dodge, so that each must leave a way on
 cdef double AHEAD_S = HORIZON_S, STEP_S = 0.15, BRAKING_STEP_S = 0.05
-cdef double AMONG_MOVERS_S = 5  # longer than any dodge, so that each must leave a way on
 
 # Less than the padding of a path with headings, or the robot would be stopped on it.
 cdef double MARGIN_M = 0.012
@@ -70,6 +70,7 @@ cdef class Scene:
         cdef double horizon_s = AMONG_MOVERS_S if self.movers.rows.size() else AHEAD_S
         cdef double wanted_m = min(AMPLE_M * (1 + self.movers.rows.size()), AMPLE_IN_A_CROWD_M)
         cdef double lost_s = 0, time_s = 0, gained_s, share, lack
+        cdef double contact_s = CONTACT_S * STEP_S, fade = exp(-FADES_PER_S * STEP_S)
         cdef double gap_m = self.still_gap_m(&state, AMPLE_M)
         # From afar, noise may take up the margin. From within it, the robot will go no nearer.
         cdef double least_m = min(gap_m - 1e-9, MARGIN_M) if gap_m < MARGIN_M + 0.005 else 0
@@ -103,9 +104,9 @@ cdef class Scene:
                     )
             # Early progress counts for more, or near the end there would be no hurry.
             lost_s += (STEP_S - gained_s) * (1.25 - 0.5 * time_s / horizon_s)
-            if hypot(steering.length_m - state.along_m, state.aside_m) > near_end_m:  # else arrived
-                share = exp(-FADES_PER_S * time_s)
-                self.risk_s += share * CONTACT_S * STEP_S * self.meeting(&state, time_s).risk
+            contact_s *= fade
+            if (steering.length_m - state.along_m) ** 2 + state.aside_m ** 2 > near_end_m ** 2:
+                self.risk_s += contact_s * self.meeting(&state, time_s).risk  # until it arrives
         return lost_s + steering.way_back_m(&state) / full_m_s + self.risk_s
 
     def touches_between(self, start, motion):

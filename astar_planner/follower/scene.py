@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from astar_planner.follower.collision_monitor import CollisionMonitor
 from astar_planner.follower.motion_estimator import MotionEstimator
 from astar_planner.follower.points import Points
-from astar_planner.follower.rollout import HORIZON_S, Scene
+from astar_planner.follower.rollout import AMONG_MOVERS_S, HORIZON_S, Scene
 from astar_planner.follower.settings import FollowerSettings
 from astar_planner.geometry.pose import Pose
 from astar_planner.path.meeting import Movers
@@ -41,25 +39,19 @@ class SceneBuilder:
     def around(
         self, robot: Pose, monitor: CollisionMonitor, estimator: MotionEstimator, now_s: float
     ) -> Scene:
+        settings, known = self._settings, self._known
         path_from_odometry = robot.apply(estimator.odometry.inverse())
         returns = path_from_odometry.apply_to_points(monitor.points)
-        is_recent = abs(now_s - self._known.stamp_s) < self._settings.scan_timeout_s
-        movers = self._known.movers[: None if is_recent else 0].copy()
-        movers[:, :2] += movers[:, 2:4] * (now_s - self._known.stamp_s)
-        places = movers[:, :2].copy().view(complex)
-        apart_m = np.abs(returns.view(complex).T - places)
-        is_moving = (apart_m < movers[:, 4:5] + _MOVER_SPREAD_M).any(axis=0)
-        movers[:, :2] += movers[:, 2:4] * estimator.base.traits.response_s
-        courses = places + movers[:, 2:4].copy().view(complex) * np.arange(2 * HORIZON_S)
-        movers = movers[(np.abs(courses - complex(robot.x, robot.y)) < self.reach_m).any(axis=1)]
-        still, remembered = Points(returns[~is_moving]), self._known.obstacles
+        is_recent = abs(now_s - known.stamp_s) < settings.scan_timeout_s
+        rows = known.movers[: None if is_recent else 0]
+        movers = Movers(rows, settings.enclosing_radius_m, settings.outline)
+        movers.advance(now_s - known.stamp_s)
+        is_moving = movers.cover(returns, _MOVER_SPREAD_M)
+        movers.advance(estimator.base.traits.response_s)
+        movers.keep_near(robot.x, robot.y, self.reach_m, AMONG_MOVERS_S)
+        still, moving = (Points(returns.compress(mask, 0)) for mask in (~is_moving, is_moving))
         # A remembered point this near a return is the same surface, misplaced by pose error.
-        is_seen = still.are_near(remembered, self._known.pose_error_m)
-        is_seen[is_seen] = monitor.covers(
-            path_from_odometry.inverse().apply_to_points(remembered[is_seen])
-        )
-        remembered = remembered[~is_seen]
-        moving = Points(returns[is_moving])
-        settings = self._settings
-        traffic = Movers(movers, settings.enclosing_radius_m, settings.outline)
-        return Scene(settings, still, moving, Points(remembered), self._slow_zones, traffic)
+        is_seen = still.are_near(known.obstacles, known.pose_error_m)
+        is_seen &= monitor.covers(known.obstacles, path_from_odometry.inverse())
+        remembered = Points(known.obstacles.compress(~is_seen, 0))
+        return Scene(settings, still, moving, remembered, self._slow_zones, movers)

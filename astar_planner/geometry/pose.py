@@ -58,7 +58,7 @@ def wrap_angle(angle: float) -> float:
 
 def step_lengths(points: Floats | Indices) -> Floats:
     """From each of N points to the next. Columns past the second are ignored."""
-    return np.hypot(*np.diff(points[:, :2], axis=0).T)
+    return np.hypot(points[1:, 0] - points[:-1, 0], points[1:, 1] - points[:-1, 1])
 
 
 def checked_coordinates(name: str, values: Sequence[float | str]) -> tuple[float, ...]:

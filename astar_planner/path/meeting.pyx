@@ -30,6 +30,38 @@ cdef class Movers:
     def __len__(self):
         return self.rows.size()
 
+    def advance(self, double seconds):
+        cdef size_t i
+        for i in range(self.rows.size()):
+            self.rows[i].x += seconds * self.rows[i].vx
+            self.rows[i].y += seconds * self.rows[i].vy
+
+    def keep_near(self, double x, double y, double within_m, double for_s):
+        """Drop those that will not come this near to a place in that time."""
+        cdef vector[Mover] kept
+        cdef double dx, dy, seconds
+        for mover in self.rows:
+            dx, dy = x - mover.x, y - mover.y
+            seconds = (dx * mover.vx + dy * mover.vy) / (mover.vx ** 2 + mover.vy ** 2 + 1e-9)
+            seconds = min(max(seconds, 0), for_s)
+            if (dx - seconds * mover.vx) ** 2 + (dy - seconds * mover.vy) ** 2 < within_m ** 2:
+                kept.push_back(mover)
+        self.rows = kept
+
+    def cover(self, const double[:, ::1] points, double spare_m):
+        """Which of N x 2 points lie on a mover, or this near to one."""
+        result = np.zeros(points.shape[0], bool)
+        cdef unsigned char[::1] is_covered = result
+        cdef double reach_m2
+        cdef Py_ssize_t i
+        for mover in self.rows:
+            reach_m2 = (mover.radius_m + spare_m) ** 2
+            for i in range(points.shape[0]):
+                is_covered[i] |= (
+                    (points[i, 0] - mover.x) ** 2 + (points[i, 1] - mover.y) ** 2 < reach_m2
+                )
+        return result
+
     def risks(self, const double[:] times_s, const double complex[:] places):
         """N x M: the risk from each mover to a disc that is at each of N places at its time."""
         result = np.empty((min(times_s.shape[0], places.shape[0]), self.rows.size()))
@@ -40,6 +72,29 @@ cdef class Movers:
             robot = Passing(times_s[i], places[i].real, places[i].imag, 1, 0, 0, 0)
             for j in range(risks.shape[1]):
                 risks[i, j] = self.meeting(&self.rows[j], &robot).risk
+        return result
+
+    def risks_along(
+        self, const double[:, :] path, double speed_m_s, const double[:] times_s, double late_s
+    ):
+        """At each of these rising times, the worst risk to a disc that drives along a path at a
+        steady speed, whether on time or this late. There is none once it has arrived."""
+        result = np.zeros(times_s.shape[0])
+        cdef double[::1] risks = result
+        cdef double dx, dy, share, step_m, along_m = 0
+        cdef Passing robot
+        cdef Py_ssize_t i = 0, at
+        for at in range(path.shape[0] - 1):
+            dx, dy = path[at + 1, 0] - path[at, 0], path[at + 1, 1] - path[at, 1]
+            step_m = sqrt(dx * dx + dy * dy)
+            while i < times_s.shape[0] and speed_m_s * times_s[i] < along_m + step_m:
+                share = (speed_m_s * times_s[i] - along_m) / step_m
+                robot = Passing(0, path[at, 0] + share * dx, path[at, 1] + share * dy, 1, 0, 0, 0)
+                for mover in self.rows:
+                    for robot.time_s in (times_s[i], times_s[i] + late_s):
+                        risks[i] = max(risks[i], self.meeting(&mover, &robot).risk)
+                i += 1
+            along_m += step_m
         return result
 
     cdef Meeting meeting(self, Mover* mover, Passing* robot) noexcept:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -28,31 +29,29 @@ class Oncoming:
     """Where and when things were lately seen coming towards the robot."""
 
     def __init__(self) -> None:
-        self._seen = np.empty((0, 3))
+        self._seen: deque[tuple[float, float, float]] = deque()  # x, y and time
 
     @property
     def last_s(self) -> float:
-        return self._seen[:, 2].max(initial=-math.inf)
+        return self._seen[-1][2] if self._seen else -math.inf
 
     def note(self, moment: Moment) -> None:
-        movers, now_s = moment.traffic.movers, moment.now_s
-        if len(movers) or len(self._seen):
-            offsets = movers[:, :2] - moment.robot[:2]
-            apart_m = np.hypot(*offsets.T)
-            closes = -(offsets * movers[:, 2:4]).sum(axis=1) > _ONCOMING_M_S * apart_m
-            self._add(movers[closes & (apart_m < _ONCOMING_WITHIN_M), :2], now_s)
+        robot, seen = moment.robot, self._seen
+        for x, y, vx, vy, *_ in moment.traffic.movers.tolist():
+            apart_m = robot.distance_to((x, y))
+            closes = (robot.x - x) * vx + (robot.y - y) * vy > _ONCOMING_M_S * apart_m
+            if closes and apart_m < _ONCOMING_WITHIN_M:
+                seen.append((x, y, moment.now_s))
+        while seen and seen[0][2] <= moment.now_s - _REMEMBERED_S:
+            seen.popleft()
 
     def recall(self, place: Floats, now_s: float) -> None:
-        self._add(np.tile(place, (_FEWEST_SIGHTINGS, 1)), now_s)
-
-    def _add(self, places: Floats, now_s: float) -> None:
-        kept = self._seen[self._seen[:, 2] > now_s - _REMEMBERED_S]
-        self._seen = np.vstack([kept, np.insert(places, 2, now_s, axis=1)])
+        self._seen += [(place[0], place[1], now_s)] * _FEWEST_SIGHTINGS
 
     def near(self, mark: Floats) -> Floats | None:
         """The last place of one that has stopped, and so made this mark."""
-        places = self._seen[np.hypot(*(self._seen[:, :2] - mark).T) < _SAME_THING_M, :2]
-        return places[-1] if len(places) >= _FEWEST_SIGHTINGS else None
+        places = [each[:2] for each in self._seen if math.dist(each[:2], mark) < _SAME_THING_M]
+        return np.array(places[-1]) if len(places) >= _FEWEST_SIGHTINGS else None
 
 
 def gives_way_first(robot: Pose, other: Floats) -> bool:

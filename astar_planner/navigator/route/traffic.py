@@ -57,11 +57,8 @@ class Traffic(NamedTuple):
 
     def _risks_m(self, poses: Floats) -> Floats:
         """At each of the times, from the worst mover."""
-        along_m = np.append(0, np.cumsum(step_lengths(poses)))
-        robot = _points_at(self.speed_m_s * _TIMES_S, along_m, poses).view(complex)[:, 0]
         movers = Movers(self.movers, self.radius_m)
-        risks = np.maximum(movers.risks(_TIMES_S, robot), movers.risks(_TIMES_S + _LATE_S, robot))
-        return _RISK_M * risks.max(axis=1) * (self.speed_m_s * _TIMES_S <= along_m[-1])
+        return _RISK_M * movers.risks_along(poses, self.speed_m_s, _TIMES_S, _LATE_S)
 
 
 def _points_at(wanted_m: Floats, along_m: Floats, poses: Floats) -> Floats:

@@ -75,10 +75,10 @@ class Agreement:
         self._checks.pop(sensor, None)
 
     def find_walls(self, sweep: Sweep, walls: Walls) -> None:
-        errors_m = self.error.at(np.minimum(sweep.scan.ranges[sweep.hit], _WIDEST_FROM_M))
-        sweep.on_walls[sweep.hit] = walls.explain(sweep.points[sweep.hit], errors_m)
+        errors_m = self.error.at(np.fmin(sweep.scan.ranges, _WIDEST_FROM_M))
+        sweep.on_walls[:] = walls.explain(sweep.points, errors_m)
         sweep.labels[sweep.on_walls] = Label.STILL
-        if sweep.on_walls.sum() > _WELL_PLACED * sweep.hit.sum():
+        if np.count_nonzero(sweep.on_walls) > _WELL_PLACED * np.count_nonzero(sweep.hit):
             sweep.timing_error_rad = 0
 
     def align(self, earlier: Sweep, sweep: Sweep) -> tuple[Pose, float] | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import deque
-from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -60,8 +59,10 @@ class PoseHistory:
 
     def yaws_at(self, stamps_s: Floats) -> Floats:
         """Unwrapped, so that their differences are turns."""
-        turns = (wrap_angle(after.yaw - before.yaw) for before, after in pairwise(self._poses))
-        return np.interp(stamps_s, list(self._stamps), list(accumulate(turns, initial=0.0)))
+        yaws = [self._poses[0].yaw]
+        for pose in self._poses:
+            yaws.append(yaws[-1] + math.remainder(pose.yaw - yaws[-1], math.tau))
+        return np.interp(stamps_s, list(self._stamps), yaws[1:])
 
     def is_slower_than(self, m_s: float, rad_s: float) -> bool:
         """Whether the robot's recent speed is under these, as far as its pose's noise shows."""

@@ -58,7 +58,7 @@ class SensorModel:
     @property
     def is_camera(self) -> bool:
         """Only returns show that: a camera that is flattened to a scan often claims a circle."""
-        returned = np.flatnonzero(self.sectors.returned_s > -math.inf)
+        returned = (self.sectors.returned_s > -math.inf).nonzero()[0]
         if not 0 < len(returned) * SECTOR_RAD < _WIDEST_CAMERA_RAD:
             return False
         widest_gap = np.diff(returned, append=returned[0] + SECTORS).max()
@@ -122,7 +122,7 @@ class SensorModel:
         quiet = wide(self.in_view & (sectors.returned_s < min(self._stamps_s)))
         seen = np.full((SECTORS, 3), np.nan)  # what each sector now faces of what was last seen
         kept_s = np.where(sectors.is_suspect, _SUSPECT_FACES_S, _REMEMBERED_S)
-        recent = self._seen[np.abs(self._seen[:, 2] - now_s) < kept_s]
+        recent = self._seen.compress(np.abs(self._seen[:, 2] - now_s) < kept_s, 0)
         seen[sector_of(sweep.angles_towards(recent))] = recent
         if quiet.any() or self._scans % _LEARNS_EVERY == 0:
             expected = self._expect(sweep, walls, seen, bool(returned.any()))

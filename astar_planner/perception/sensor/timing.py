@@ -91,18 +91,19 @@ class TimingEstimator:
         return scan.sweep_s * _SHARES + _SHIFTS_S + (scan.stamp_s - self._skew_s)
 
     def _weigh(self, errors_rad: Floats) -> None:
-        costs = np.log1p((errors_rad / self._noise_rad) ** 2).mean(axis=0)
-        costs = self._costs + np.minimum(costs, _CONVINCING)
+        costs = np.log1p((errors_rad / self._noise_rad) ** 2)
+        costs = self._costs + np.minimum((costs[0] + costs[1]) / 2, _CONVINCING)
         self._costs = np.minimum(costs - costs.min(), _MOST_COST)
-        error_rad = np.abs(errors_rad[:, costs.argmin()]).mean()
-        self._noise_rad += (error_rad.clip(_NOISE_RAD, 3 * self._noise_rad) - self._noise_rad) / 10
+        error_rad = max(sum(map(abs, errors_rad[:, costs.argmin()].tolist())) / 2, _NOISE_RAD)
+        self._noise_rad += (min(error_rad, 3 * self._noise_rad) - self._noise_rad) / 10
         self._choose(_CONVINCING)
 
     def _choose(self, margin: float) -> None:
         """At first the message is believed, as far as it can be true."""
         costs = self._costs + np.abs(_SHIFTS_S + self._overrun_s) / _USUAL_SHIFT_S + (_ORDERS < 0)
-        if not margin or costs[self._chosen] > costs.min() + margin:
-            self._chosen = int(costs.argmin())
-        is_plausible = costs < costs.min() + _CONVINCING
+        best = int(costs.argmin())
+        if not margin or costs[self._chosen] > costs[best] + margin:
+            self._chosen = best
+        is_plausible = costs < costs[best] + _CONVINCING
         self.shift_error_s = float(np.abs(_SHIFTS_S - _SHIFTS_S[self._chosen])[is_plausible].max())
-        self.knows_order = bool(np.ptp(_ORDERS[is_plausible]) == 0)
+        self.knows_order = len(set(_ORDERS[is_plausible].tolist())) == 1

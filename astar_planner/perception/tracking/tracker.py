@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import Pose
 from astar_planner.perception.sensor.sweep import Sweep
@@ -43,7 +45,7 @@ class Tracker:
             find_repeats(sweep, earlier)
         self._tracks = follow(self._tracks, segments_of(sweep), sweep.stamp_s)
         sightings = {track: track.parts for track in self._tracks if track.parts}
-        share_mapped = sweep.on_walls.sum() / max(sweep.hit.sum(), 1)
+        share_mapped = np.count_nonzero(sweep.on_walls) / max(np.count_nonzero(sweep.hit), 1)
         movers = sum(track.is_moving() for track in sightings)
         is_due = not memories or sweep.stamp_s - memories[0][0].stamp_s >= _PERIOD_S
         for track, parts in sightings.items():
