@@ -74,6 +74,15 @@ class Decision:
         dx, dy, _ = self.poses[1] - self.poses[0]
         return math.atan2(dy, dx) - self.poses[0, 2] if dx or dy else 0.0
 
+    @property
+    def reverses_m(self) -> float:
+        """How far the path runs backwards before it first goes forwards."""
+        if math.cos(self.bearing) >= 0:
+            return 0.0
+        dx, dy, _ = (self.poses[1:] - self.poses[:-1]).T
+        back_m = -dx * np.cos(self.poses[:-1, 2]) - dy * np.sin(self.poses[:-1, 2])
+        return float(back_m[: np.append(back_m < 0, True).argmax()].sum())
+
 
 class ControllerReport(NamedTuple):
     """How the controller fares. Unless its status is OK, that is shown in place of the path's."""

@@ -286,7 +286,7 @@ class Navigator:
         stop.is_urgent = self._controller.is_moving or not self.decision.is_stop
         try:
             return mission.decide(
-                Moment(robot, now_s, traffic, self._controller, self.world.inputs.sight.sees_behind)
+                Moment(robot, now_s, traffic, self._controller, self.world.inputs.sight)
             )
         finally:
             self.has_work = stop.now_s >= stop.turn_ends_s

@@ -134,3 +134,17 @@ def test_it_can_stop_short_of_a_walker_who_stops_dead_and_is_wider_than_their_le
         walker.vy_m_s *= walker.y < 4 + aside_m
         loop.tick()
     assert not robot.contacts
+
+
+@pytest.mark.parametrize("y", [2.2, 2.6])
+def test_it_passes_wide_of_the_legs_of_someone_who_stopped_seconds_ago(y):
+    walker, hall = Person(4, 0.3, vy_m_s=0.8, has_legs=True), room(8, y + 0.8)
+    world, gaps_m = World(hall, [SimulatedRobot(Pose(1, y + 0.3))], people=[walker]), []
+    pilot = Pilot(hall, max_speed_m_s=0.6, inflation_radius_m=0.35)
+    loop = ClosedLoop(world, pilot, Lidar(noise_m=0.01))
+    pilot.go_to((7, y + 0.3))
+    while pilot.is_busy:
+        walker.vy_m_s *= walker.y < y
+        loop.tick()
+        gaps_m.append(loop.robot.pose.distance_to((walker.x, walker.y)) - 0.25 - 0.22)
+    assert pilot.status.name == "ARRIVED" and min(gaps_m) > 0.15 and not len(pilot.movers)

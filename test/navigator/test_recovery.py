@@ -121,6 +121,18 @@ def test_a_cart_backs_far_out_of_a_dead_end_only_if_it_sees_behind(degrees, endi
     assert degrees == 360 or (trip.driven_m < 2 and "allow_reversing" in drive.pilot.message)
 
 
+@pytest.mark.parametrize(("degrees", "ending"), [(270, "GAVE_UP"), (360, "ARRIVED")])
+def test_allow_reversing_does_not_send_a_cart_far_into_what_it_cannot_see(degrees, ending):
+    lidar, cart = Lidar(degrees, math.radians(degrees)), {"footprint": CART, "give_up_after_s": 3}
+    drive = Drive(room(9, 1), (7, 0.5), lidar=lidar, allow_reversing=True, **cart, **BRISK)
+    assert drive.trip((6, 0.5, 0)).ending == "ARRIVED"
+    trip = drive.trip((2, 0.5, 0))
+    assert trip.ending == ending and not drive.robot.contacts
+    assert degrees == 360 or (
+        trip.driven_m < 0.1 and "no sensor looks behind" in drive.pilot.message
+    )
+
+
 def test_a_cart_that_is_planned_for_as_a_disc_drives_off_from_beside_a_wall():
     drive = Drive(room(8, 6), (2, 0.5), footprint=CART, algorithm="theta", **BRISK)
     assert drive.trip((6, 4, 0)).ending == "ARRIVED" and not drive.robot.contacts
@@ -155,7 +167,7 @@ def test_a_disc_backs_out_of_a_gap_that_noise_has_closed_ahead_and_behind():
 def test_it_does_not_give_way_to_a_mover_that_lasted_two_scans():
     drive = Drive(DOOR, (4.4, 2), room(11, 4, (5.4, 0, 5.6, 4)), **BRISK)
     world = drive.pilot.navigator.world
-    world.movers = lambda now_s: np.array(
+    world.movers = lambda now_s, with_paused=False: np.array(
         [[5.5, 2, -2, 0, 0.25, 1]] * (0.25 < now_s < 0.45)
     ).reshape(-1, 6)
     assert not drive.trip((10, 2), within_s=12).statuses["YIELDING"]

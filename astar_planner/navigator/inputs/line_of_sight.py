@@ -14,6 +14,8 @@ from astar_planner.perception.sensor.sectors import Sight
 _TURN_RAD = np.linspace(0, 2.5, 26)
 # The turn is laid out afresh once the robot has rolled or turned this far.
 _ROLLED_M, _TURNED_RAD = 0.05, 1.0
+# The farthest that the robot backs with no sensor behind: enough to take a cart out of its bay.
+_UNSEEN_REVERSE_M = 2.0
 _CAUSES = {
     Sight.COVERED: "is stopped at the sensor in the direction of travel. Uncover the lidar.",
     Sight.DEAD: "has no returns in the direction of travel, where there are things to see. "
@@ -27,8 +29,20 @@ class LineOfSight:
         self._sensors, self._poses = perception.sensors, perception.poses
         self._turn: Decision | None = None
 
-    def sees_behind(self) -> bool:
-        return any(m.sees(math.pi) and m.has_worked(math.pi) for m in self._sensors.values())
+    def may_reverse_m(self) -> float:
+        """Along the trail."""
+        sees = any(m.sees(math.pi) and m.has_worked(math.pi) for m in self._sensors.values())
+        return math.inf if sees else _UNSEEN_REVERSE_M
+
+    def refusal_to_reverse(self, length_m: float) -> Decision | None:
+        models = self._sensors.values()
+        if length_m <= _UNSEEN_REVERSE_M or not models or any(m.faces(math.pi) for m in models):
+            return None
+        return Decision(
+            State.BLIND,
+            f"The path reverses for {length_m:.1f} m, but no sensor looks behind. Add one, or "
+            "turn allow_reversing off.",
+        )
 
     def decision(self, bearing: float, can_turn: bool) -> Decision | None:
         """A stop or a turn on the spot, in place of driving along this bearing."""

@@ -59,8 +59,8 @@ class WorldModel:
                 self._cloud_sensors.add(sensor)
         return bool(sweeps)
 
-    def movers(self, now_s: float) -> Floats:
-        movers = self.inputs.perception.tracker.movers(now_s)
+    def movers(self, now_s: float, with_paused: bool = False) -> Floats:
+        movers = self.inputs.perception.tracker.movers(now_s, with_paused)
         return movers if self.costmap.settings.track_movers else movers[:0]
 
     def surroundings(self, now_s: float) -> Surroundings:
@@ -71,7 +71,7 @@ class WorldModel:
         perception = self.inputs.perception
         error_m = float(perception.agreement.error.at(np.array(self.costmap.settings.mark_range_m)))
         timings = {sensor_key(name): each.clock.timing for name, each in perception.sensors.items()}
-        movers = self.movers(now_s)
+        movers = self.movers(now_s, with_paused=True)
         return Surroundings(now_s, obstacles, movers, sight_m, slow_zones, error_m, timings)
 
     def forget_stale_marks(self, now_s: float) -> None:

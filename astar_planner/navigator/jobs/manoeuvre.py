@@ -46,8 +46,9 @@ class Manoeuvre:
     def decide(self, moment: Moment, stalled_s: float) -> Decision:
         robot, order = moment.robot, self._order
         if self._poses is None:
-            if isinstance(order, Straight) and -order.distance_m > moment.may_reverse_m:
-                words = f"With no sensor behind, it backs up {moment.may_reverse_m:g} m at most."
+            most_m = moment.sight.may_reverse_m()
+            if isinstance(order, Straight) and -order.distance_m > most_m:
+                words = f"With no sensor behind, it backs up {most_m:g} m at most."
                 return Decision(State.BAD_GOAL, words, is_permanent=True)
             self._poses, self._yaw = self._laid_out(robot), robot.yaw
         self._yaw += wrap_angle(robot.yaw - self._yaw)

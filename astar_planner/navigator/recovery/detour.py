@@ -25,7 +25,7 @@ SEARCH_S = 1.0  # the most work that any one search for a detour may take
 HELD_UP_S = 2.0  # a robot that has stood for this long, with a path, will come no nearer to its end
 _THERE_M, _FACING_RAD = 0.1, 0.3
 _STEP_BACK_M = 0.25
-_BACKING_OUT = "There is no room to drive on or to turn. Backing out the way that the robot came."
+_BACKING_OUT = "There is no room to drive on or to turn. Backing up."
 
 
 class Detour:
@@ -78,7 +78,7 @@ class Detour:
     def trail(self) -> Floats:
         """As much of it as the robot may back along."""
         moment = self.moment
-        return self._clear(self._world.trail.retraced(moment.robot, moment.may_reverse_m))
+        return self._clear(self._world.trail.retraced(moment.robot, moment.sight.may_reverse_m()))
 
     def line_back(self) -> Floats:
         robot = self.moment.robot

@@ -57,6 +57,9 @@ class Recovery:
                 self._usual = self._route.decide(moment)
             elif remedies.is_committed or not self._usual.is_stop:
                 return SEARCHING
+        keeper = self._route.keeper
+        if keeper and keeper.planner.settings.allow_reversing:
+            self._usual = moment.sight.refusal_to_reverse(self._usual.reverses_m) or self._usual
         return self._explained(self._usual)
 
     def _begin_remedy_if_due(self, moment: Moment, stalled_s: float) -> None:

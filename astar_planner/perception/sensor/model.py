@@ -68,9 +68,11 @@ class SensorModel:
         """Bearings here are from the robot's heading."""
         return self.sectors.sight(bearing - self._mount_yaw)
 
+    def faces(self, bearing: float) -> bool:
+        return bool(self.in_view[ahead_of(bearing - self._mount_yaw)].mean() > 0.5)
+
     def sees(self, bearing: float) -> bool:
-        is_in_view = self.in_view[ahead_of(bearing - self._mount_yaw)].mean() > 0.5
-        return bool(is_in_view) and self.sight(bearing) is Sight.CLEAR
+        return self.faces(bearing) and self.sight(bearing) is Sight.CLEAR
 
     def has_worked(self, bearing: float | None = None) -> bool:
         """Whether it has ever had a return that way, or at all."""

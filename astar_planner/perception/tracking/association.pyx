@@ -98,12 +98,13 @@ def label_beams(Track track, list parts):
                 is_moving[beam] = track.covers(places[beam, 0], places[beam, 1])
 
 
-def movers_at(list tracks, double now_s):
+def movers_at(list tracks, double now_s, bint with_paused):
     """The table that `Surroundings.movers` describes."""
     cdef Track track
     cdef list moving = [
         track for track in tracks
-        if track.is_moving() and fabs(now_s - track.seen_s) < HIDDEN_FOR_S
+        if (track.is_walker() if with_paused else track.is_moving())
+        and fabs(now_s - track.seen_s) < HIDDEN_FOR_S
     ]
     result = np.empty((len(moving), 6))
     cdef double[:, ::1] rows = result

@@ -16,6 +16,7 @@ cdef double STICKS_OUT_M = 0.2  # a foot or a corner, past the radius
 cdef double STRIDE_M = 0.9  # from the heel of one foot to the toe of the other
 cdef double WIDEST_GATE_M = 0.7
 cdef double RESTING_M_S = 0.3
+cdef double PAUSE_S = 10  # after which someone who stands is only an obstacle
 cdef double MOST_EVIDENCE = 2.5, EVIDENCE_FADES_S = 1.2
 MOVER_LABELS = cycle(range(MOBILE, 256))
 
@@ -33,6 +34,12 @@ cdef class Track:
     cpdef bint is_moving(self) noexcept:
         return self.evidence >= 1
 
+    cdef bint is_walker(self) noexcept:
+        """Moving or not. Someone who has just stopped is still wider than their legs."""
+        return self.is_moving() or (
+            self.walked_m > STRIDE_M and self.stamp_s - self.moved_s < PAUSE_S
+        )
+
     cdef void add_evidence(self, double evidence) noexcept:
         self.evidence = min(max(self.evidence + evidence, 0), MOST_EVIDENCE)
 
@@ -42,7 +49,7 @@ cdef class Track:
         return self.is_moving() and (x - self.x) ** 2 + (y - self.y) ** 2 < reach_m * reach_m
 
     cdef int label(self) noexcept:
-        if self.is_moving():
+        if self.is_walker():
             return self.mover_label
         is_resting = self.born_s < self.stamp_s and hypot(self.vx, self.vy) < RESTING_M_S
         return STILL if is_resting else UNDECIDED
@@ -107,6 +114,9 @@ cdef class Track:
         self.velocity_variance -= speed_gain * self.covariance
         self.covariance *= 1 - gain
         self.position_variance *= 1 - gain
+        if self.is_moving():
+            self.walked_m += hypot(self.vx, self.vy) * (self.stamp_s - self.seen_s)
+            self.moved_s = self.stamp_s
         self.seen_s = self.stamp_s
         self.learn_shape(centre)
 

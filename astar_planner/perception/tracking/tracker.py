@@ -58,9 +58,10 @@ class Tracker:
                     label_beams(track, earlier_sightings.get(track, []))
         self._memories[sensor] = [(sweep, sightings)] * is_due + memories
 
-    def movers(self, now_s: float) -> Floats:
-        """M x 6, as in `Surroundings`, carried forward to this time."""
-        return movers_at(self._tracks, now_s)
+    def movers(self, now_s: float, with_paused: bool = False) -> Floats:
+        """M x 6, as in `Surroundings`, carried forward to this time. Walkers who have paused
+        are marked as obstacles, so only a controller needs them."""
+        return movers_at(self._tracks, now_s, with_paused)
 
     def shift(self, correction: Pose) -> None:
         """What was at `pose` is now at `correction.apply(pose)`."""
