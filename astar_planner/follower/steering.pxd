@@ -30,6 +30,7 @@ cdef class Steering:
     cdef void steer(self, State* state, Aim aim, double seconds) noexcept
     cdef (double, double, double) wanted(self, State* state, Aim aim, double seconds) noexcept
     cdef (double, double, double) dodging(self, State* state, Aim aim) noexcept
+    cdef State shifted_along(self, State state, double by_m) noexcept
     cdef double askew_rad(self, State* state) noexcept
     cdef double way_back_m(self, State* state) noexcept
     cdef double rate_to_turn_through(self, double angle) noexcept

@@ -177,6 +177,12 @@ cdef class Steering:
         cdef double forward = cos(self.at(state.along_m, COURSE) - self.at(state.along_m, YAW))
         return aim.top_m_s * copysign(1, forward), self.rate_to_turn_through(error), 0
 
+    cdef State shifted_along(self, State state, double by_m) noexcept:
+        """The way that the path runs."""
+        state.x += self.at(state.along_m + by_m, X) - self.at(state.along_m, X)
+        state.y += self.at(state.along_m + by_m, Y) - self.at(state.along_m, Y)
+        return state
+
     cdef double askew_rad(self, State* state) noexcept:
         return fabs(wrapped(self.at(state.along_m, YAW) - state.yaw))
 

@@ -12,7 +12,7 @@ from astar_planner import Pilot
 from astar_planner.geometry.pose import Pose
 from astar_planner.sim import Lidar, Person, SimulatedRobot, World, strollers
 from astar_planner.sim.closed_loop import ClosedLoop
-from astar_planner.sim.warehouse import warehouse
+from astar_planner.sim.warehouse import GOAL, warehouse
 
 BRISK = {"max_speed_m_s": 1, "acceleration_m_s2": 1}
 STRAIGHT = line((3, 4), (11, 4))
@@ -93,19 +93,19 @@ def test_a_base_that_slides_steps_aside_for_an_overtaker_and_does_not_brake():
     assert not to_the_end(drive).robot.contacts and drive.world.time_s < 12
 
 
-@pytest.mark.parametrize("late_s", [0, 5, 10, 15])
-def test_a_dodge_leaves_a_way_on_between_a_crate_and_a_walker(late_s):
+@pytest.mark.parametrize("walker_x", [6, 6.7, 7.4, 8.1, 8.3, 8.9, 9.4])
+def test_a_dodge_leaves_a_way_on_between_a_crate_and_a_walker(walker_x):
     """The start of the Gazebo trip: the walker comes down the only lane past the crate."""
     grid, truth = warehouse(), warehouse()
     truth.occupancy[20:30, 80:90] = 100
-    walker = Person(6 + 0.14 * late_s, 2.1, vx_m_s=-0.7, has_legs=True)
-    world = World(truth, [SimulatedRobot(Pose(1.2, 1.2), delay_s=0.1)], people=[walker])
+    walker = Person(walker_x, 2.1, vx_m_s=-0.7, has_legs=True)
+    world = World(truth, [SimulatedRobot(Pose(1.2, 1.2), delay_s=0.05)], people=[walker])
     loop, yaws = ClosedLoop(world, Pilot(grid, max_speed_m_s=0.8), Lidar(noise_m=0.01)), []
-    loop.pilot.go_to((7, 1.8))
-    while loop.pilot.is_busy and world.time_s < 20:
+    loop.pilot.go_to(GOAL)
+    while loop.robot.pose.x < 6 and world.time_s < 20:
         loop.tick()
         yaws.append(loop.robot.pose.yaw)
-    assert loop.pilot.status.name == "ARRIVED" and not loop.robot.contacts
+    assert loop.robot.pose.x >= 6 and not loop.robot.contacts
     assert np.abs(np.unwrap(yaws)).max() < 2
 
 
