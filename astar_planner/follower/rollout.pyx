@@ -19,7 +19,6 @@ cdef double BERTH_M = 0.1, BERTH_M_S = 0.4, CREEP_M_S = 0.1, BEYOND_BERTH_PER_S 
 cdef double ZONE_REACH_M = 0.3  # for the spacing of a zone's points, pose error and motor lag
 # The gap that it would like to have. The more movers, the likelier that what stands is a person.
 cdef double AMPLE_M = 0.15, AMPLE_IN_A_CROWD_M = 0.7
-cdef double DODGING_CLOSE_S = 2  # what each second of a dodge costs that has no gap at all
 cdef double WAY_ON_M = 0.3  # a dodge may run beside something, but not this close behind it
 # A dodge that turns its back on the path needs a U-turn to get on again.
 cdef double TURNED_AWAY_RAD = 1.1, TURNED_AWAY_S = 6  # a second, for each radian beyond that
@@ -67,7 +66,7 @@ cdef class Scene:
         It gives up once past `bound_s`. A block within `near_end_m` of the end is an arrival.
         """
         cdef Aim aim = aim_of(choice)
-        cdef State state = steering.start, before, onward
+        cdef State state = steering.start, before
         cdef double horizon_s = AMONG_MOVERS_S if self.movers.rows.size() else AHEAD_S
         cdef double wanted_m = min(AMPLE_M * (1 + self.movers.rows.size()), AMPLE_IN_A_CROWD_M)
         cdef double lost_s = 0, time_s = 0, gained_s, share, lack
@@ -75,7 +74,7 @@ cdef class Scene:
         cdef double gap_m = self.still_gap_m(&state, AMPLE_M)
         # From afar, noise may take up the margin. From within it, the robot will go no nearer.
         cdef double least_m = min(gap_m - 1e-9, MARGIN_M) if gap_m < MARGIN_M + 0.005 else 0
-        cdef bint is_held = False, is_cornered = False, is_dodge = aim.dodge_s > 0
+        cdef bint is_held = False, is_dodge = aim.dodge_s > 0, has_way_on = is_dodge
         self.risk_s, self.is_tight, self.blocked_at_m = 0, False, INFINITY
         while time_s < horizon_s - 1e-9 and lost_s + self.risk_s < bound_s:
             if 0 < aim.dodge_s < time_s + STEP_S / 2:
@@ -86,10 +85,8 @@ cdef class Scene:
                 steering.move(&state, STEP_S)
                 gap_m = self.still_gap_m(&state, wanted_m)
                 is_held = gap_m < least_m
-                if is_dodge and gap_m < wanted_m and not is_cornered:
-                    onward = steering.shifted_along(state, WAY_ON_M)
-                    is_cornered = self.still_gap_m(&onward, 0) < 0
-                    lost_s += is_cornered * horizon_s
+                if has_way_on and gap_m < wanted_m and self.is_cornered(steering, state):
+                    has_way_on, lost_s = False, lost_s + horizon_s
                 self.is_tight |= gap_m < wanted_m
                 if is_held:
                     state = before
@@ -103,7 +100,6 @@ cdef class Scene:
                     share = min(allowed_m_s(gap_m) / (self.pace_m_s(&state) + 1e-9), 1)
                     gained_s = min((state.along_m - before.along_m) / full_m_s, STEP_S)
                     gained_s -= (1 - share * (1 - 0.9 * lack)) * fabs(gained_s)
-                    gained_s -= (aim.dodge_s > 0) * DODGING_CLOSE_S * STEP_S * lack
                     gained_s -= is_dodge * STEP_S * TURNED_AWAY_S * max(
                         steering.askew_rad(&state) - TURNED_AWAY_RAD, 0
                     )
@@ -169,6 +165,10 @@ cdef class Scene:
             if time_s >= for_s:
                 steering.steer(&state, braking, BRAKING_STEP_S)
         return is_safe, least_m
+
+    cdef bint is_cornered(self, Steering steering, State state) noexcept:
+        state = steering.shifted_along(state, WAY_ON_M)
+        return self.still_gap_m(&state, 0) < 0
 
     cdef double pace_m_s(self, State* at) noexcept:
         """Of the fastest part of the body's outline, but for a disc's turning."""

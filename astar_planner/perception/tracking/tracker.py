@@ -45,7 +45,7 @@ class Tracker:
             find_repeats(sweep, earlier)
         self._tracks = follow(self._tracks, segments_of(sweep), sweep.stamp_s)
         sightings = {track: track.parts for track in self._tracks if track.parts}
-        share_mapped = np.count_nonzero(sweep.on_walls) / max(np.count_nonzero(sweep.hit), 1)
+        share_mapped = np.count_nonzero(sweep.on_walls) / (np.count_nonzero(sweep.hit) or 1)
         movers = sum(track.is_moving() for track in sightings)
         is_due = not memories or sweep.stamp_s - memories[0][0].stamp_s >= _PERIOD_S
         for track, parts in sightings.items():
