@@ -191,7 +191,16 @@ class ObstacleLayer:
             marks["last_m"] = scan.ranges[beams]
             marks["width_m"] = np.maximum(sweep.surface_widths_m[beams], _THINNEST_M)
             marks["hits"] = np.where(sweep.is_thin[beams], 1, _THIN_HITS)
-        return marks
+        return _joined(marks, self._marks_on_bodies(sweep)) if sweep.bodies else marks
+
+    def _marks_on_bodies(self, sweep: Sweep) -> Marks:
+        """Beams pass through these, so they last only while each sweep makes them again."""
+        points = np.concatenate(sweep.bodies)
+        marks = np.zeros(len(points), MARK)
+        marks["point"], marks["last_m"] = points, sweep.sensor.distances_to(points)
+        marks["first_seen_s"] = marks["seen_s"] = sweep.stamp_s
+        marks["width_m"], marks["hits"] = math.inf, _THIN_HITS
+        return marks.compress(marks["last_m"] <= self.settings.marks_within_m)
 
     def _merge(self, sensor: str, old: Marks, new: Marks) -> None:
         if len(old) or len(new) or len(self._marks.get(sensor, ())):

@@ -22,7 +22,7 @@ cdef double AMPLE_M = 0.15, AMPLE_IN_A_CROWD_M = 0.7
 cdef double WAY_ON_M = 0.3  # a dodge may run beside something, but not this close behind it
 # A dodge that turns its back on the path needs a U-turn to get on again.
 cdef double TURNED_AWAY_RAD = 1.1, TURNED_AWAY_S = 6  # a second, for each radian beyond that
-cdef double CONTACT_S = 130  # a second in contact with a mover is as bad as losing this many
+cdef double CONTACT_S = 200  # a second in contact with a mover is as bad as losing this many
 cdef double FADES_PER_S = 0.8  # there is time yet to avoid a later meeting
 cdef double MOVER_MARGIN_M = 0.08, TOWARDS_SHARE = 0.2
 cdef double LEG_MARGIN_M = 0.2  # a lidar sees only someone's legs, and the body is wider

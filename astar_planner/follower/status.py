@@ -56,7 +56,7 @@ class StatusKeeper:
         self._yielded_s = now_s if is_yielding else self._yielded_s
         status, message = _FOLLOWING
         if now_s - self._yielded_s < _SETTLES_S:
-            status, message = FollowerStatus.YIELDING, "Giving way to something that moves."
+            status, message = FollowerStatus.YIELDING, "Giving way to someone or something."
         elif now_s - self._moved_s > timeout_s:
             status = FollowerStatus.NO_PROGRESS
             message = "The robot is not moving: its body would touch something. Clear the way."

@@ -8,7 +8,7 @@ from astar_planner.geometry.body cimport corners_of, gap_to_body_m
 
 # A prediction's error spreads with time, and faster for a velocity that is high or uncertain.
 # These were fitted to recorded crowds.
-cdef double SPREAD_M = 0.07, SPREAD_M_S = 0.01, SPREAD_PER_SIGMA = 0.15, SPREAD_PER_SPEED = 0.025
+cdef double SPREAD_M = 0.07, SPREAD_M_S = 0.01, SPREAD_PER_SIGMA = 0.15, SPREAD_PER_SPEED = 0.05
 cdef double EARLY_S = 0.2  # a mover claims the floor just ahead of it too
 cdef double WORSE_PER_M_S = 4, TWICE_AS_BAD_M = 0.15  # for driving into it, and for overlap
 cdef double FAR_M = 1.5

@@ -148,3 +148,14 @@ def test_it_passes_wide_of_the_legs_of_someone_who_stopped_seconds_ago(y):
         loop.tick()
         gaps_m.append(loop.robot.pose.distance_to((walker.x, walker.y)) - 0.25 - 0.22)
     assert pilot.status.name == "ARRIVED" and min(gaps_m) > 0.15 and not len(pilot.movers)
+
+
+def test_it_does_not_lose_patience_with_someone_whose_body_covers_the_goal():
+    walker, hall = Person(6, 0.5, vy_m_s=0.8, has_legs=True), room(8, 6)
+    world = World(hall, [SimulatedRobot(Pose(2, 3))], people=[walker])
+    loop = ClosedLoop(world, Pilot(hall, give_up_after_s=15, **BRISK), Lidar(noise_m=0.01))
+    loop.pilot.go_to((6, 3))
+    while loop.pilot.is_busy:
+        walker.vy_m_s *= walker.y < 2.58
+        loop.tick()
+    assert not loop.robot.contacts and loop.robot.pose.distance_to((6, 3)) < 1

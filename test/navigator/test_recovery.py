@@ -133,6 +133,16 @@ def test_allow_reversing_does_not_send_a_cart_far_into_what_it_cannot_see(degree
     )
 
 
+@pytest.mark.parametrize(
+    "body", [ROBOTS["car"], {"footprint": CART, "motion_model": "omnidirectional"}]
+)
+def test_with_no_sensor_behind_it_goes_round_to_a_goal_behind_it(body):
+    body = {**body, "algorithm": "lattice", "allow_reversing": True}
+    drive = Drive(room(10, 8), (6.5, 4), lidar=Lidar(180, math.pi), **body, **BRISK)
+    trip = drive.trip((3.5, 4, 0))
+    assert trip.ending == "ARRIVED" and -0.1 * trip.track[:, 3].clip(max=0).sum() < 1.5
+
+
 def test_a_cart_that_is_planned_for_as_a_disc_drives_off_from_beside_a_wall():
     drive = Drive(room(8, 6), (2, 0.5), footprint=CART, algorithm="theta", **BRISK)
     assert drive.trip((6, 4, 0)).ending == "ARRIVED" and not drive.robot.contacts

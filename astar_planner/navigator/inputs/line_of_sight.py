@@ -41,7 +41,7 @@ class LineOfSight:
         return Decision(
             State.BLIND,
             f"The path reverses for {length_m:.1f} m, but no sensor looks behind. Add one, or "
-            "turn allow_reversing off.",
+            "choose a goal that the robot can drive forwards to.",
         )
 
     def decision(self, bearing: float, can_turn: bool) -> Decision | None:

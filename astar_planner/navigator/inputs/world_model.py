@@ -54,6 +54,7 @@ class WorldModel:
         sweeps = list(self.inputs.take_sweeps(costmap.walls, now_s)) if costmap.has_map else []
         for sensor, sweep in sweeps:
             sweep.is_moving[:] &= costmap.settings.track_movers
+            sweep.bodies *= costmap.settings.track_movers
             costmap.obstacles.add(sensor, sweep, self.inputs.perception.agreement.error)
             if sweep.scan.seen_clear is not None:
                 self._cloud_sensors.add(sensor)

@@ -52,7 +52,7 @@ class Detour:
         return self.along(path, State.BACKING_OUT, _BACKING_OUT, is_trail=True)
 
     def along(
-        self, path: HeldPath, status: State, message: str, is_trail: bool = False
+        self, path: HeldPath, status: Status | State, message: str, is_trail: bool = False
     ) -> Steps[bool]:
         """Until the robot is at the end, or as near as it gets. False if the path became void."""
         watchdog = ProgressWatchdog(self.moment.now_s)

@@ -43,7 +43,7 @@ class Recovery:
         if self._route.is_outdated:
             self._end_remedy()
         if not (remedies.is_committed or self._is_searching):
-            self._usual = self._route.decide(moment)
+            self._usual = self._usual_decision(moment)
             self._begin_remedy_if_due(moment, stalled_s)
         if remedy := self._remedy:
             decision = remedy.advance()
@@ -54,13 +54,14 @@ class Recovery:
                 rest_s = max(PATIENCE_S, REST_PER_SECOND_SEARCHED * remedy.work_s)
                 self._rest_until_s = moment.now_s + rest_s
                 self._end_remedy()
-                self._usual = self._route.decide(moment)
+                self._usual = self._usual_decision(moment)
             elif remedies.is_committed or not self._usual.is_stop:
                 return SEARCHING
-        keeper = self._route.keeper
-        if keeper and keeper.planner.settings.allow_reversing:
-            self._usual = moment.sight.refusal_to_reverse(self._usual.reverses_m) or self._usual
         return self._explained(self._usual)
+
+    def _usual_decision(self, moment: Moment) -> Decision:
+        decision = self._route.decide(moment)
+        return moment.sight.refusal_to_reverse(decision.reverses_m) or decision
 
     def _begin_remedy_if_due(self, moment: Moment, stalled_s: float) -> None:
         keeper, remedies, path = self._route.keeper, self._remedies, self._usual.poses
@@ -73,6 +74,8 @@ class Recovery:
             return
         if keeper.failure:
             self._remedy = Task(remedies.find_a_way(keeper, keeper.failure), keeper.planner.stop)
+        elif self._usual.status is State.BLIND:
+            self._remedy = Task(remedies.drive_forwards(keeper), keeper.planner.stop)
         elif moment.controller.is_blocked and stalled_s >= HELD_UP_S and len(path):
             self._remedy = Task(remedies.get_unstuck(keeper, path), keeper.planner.stop)
 

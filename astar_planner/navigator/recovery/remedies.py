@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+
 import numpy as np
 
 from astar_planner.common.arrays import Floats, Indices, Mask
@@ -22,11 +24,13 @@ from astar_planner.navigator.recovery.spots import (
     way_back,
     way_off,
 )
+from astar_planner.navigator.route.held_path import HeldPath
 from astar_planner.navigator.route.planners import Planners
 from astar_planner.navigator.route.route_keeper import RouteKeeper
 from astar_planner.plan import Plan
 from astar_planner.planner import Planner
 from astar_planner.search import Steps, reasons
+from astar_planner.search.core.steps import standing
 from astar_planner.status import Status
 
 PATIENCE_S = 1.0  # a passer-by is gone sooner. It is also the least time between two remedies.
@@ -44,7 +48,8 @@ _TRIES_AT_A_PLACE = 4  # then the robot waits there
 NEEDS_DIAGNOSIS = Status.NO_PATH, Status.GOAL_BLOCKED
 STAND_BY = object()  # yielded to leave this step's decision to the route
 _DRIVING_OFF = "There is no room to turn. Driving to where there is."
-_GIVING_WAY = "There is no room to pass what has come the other way. Going back to let it by."
+_GIVING_WAY = "There is no room to pass what has come the other way. Making way for it."
+_FORWARDS = "No sensor looks behind, so the robot takes a longer way forwards."
 _WAITING = Decision(State.YIELDING, "Waiting at a passing place for something to go by.")
 
 
@@ -113,6 +118,18 @@ class Remedies:
         trail = self._detour.line_back() if is_straight else self._detour.trail()
         count = np.searchsorted(step_lengths(trail).cumsum(), (1 + tries) * body.enclosing_radius_m)
         yield from self._detour.back(trail[: count + 1 + SPARE_POSES])
+
+    def drive_forwards(self, keeper: RouteKeeper) -> Steps[None]:
+        """The best path reverses too far unseen, but a longer one may not."""
+        planner, robot = keeper.planner, self._detour.moment.robot
+        yield from standing(planner.stop)
+        model = "car" if planner.settings.motion_model == "car" else "differential"
+        settings = dataclasses.replace(planner.settings, allow_reversing=False, motion_model=model)
+        forwards = Planner(planner.costmap, settings, planner.stop)
+        plan = yield from forwards.query_in_steps(robot, keeper.goals[0], SEARCH_S)
+        if plan.found:
+            self.is_committed = True
+            yield from self._detour.along(HeldPath(plan, forwards), plan.status, _FORWARDS)
 
     def _is_hemmed_in(self, planner: Planner, failure: Plan) -> bool:
         """In a tight gap, noise can close the costmap both ahead and behind."""

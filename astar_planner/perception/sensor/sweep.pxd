@@ -20,6 +20,7 @@ cdef struct Window:
 cdef class Sweep:
     cdef readonly object scan, hit, is_thin, points, labels, surface_widths_m
     cdef readonly object on_walls, is_moving
+    cdef public list bodies  # the outline of each person who stands with only their legs in view
     cdef public bint may_overlook  # as a camera loses sight of low things when it nears them
     cdef public double stamp_s, timing_error_rad
     cdef public double twist_rad  # how far a wrong order of beams has skewed it

@@ -17,6 +17,7 @@ class Sweep:
     twist_rad: float
     reliability: float
     may_overlook: bool
+    bodies: list[Floats]
     # Each has an entry for every beam.
     directions: Floats
     points: Floats

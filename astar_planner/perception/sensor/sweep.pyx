@@ -25,7 +25,7 @@ cdef class Sweep:
         cdef const double[:] angles = scan.angles
         if not self.count == angles.shape[0] == len(hit):
             raise ValueError("Each mask needs an entry for every beam.")
-        self.reliability = 1
+        self.reliability, self.bodies = 1, []
         self.hit, self.ranges = hit, np.where(hit, scan.ranges, NAN)
         self.on_walls, self.is_moving, self.is_thin = np.zeros((3, self.count), bool)
         self.is_on_wall = self.on_walls

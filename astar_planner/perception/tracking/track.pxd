@@ -9,12 +9,13 @@ cdef class Track:
     cdef readonly double born_s, seen_s
     cdef readonly double evidence  # that it moves; from 1 on, it counts as a mover
     cdef double arrived_s, left_s  # the newest sweeps that have given evidence by seeing through
-    cdef double walked_m, moved_s  # as a mover
+    cdef double walked_m, moved_s  # the latter is when it last counted as a mover
     cdef int mover_label
     cdef readonly list parts  # its segments in the latest sweep
 
     cpdef bint is_moving(self) noexcept
     cdef bint is_walker(self) noexcept
+    cpdef bint stands_on_legs(self) noexcept
     cdef void add_evidence(self, double evidence) noexcept
     cdef bint covers(self, double x, double y) noexcept
     cdef int label(self) noexcept

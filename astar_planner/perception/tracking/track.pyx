@@ -2,6 +2,8 @@
 
 from itertools import cycle
 
+import numpy as np
+
 from libc.math cimport INFINITY, cos, exp, fabs, hypot, sin, sqrt
 
 from astar_planner.perception.sensor.sweep cimport MOBILE, STILL, UNDECIDED
@@ -16,14 +18,16 @@ cdef double STICKS_OUT_M = 0.2  # a foot or a corner, past the radius
 cdef double STRIDE_M = 0.9  # from the heel of one foot to the toe of the other
 cdef double WIDEST_GATE_M = 0.7
 cdef double RESTING_M_S = 0.3
-cdef double PAUSE_S = 10  # after which someone who stands is only an obstacle
+cdef double PAUSE_S = 10  # after which someone who stands is not expected to go on
+cdef double WIDEST_LEG_M = 0.24
+OUTLINE = BODY_RADIUS_M * np.exp(1j * np.radians(np.arange(0, 360, 20)))
 cdef double MOST_EVIDENCE = 2.5, EVIDENCE_FADES_S = 1.2
 MOVER_LABELS = cycle(range(MOBILE, 256))
 
 
 cdef class Track:
     def __init__(self, Segment segment):
-        self.arrived_s = self.left_s = -INFINITY
+        self.arrived_s = self.left_s = self.moved_s = -INFINITY
         self.mover_label = next(MOVER_LABELS)
         cdef Centre centre = segment.centre(segment.half_width_m)
         self.x, self.y, self.part_radius_m = centre.x, centre.y, centre.radius_m
@@ -35,13 +39,23 @@ cdef class Track:
         return self.evidence >= 1
 
     cdef bint is_walker(self) noexcept:
-        """Moving or not. Someone who has just stopped is still wider than their legs."""
+        """Moving, or only pausing."""
         return self.is_moving() or (
             self.walked_m > STRIDE_M and self.stamp_s - self.moved_s < PAUSE_S
         )
 
+    cpdef bint stands_on_legs(self) noexcept:
+        has_walked = self.walked_m > STRIDE_M and self.moved_s > -INFINITY
+        return has_walked and not self.is_moving() and 2 * self.part_radius_m < WIDEST_LEG_M
+
+    def outline(self):
+        """N x 2 points round the body."""
+        return (complex(self.x, self.y) + OUTLINE)[:, None].view(float)
+
     cdef void add_evidence(self, double evidence) noexcept:
         self.evidence = min(max(self.evidence + evidence, 0), MOST_EVIDENCE)
+        if self.is_moving():
+            self.moved_s = self.stamp_s
 
     cdef bint covers(self, double x, double y) noexcept:
         """Whether it is a mover that accounts for a return here. Any other return gets marked."""
@@ -49,7 +63,7 @@ cdef class Track:
         return self.is_moving() and (x - self.x) ** 2 + (y - self.y) ** 2 < reach_m * reach_m
 
     cdef int label(self) noexcept:
-        if self.is_walker():
+        if self.is_walker() or self.stands_on_legs():
             return self.mover_label
         is_resting = self.born_s < self.stamp_s and hypot(self.vx, self.vy) < RESTING_M_S
         return STILL if is_resting else UNDECIDED
@@ -114,9 +128,9 @@ cdef class Track:
         self.velocity_variance -= speed_gain * self.covariance
         self.covariance *= 1 - gain
         self.position_variance *= 1 - gain
-        if self.is_moving():
-            self.walked_m += hypot(self.vx, self.vy) * (self.stamp_s - self.seen_s)
-            self.moved_s = self.stamp_s
+        cdef double speed_m_s = hypot(self.vx, self.vy)
+        if speed_m_s > RESTING_M_S:
+            self.walked_m += speed_m_s * (self.stamp_s - self.seen_s)
         self.seen_s = self.stamp_s
         self.learn_shape(centre)
 

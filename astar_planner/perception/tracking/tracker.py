@@ -56,6 +56,7 @@ class Tracker:
             if track.is_moving() and not was_moving:
                 for _, earlier_sightings in memories:
                     label_beams(track, earlier_sightings.get(track, []))
+        sweep.bodies = [track.outline() for track in self._tracks if track.stands_on_legs()]
         self._memories[sensor] = [(sweep, sightings)] * is_due + memories
 
     def movers(self, now_s: float, with_paused: bool = False) -> Floats:
