@@ -9,7 +9,9 @@ cdef class Track:
     cdef readonly double born_s, seen_s
     cdef readonly double evidence  # that it moves; from 1 on, it counts as a mover
     cdef double arrived_s, left_s  # the newest sweeps that have given evidence by seeing through
-    cdef double walked_m, moved_s  # the latter is when it last counted as a mover
+    cdef double came_x, came_y  # since it was born, which a false mover's to and fro cancels
+    cdef double moved_s  # when it last counted as a mover
+    cdef bint has_walked
     cdef int mover_label
     cdef readonly list parts  # its segments in the latest sweep
 

@@ -19,6 +19,7 @@ cdef double STRIDE_M = 0.9  # from the heel of one foot to the toe of the other
 cdef double WIDEST_GATE_M = 0.7
 cdef double RESTING_M_S = 0.3
 cdef double PAUSE_S = 10  # after which someone who stands is not expected to go on
+cdef double WALKED_M = 1.3  # false movers on real recordings seldom get this far
 cdef double WIDEST_LEG_M = 0.24
 OUTLINE = BODY_RADIUS_M * np.exp(1j * np.radians(np.arange(0, 360, 20)))
 cdef double MOST_EVIDENCE = 2.5, EVIDENCE_FADES_S = 1.2
@@ -27,7 +28,7 @@ MOVER_LABELS = cycle(range(MOBILE, 256))
 
 cdef class Track:
     def __init__(self, Segment segment):
-        self.arrived_s = self.left_s = self.moved_s = -INFINITY
+        self.arrived_s = self.left_s = -INFINITY
         self.mover_label = next(MOVER_LABELS)
         cdef Centre centre = segment.centre(segment.half_width_m)
         self.x, self.y, self.part_radius_m = centre.x, centre.y, centre.radius_m
@@ -40,13 +41,10 @@ cdef class Track:
 
     cdef bint is_walker(self) noexcept:
         """Moving, or only pausing."""
-        return self.is_moving() or (
-            self.walked_m > STRIDE_M and self.stamp_s - self.moved_s < PAUSE_S
-        )
+        return self.is_moving() or (self.has_walked and self.stamp_s - self.moved_s < PAUSE_S)
 
     cpdef bint stands_on_legs(self) noexcept:
-        has_walked = self.walked_m > STRIDE_M and self.moved_s > -INFINITY
-        return has_walked and not self.is_moving() and 2 * self.part_radius_m < WIDEST_LEG_M
+        return self.has_walked and not self.is_moving() and 2 * self.part_radius_m < WIDEST_LEG_M
 
     def outline(self):
         """N x 2 points round the body."""
@@ -56,6 +54,7 @@ cdef class Track:
         self.evidence = min(max(self.evidence + evidence, 0), MOST_EVIDENCE)
         if self.is_moving():
             self.moved_s = self.stamp_s
+            self.has_walked |= hypot(self.came_x, self.came_y) > WALKED_M
 
     cdef bint covers(self, double x, double y) noexcept:
         """Whether it is a mover that accounts for a return here. Any other return gets marked."""
@@ -128,9 +127,8 @@ cdef class Track:
         self.velocity_variance -= speed_gain * self.covariance
         self.covariance *= 1 - gain
         self.position_variance *= 1 - gain
-        cdef double speed_m_s = hypot(self.vx, self.vy)
-        if speed_m_s > RESTING_M_S:
-            self.walked_m += speed_m_s * (self.stamp_s - self.seen_s)
+        self.came_x += self.vx * (self.stamp_s - self.seen_s)
+        self.came_y += self.vy * (self.stamp_s - self.seen_s)
         self.seen_s = self.stamp_s
         self.learn_shape(centre)
 
