@@ -19,7 +19,8 @@ cdef double BERTH_M = 0.1, BERTH_M_S = 0.4, CREEP_M_S = 0.1, BEYOND_BERTH_PER_S 
 cdef double ZONE_REACH_M = 0.3  # for the spacing of a zone's points, pose error and motor lag
 # The gap that it would like to have. The more movers, the likelier that what stands is a person.
 cdef double AMPLE_M = 0.15, AMPLE_IN_A_CROWD_M = 0.7
-cdef double WAY_ON_M = 0.3  # a dodge may run beside something, but not this close behind it
+# A dodge may run beside something, but this close behind it, it will take long to get on again.
+cdef double WAY_ON_M = 0.4, CORNERED_S = 10
 # A dodge that turns its back on the path needs a U-turn to get on again.
 cdef double TURNED_AWAY_RAD = 1.1, TURNED_AWAY_S = 6  # a second, for each radian beyond that
 cdef double CONTACT_S = 200  # a second in contact with a mover is as bad as losing this many
@@ -86,7 +87,7 @@ cdef class Scene:
                 gap_m = self.still_gap_m(&state, wanted_m)
                 is_held = gap_m < least_m
                 if has_way_on and gap_m < wanted_m and self.is_cornered(steering, state):
-                    has_way_on, lost_s = False, lost_s + horizon_s
+                    has_way_on, lost_s = False, lost_s + CORNERED_S
                 self.is_tight |= gap_m < wanted_m
                 if is_held:
                     state = before
