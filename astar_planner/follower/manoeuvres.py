@@ -14,7 +14,6 @@ from astar_planner.follower.steering import SWING_M
 
 _STANDING = 1e-6  # metres or radians: a smaller step is only rounding
 _SHARPEST_LINE_RAD, _SHARPEST_CURVE_RAD = 1.8, 0.5  # a sharper corner is a stop
-_STUB_M = 0.15  # a line that begins with so short a step is not worth turning to and fro for
 _ASKEW_SHARE = 0.35
 _SPACING_M, _FEWEST_STEPS, _MOST_STEPS = 0.025, 8, 100_000
 _ROUNDING_M, _ROUNDING_S = 0.3, 0.2  # a line's corners are spread over this much travel
@@ -46,9 +45,6 @@ def stretches_of(path: Floats, settings: FollowerSettings) -> list[Floats]:
         np.abs(np.angle(ways[1:] * ways[:-1].conj())) > sharpest,
     )
     cuts = [0, *(np.flatnonzero(breaks) + 1), len(moves)]
-    is_line = not spins[: cuts[1] + 1].any() and faces_next[: cuts[1] + 1].all()
-    if len(cuts) > 2 and is_line and np.abs(moves[: cuts[1]]).sum() < _STUB_M:
-        del cuts[0]
     return [path[first : last + 1] for first, last in pairwise(cuts) if last > first]
 
 

@@ -106,9 +106,3 @@ def test_a_speed_limit_is_reached_gently_and_can_be_lifted():
         drive.follower.limit_speed(limit)
         assert drive.run(2).robot.velocity.forward_m_s == pytest.approx(speed)
     assert drive.hardest_change_m_s2 < 0.5 + 1e-6
-
-
-def test_it_does_not_turn_round_for_a_step_back_at_the_start_of_a_line():
-    path = np.vstack([line((2.06, 4), (2, 4))[:-1], line((2, 4), (5, 4))])
-    drive = Drive(path, start=(2.06, 4, 0)).finish()
-    assert drive.robot.pose.distance_to((5, 4)) < 0.1 and drive.turned_rad < 0.5
