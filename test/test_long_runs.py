@@ -9,7 +9,7 @@ import pytest
 import reference
 from laser_log import LAB_GOAL, empty_lab, play_laser_log
 from scenes import room
-from unkind_missions import Missions, public_maps
+from unkind_missions import Mission, Missions, public_maps
 
 from astar_planner import Planner, load_map
 from astar_planner.navigator import Navigator, NavigatorSettings
@@ -50,8 +50,14 @@ def test_missions_on_our_own_map(seed):
 @pytest.mark.parametrize("number", range(12))
 def test_a_slice_of_the_missions_on_the_public_maps(data, number):
     missions = Missions(load_map(public_maps(data)[number]))
-    for outcome in map(missions.run, (number, number + 12)):
-        assert outcome.went_well, outcome
+    for mission in (Mission(missions, seed) for seed in (number, number + 12)):
+        outcome = mission.run()
+        is_goal_taken = any(
+            not person.speed_m_s
+            and mission.goal.distance_to((person.x, person.y)) < person.radius_m
+            for person in mission.world.people
+        )
+        assert outcome.is_safe if is_goal_taken else outcome.went_well, outcome
 
 
 def resident_mb():
