@@ -61,7 +61,7 @@ class PoseHistory:
         """Unwrapped, so that their differences are turns."""
         yaws = [self._poses[0].yaw]
         for pose in self._poses:
-            yaws.append(yaws[-1] + math.remainder(pose.yaw - yaws[-1], math.tau))
+            yaws.append(yaws[-1] + wrap_angle(pose.yaw - yaws[-1]))
         return np.interp(stamps_s, list(self._stamps), yaws[1:])
 
     def is_slower_than(self, m_s: float, rad_s: float) -> bool:
