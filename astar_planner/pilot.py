@@ -164,7 +164,7 @@ class Pilot:
         command = follower.drive(self._robot, time_s) if self._robot else Velocity()
         navigator.on_controller(
             ControllerReport.of_follower(
-                follower.status.name, follower.message, any(command), follower.speed_limit_m_s
+                follower.status.name, follower.message, follower.is_moving, follower.speed_limit_m_s
             )
         )
         # The goal's tree grows between scans, if there is any time between them.

@@ -56,6 +56,11 @@ class Follower:
         return self._drive.command
 
     @property
+    def is_moving(self) -> bool:
+        """Also between the pulses of a creep, and while the base rolls out after a halt."""
+        return any(self._drive.velocity)
+
+    @property
     def has_path(self) -> bool:
         return len(self._progress.path) > 0
 
@@ -114,8 +119,7 @@ class Follower:
         self.estimator.update(robot, stamp_s, self._now_s, learns=not self._drive.is_halting)
         self.monitor.update(self.settings, self.estimator, self._scenes.reach_m, self._now_s)
 
-        is_active = self.has_path or any(self._drive.velocity)
-        velocity = self._safe_velocity(period_s) if is_active else Velocity()
+        velocity = self._safe_velocity(period_s) if self.has_path or self.is_moving else Velocity()
         if velocity is None and self.velocity.speed_m_s > _CRAWL_M_S:
             cause = "Something is nearer than the robot can stop at its usual rate."
             self.events.record(now_s, robot, "HARD_BRAKING", cause)

@@ -126,3 +126,17 @@ def test_it_learns_a_real_base_from_its_recording(data, name, response_s, gain, 
     assert response_s[0] <= report.response_s <= response_s[1]
     assert (report.speed_gain, report.top_speed_m_s) == pytest.approx((gain, top_m_s), abs=0.02)
     assert (report.dead_band_m_s or 0) <= 0.02
+
+
+def test_a_dead_band_that_was_learned_by_mistake_is_unlearned():
+    drive = Drive(line((2, 4), (4, 4)), motors={"delay_s": 0.1}, max_speed_m_s=0.09)
+    base = drive.follower.base
+    base.traits = base.traits._replace(dead_band_m_s=0.1)
+    drive.run(25)
+    assert base.traits.dead_band_m_s < 0.03 and drive.robot.pose.x > 3.9
+
+
+def test_a_base_that_creeps_in_pulses_counts_as_moving_between_them():
+    drive = Drive(line((2, 4), (4, 4)), motors=BASES["cheap_motors"], max_speed_m_s=0.04).run(6)
+    seen = {(drive.run(0.05).follower.is_moving, any(drive.follower.velocity)) for _ in range(40)}
+    assert seen == {(True, True), (True, False)}

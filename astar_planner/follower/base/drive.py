@@ -10,7 +10,9 @@ from astar_planner.follower.settings import FollowerSettings, Limits
 from astar_planner.follower.velocity import Velocity, towards
 
 _BEYOND = 1.1  # commands go this far past a learned limit, so that a wrong one shows
-_PROBE_EVERY_S = 2.0  # if the pose is what failed, each probe really moves the robot
+_PROBE_EVERY_S = 1.8  # if the pose is what failed, each probe really moves the robot
+# Pulses never test a dead band, so this much of each stretch of creeping goes without them.
+_UNPULSED_S, _CREEP_S = 0.5, 5.0
 
 
 class BaseDrive:
@@ -19,7 +21,7 @@ class BaseDrive:
         self.command = Velocity()
         self._mean = Velocity()  # of the commands: with no pulses, and slowing after a halt
         self.is_halting = False  # the base was told to stop at once, and may yet be rolling
-        self._owed_m_s = [0.0, 0.0]
+        self._owed_m_s, self._crept_s = [0.0, 0.0], 0.0
         self._probe_s, self._probe_left_m = math.inf, 0.0
 
     @property
@@ -61,7 +63,7 @@ class BaseDrive:
             most_rad_s = mean.speed_m_s / settings.min_turning_radius_m
             mean = mean._replace(turn_rad_s=towards(0, mean.turn_rad_s, most_rad_s))
         self._mean, self.is_halting = self._probing(mean, now_s, period_s), False
-        self.command = self._pulsed(self._mean)
+        self.command = self._pulsed(self._mean, period_s)
         base.command(now_s, self.command)
 
     def _probing(self, command: Velocity, now_s: float, period_s: float) -> Velocity:
@@ -85,14 +87,15 @@ class BaseDrive:
         """Of the fastest wheel."""
         return command.speed_m_s + self._base.traits.half_track_m * abs(command.turn_rad_s)
 
-    def _pulsed(self, command: Velocity) -> Velocity:
+    def _pulsed(self, command: Velocity, period_s: float) -> Velocity:
         """What lies within the dead band is sent as pulses just above it, with the same mean."""
         base = self._base
-        least_m_s = _BEYOND * base.traits.dead_band_m_s
-        if not least_m_s:
+        least_m_s, pace_m_s = _BEYOND * base.traits.dead_band_m_s, self._pace_m_s(command)
+        is_creep = 0 < pace_m_s < base.traits.dead_band_m_s
+        self._crept_s += is_creep * period_s
+        if not least_m_s or (is_creep and self._crept_s % _CREEP_S < _UNPULSED_S):
             return command
         if not base.is_differential:
-            pace_m_s = self._pace_m_s(command)
             return command.times(self._pulse(0, pace_m_s, least_m_s) / (pace_m_s or 1))
         rim_m_s = base.traits.half_track_m * command.turn_rad_s
         right = self._pulse(0, command.forward_m_s + rim_m_s, least_m_s)

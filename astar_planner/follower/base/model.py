@@ -123,7 +123,8 @@ class BaseModel:
         if not 0 < elapsed_s < _LONGEST_GAP_S:
             self._move = self._trial = self._stretch = now
             return False
-        surprise = self.motion(last_s, time_s).inverse().apply(last.inverse().apply(pose))
+        expected = Pose(0.0, 0.0) if self.is_stalled else self.motion(last_s, time_s)
+        surprise = expected.inverse().apply(last.inverse().apply(pose))
         is_jump = math.hypot(*surprise[:2]) > _JUMP_M + _JUMP_M_S * elapsed_s + 6 * self.noise_m
         self._measure_speed(time_s, pose)
         if not is_jump:

@@ -176,7 +176,7 @@ class FollowerNode(Node):
         return self._follower.status.name, self._follower.message
 
     def _report(self, name: str, message: str) -> None:
-        is_moving = any(self._follower.velocity)
+        is_moving = self._follower.is_moving
         (last_name, was_moving), self._reported = self._reported, (name, is_moving)
         is_news = name != last_name
         level = _LEVELS.get(name, DiagnosticStatus.ERROR)
