@@ -30,8 +30,8 @@ _REFINEMENTS += (0, -0.15, 0), (0, 0.15, 0)
 _LONGEST_RETREAT_M = 1.0
 
 # What a choice costs by itself. Changing it costs too, or noise would flip it from side to side.
-_S_PER_M_ASIDE, _S_PER_RAD_CHANGED = 0.1, 0.3
-_DODGE_S, _NEW_DODGE_S = 0.05, 0.1
+_S_PER_M_ASIDE, _S_PER_RAD_CHANGED = 0.1, 1.5
+_DODGE_S, _NEW_DODGE_S = 0.05, 0.5
 
 
 class Choice(NamedTuple):

@@ -1,6 +1,6 @@
 """Driving the steering law forward in imagination, past walls and among things that move."""
 
-from libc.math cimport INFINITY, cos, exp, fabs, hypot, sin
+from libc.math cimport INFINITY, cos, exp, fabs, hypot, sin, sqrt
 from libcpp.vector cimport vector
 
 from astar_planner.follower.points cimport Points
@@ -24,7 +24,7 @@ cdef double WAY_ON_M = 0.4, CORNERED_S = 10
 # A dodge that turns its back on the path needs a U-turn to get on again.
 cdef double TURNED_AWAY_RAD = 1.1, TURNED_AWAY_S = 6  # a second, for each radian beyond that
 cdef double CONTACT_S = 200  # a second in contact with a mover is as bad as losing this many
-cdef double FADES_PER_S = 0.8  # there is time yet to avoid a later meeting
+cdef double FADES_PER_S = 0.8  # there is time yet to avoid a later meeting, but less in a crowd
 cdef double MOVER_MARGIN_M = 0.08, TOWARDS_SHARE = 0.2
 cdef double LEG_MARGIN_M = 0.2  # a lidar sees only someone's legs, and the body is wider
 
@@ -71,7 +71,8 @@ cdef class Scene:
         cdef double horizon_s = AMONG_MOVERS_S if self.movers.rows.size() else AHEAD_S
         cdef double wanted_m = min(AMPLE_M * (1 + self.movers.rows.size()), AMPLE_IN_A_CROWD_M)
         cdef double lost_s = 0, time_s = 0, gained_s, share, lack
-        cdef double contact_s = CONTACT_S * STEP_S, fade = exp(-FADES_PER_S * STEP_S)
+        cdef double crowd = max(self.movers.rows.size(), 1), contact_s = CONTACT_S * STEP_S
+        cdef double fade = exp(-FADES_PER_S * STEP_S / sqrt(sqrt(crowd)))
         cdef double gap_m = self.still_gap_m(&state, AMPLE_M)
         # From afar, noise may take up the margin. From within it, the robot will go no nearer.
         cdef double least_m = min(gap_m - 1e-9, MARGIN_M) if gap_m < MARGIN_M + 0.005 else 0

@@ -159,3 +159,56 @@ def test_it_does_not_lose_patience_with_someone_whose_body_covers_the_goal():
         walker.vy_m_s *= walker.y < 2.58
         loop.tick()
     assert not loop.robot.contacts and loop.robot.pose.distance_to((6, 3)) < 1
+
+
+def told_of(pilot, person):
+    """Whether the follower is told of someone there."""
+    movers = pilot.navigator.surroundings().movers
+    return bool((np.hypot(*(movers[:, :2] - (person.x, person.y)).T) < 0.6).any())
+
+
+def standing_among(*people, boxes=(), lidar=None):
+    hall = room(12, 10, *boxes)
+    world = World(hall, [SimulatedRobot(Pose(2, 5))], people=list(people))
+    return ClosedLoop(world, Pilot(hall), lidar or Lidar(720, noise_m=0.01))
+
+
+@pytest.mark.parametrize("has_legs", [False, True])
+def test_a_walker_is_expected_to_come_out_from_behind_a_pillar(has_legs):
+    walker = Person(5, 1, vy_m_s=0.9, has_legs=has_legs)
+    loop, told, seen = standing_among(walker, boxes=[(4, 4.3, 4.3, 5.7)]), [], []
+    while walker.y < 7.5:
+        loop.tick()
+        told += [told_of(loop.pilot, walker)] * (walker.y > 3)
+        seen += [len(loop.pilot.movers)] * (5.2 < walker.y < 5.7)
+    assert all(told) and not any(seen)
+
+
+def test_a_walker_who_has_vanished_in_plain_view_is_soon_forgotten():
+    loop = standing_among(walker := Person(5, 1, vy_m_s=0.9))
+    for _ in range(42):
+        walker.is_present = loop.world.time_s < 3
+        loop.tick()
+    assert len(loop.pilot.navigator.surroundings().movers) == 0
+
+
+def test_someone_who_has_stopped_keeps_their_body_while_the_robot_looks_away():
+    walker = Person(4, 4.2, vy_m_s=0.8, has_legs=True)
+    loop = standing_among(walker, lidar=Lidar(360, math.pi, noise_m=0.01))
+    for tick in range(120):
+        walker.vy_m_s *= walker.y < 5
+        loop.tick()
+        if tick in (30, 80):  # a whole turn, in two halves
+            loop.pilot.spin(math.pi)
+    marks = loop.pilot.navigator.world.costmap.obstacles.marks["point"]
+    assert math.cos(loop.robot.pose.yaw) > 0.9 and marks[:, 0].min() < walker.x - 0.2
+
+
+@pytest.mark.parametrize(("others", "is_told"), [(6, True), (1, False)])
+def test_in_a_crowd_a_newcomer_is_heeded_before_being_seen_to_move(others, is_told):
+    crowd = [Person(3 + number, 9 - number / 2, vx_m_s=0.8) for number in range(others)]
+    loop = standing_among(*crowd, newcomer := Person(3, 2, is_present=False))
+    for _ in range(28):
+        newcomer.is_present = loop.world.time_s > 2.5
+        loop.tick()
+    assert told_of(loop.pilot, newcomer) == is_told

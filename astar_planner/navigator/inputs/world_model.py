@@ -60,8 +60,8 @@ class WorldModel:
                 self._cloud_sensors.add(sensor)
         return bool(sweeps)
 
-    def movers(self, now_s: float, with_paused: bool = False) -> Floats:
-        movers = self.inputs.perception.tracker.movers(now_s, with_paused)
+    def movers(self, now_s: float) -> Floats:
+        movers = self.inputs.perception.tracker.movers(now_s)
         return movers if self.costmap.settings.track_movers else movers[:0]
 
     def surroundings(self, now_s: float) -> Surroundings:
@@ -72,7 +72,8 @@ class WorldModel:
         perception = self.inputs.perception
         error_m = float(perception.agreement.error.at(np.array(self.costmap.settings.mark_range_m)))
         timings = {sensor_key(name): each.clock.timing for name, each in perception.sensors.items()}
-        movers = self.movers(now_s, with_paused=True)
+        movers = perception.tracker.walkers(now_s)
+        movers = movers if self.costmap.settings.track_movers else movers[:0]
         return Surroundings(now_s, obstacles, movers, sight_m, slow_zones, error_m, timings)
 
     def forget_stale_marks(self, now_s: float) -> None:

@@ -8,22 +8,24 @@ from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
+from astar_planner.perception.sensor.sweep cimport Sweep
 from astar_planner.perception.tracking.segments cimport Centre, Segment
 from astar_planner.perception.tracking.track cimport Track
 
 cdef double SAME_THING_M = 0.3
-cdef double HIDDEN_FOR_S = 1.0  # how long an unseen track is kept
+cdef double WIDEST_BODY_M = 0.9
+cdef Py_ssize_t CROWD = 5  # among this many walkers, whatever comes into view is likely another
 
 ctypedef pair[double, pair[int, int]] Match  # how far apart, then which track and which segment
 
 
-def follow(list tracks, list segments, double stamp_s):
+def follow(list tracks, list segments, Sweep sweep):
     """The tracks after a sweep with these segments: corrected, begun and ended."""
     cdef Track track
     cdef Segment segment
-    tracks = [track for track in tracks if fabs(stamp_s - track.seen_s) < HIDDEN_FOR_S]
+    tracks = [track for track in tracks if not track.is_lost(sweep.stamp_s)]
     for track in tracks:
-        track.predict(stamp_s)
+        track.predict(sweep.stamp_s)
         track.parts = []
     cdef list born = []
     for segment in left_over(tracks, segments):
@@ -38,6 +40,8 @@ def follow(list tracks, list segments, double stamp_s):
     for track in tracks:
         if track.parts:
             track.correct()
+        else:
+            track.look_for(sweep)
     return without_twins(tracks)
 
 
@@ -98,17 +102,32 @@ def label_beams(Track track, list parts):
                 is_moving[beam] = track.covers(places[beam, 0], places[beam, 1])
 
 
-def movers_at(list tracks, double now_s, bint with_paused):
-    """The table that `Surroundings.movers` describes."""
+def movers_at(list tracks, double now_s):
     cdef Track track
-    cdef list moving = [
-        track for track in tracks
-        if (track.is_walker() if with_paused else track.is_moving())
-        and fabs(now_s - track.seen_s) < HIDDEN_FOR_S
-    ]
-    result = np.empty((len(moving), 6))
+    tracks = [track for track in tracks if track.is_moving() and track.is_in_sight(now_s)]
+    return table(tracks, now_s)
+
+
+def walkers_at(list tracks, double now_s):
+    cdef Track track
+    tracks = [track for track in tracks if not track.is_lost(now_s)]
+    cdef list walkers = [track for track in tracks if track.is_walker()]
+    if len(walkers) >= CROWD:
+        walkers += [
+            track for track in tracks
+            if not track.is_walker()
+            and track.seen_s > track.born_s
+            and 2 * track.radius_m < WIDEST_BODY_M
+        ]
+    return table(walkers, now_s)
+
+
+cdef table(list tracks, double now_s):
+    """As `Surroundings.movers` describes."""
+    result = np.empty((len(tracks), 6))
     cdef double[:, ::1] rows = result
     cdef int row
-    for row, track in enumerate(moving):
+    cdef Track track
+    for row, track in enumerate(tracks):
         track.describe(now_s, rows[row])
     return result

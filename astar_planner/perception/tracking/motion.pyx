@@ -47,7 +47,7 @@ def weigh_motion(Track track, Sweep sweep, list memories, double share_mapped, i
     explains, and the more movers it shows already, the likelier it is that this is one."""
     cdef double speed_m_s = hypot(track.vx, track.vy), width_m = 0, evidence = 0
     if speed_m_s < SLOWEST_M_S or (memories and is_glint(track, sweep, memories[0][0])):
-        return track.add_evidence(AT_REST)
+        return track.add_evidence(AT_REST, share_mapped)
     cdef Comparison here = arrival(track, sweep, memories, speed_m_s)
     cdef Comparison there = departure(track, sweep, memories)
 
@@ -69,7 +69,7 @@ def weigh_motion(Track track, Sweep sweep, list memories, double share_mapped, i
 
     evidence *= min(width_m / LEG_M, 1) * (1 + LIKELIER_IN_A_CROWD * min(movers / CROWD, 1) ** 2)
     evidence += ON_OLD_RETURNS * (1 - here.unvisited) ** 2 * (1 - sweep.reliability)
-    track.add_evidence(evidence)
+    track.add_evidence(evidence, share_mapped)
 
 
 cdef bint is_glint(Track track, Sweep sweep, Sweep earlier) noexcept:

@@ -6,7 +6,7 @@ import numpy as np
 
 from libc.math cimport INFINITY, cos, exp, fabs, hypot, sin, sqrt
 
-from astar_planner.perception.sensor.sweep cimport MOBILE, STILL, UNDECIDED
+from astar_planner.perception.sensor.sweep cimport MOBILE, STILL, UNDECIDED, Window
 
 cdef double WALKING_M_S = 1.0  # the standard deviation of a new track's velocity
 cdef double WANDER_M2_S3 = 0.1  # the variance that a velocity gains in a second
@@ -19,8 +19,9 @@ cdef double STRIDE_M = 0.9  # from the heel of one foot to the toe of the other
 cdef double WIDEST_GATE_M = 0.7
 cdef double RESTING_M_S = 0.3
 cdef double PAUSE_S = 10  # after which someone who stands is not expected to go on
-cdef double WALKED_M = 1.3  # false movers on real recordings seldom get this far
-cdef double WIDEST_LEG_M = 0.24
+cdef double WALKED_M = 1.3  # false movers on real recordings seldom get this far, least with a map
+cdef double WIDEST_LEG_M = 0.24, LEGS_M = 0.12  # the last from the middle of the body
+cdef double MISSED_FOR_S = 1.0, HIDDEN_FOR_S = 3.0  # how long it is kept, in view and out of it
 OUTLINE = BODY_RADIUS_M * np.exp(1j * np.radians(np.arange(0, 360, 20)))
 cdef double MOST_EVIDENCE = 2.5, EVIDENCE_FADES_S = 1.2
 MOVER_LABELS = cycle(range(MOBILE, 256))
@@ -28,7 +29,7 @@ MOVER_LABELS = cycle(range(MOBILE, 256))
 
 cdef class Track:
     def __init__(self, Segment segment):
-        self.arrived_s = self.left_s = -INFINITY
+        self.arrived_s = self.left_s = self.hidden_s = -INFINITY
         self.mover_label = next(MOVER_LABELS)
         cdef Centre centre = segment.centre(segment.half_width_m)
         self.x, self.y, self.part_radius_m = centre.x, centre.y, centre.radius_m
@@ -44,17 +45,19 @@ cdef class Track:
         return self.is_moving() or (self.has_walked and self.stamp_s - self.moved_s < PAUSE_S)
 
     cpdef bint stands_on_legs(self) noexcept:
-        return self.has_walked and not self.is_moving() and 2 * self.part_radius_m < WIDEST_LEG_M
+        if self.is_moving() or (not self.is_in_sight(self.stamp_s) and (self.vx or self.vy)):
+            return False
+        return self.has_walked and 2 * self.part_radius_m < WIDEST_LEG_M
 
     def outline(self):
         """N x 2 points round the body."""
         return (complex(self.x, self.y) + OUTLINE)[:, None].view(float)
 
-    cdef void add_evidence(self, double evidence) noexcept:
+    cdef void add_evidence(self, double evidence, double share_mapped) noexcept:
         self.evidence = min(max(self.evidence + evidence, 0), MOST_EVIDENCE)
         if self.is_moving():
             self.moved_s = self.stamp_s
-            self.has_walked |= hypot(self.came_x, self.came_y) > WALKED_M
+            self.has_walked |= hypot(self.came_x, self.came_y) > WALKED_M / (1 + 2 * share_mapped)
 
     cdef bint covers(self, double x, double y) noexcept:
         """Whether it is a mover that accounts for a return here. Any other return gets marked."""
@@ -66,6 +69,27 @@ cdef class Track:
             return self.mover_label
         is_resting = self.born_s < self.stamp_s and hypot(self.vx, self.vy) < RESTING_M_S
         return STILL if is_resting else UNDECIDED
+
+    cdef bint is_in_sight(self, double now_s) noexcept:
+        return fabs(now_s - self.seen_s) < MISSED_FOR_S
+
+    cdef bint is_lost(self, double now_s) noexcept:
+        """Someone who stands out of sight stays known for longer than someone who walks."""
+        if fabs(now_s - self.seen_s) >= (HIDDEN_FOR_S if self.vx or self.vy else PAUSE_S):
+            return True
+        return not self.is_in_sight(now_s) and fabs(now_s - self.hidden_s) >= MISSED_FOR_S
+
+    cdef void look_for(self, Sweep sweep) noexcept:
+        """No segment has matched. A walker may be hidden, or stand and be taken for furniture."""
+        if not (self.is_walker() or self.stands_on_legs()):
+            return
+        cdef Window window = sweep.window(self.x, self.y, LEGS_M, 0)
+        if not self.is_moving() and hypot(self.vx, self.vy) < RESTING_M_S:
+            self.vx = self.vy = 0
+            if sweep.has_return_in(window):
+                self.seen_s = self.stamp_s
+        if sweep.emptiness(window, LEGS_M, self.seen_s) == 0:
+            self.hidden_s = self.stamp_s
 
     cdef void predict(self, double stamp_s) noexcept:
         """Backwards too, for a sensor whose scans arrive later than another's."""

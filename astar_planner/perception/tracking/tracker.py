@@ -9,7 +9,7 @@ import numpy as np
 from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import Pose
 from astar_planner.perception.sensor.sweep import Sweep
-from astar_planner.perception.tracking.association import follow, label_beams, movers_at
+from astar_planner.perception.tracking.association import follow, label_beams, movers_at, walkers_at
 from astar_planner.perception.tracking.motion import find_repeats, weigh_motion
 from astar_planner.perception.tracking.segments import Segment, segments_of
 from astar_planner.perception.tracking.track import Track
@@ -43,7 +43,7 @@ class Tracker:
         old = [each for each, _ in memories if sweep.stamp_s - each.stamp_s >= _STILL_AFTER_S]
         for earlier in old[::3]:
             find_repeats(sweep, earlier)
-        self._tracks = follow(self._tracks, segments_of(sweep), sweep.stamp_s)
+        self._tracks = follow(self._tracks, segments_of(sweep), sweep)
         sightings = {track: track.parts for track in self._tracks if track.parts}
         share_mapped = np.count_nonzero(sweep.on_walls) / (np.count_nonzero(sweep.hit) or 1)
         movers = sum(track.is_moving() for track in sightings)
@@ -59,10 +59,14 @@ class Tracker:
         sweep.bodies = [track.outline() for track in self._tracks if track.stands_on_legs()]
         self._memories[sensor] = [(sweep, sightings)] * is_due + memories
 
-    def movers(self, now_s: float, with_paused: bool = False) -> Floats:
-        """M x 6, as in `Surroundings`, carried forward to this time. Walkers who have paused
-        are marked as obstacles, so only a controller needs them."""
-        return movers_at(self._tracks, now_s, with_paused)
+    def movers(self, now_s: float) -> Floats:
+        """M x 6, as in `Surroundings`, carried forward to this time."""
+        return movers_at(self._tracks, now_s)
+
+    def walkers(self, now_s: float) -> Floats:
+        """The same for a controller, which should also beware of those who have paused, who are
+        hidden, or who have only just come into view in a crowd."""
+        return walkers_at(self._tracks, now_s)
 
     def shift(self, correction: Pose) -> None:
         """What was at `pose` is now at `correction.apply(pose)`."""
