@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.common.arrays import Floats
+from astar_planner.geometry.pose import step_lengths
 from astar_planner.status import Status
 
 
@@ -66,18 +67,18 @@ class Decision:
     def is_stop(self) -> bool:
         return len(self.poses) == 0
 
-    @property
-    def bearing(self) -> float:
-        """Which way the path sets off, relative to its own heading: 0 ahead, and pi in reverse."""
+    def bearing(self, along_m: float = 0.0) -> float:
+        """Of a place on the path, from its first pose: 0 ahead, and pi in reverse."""
         if len(self.poses) < 3:
             return 0.0
-        dx, dy, _ = self.poses[1] - self.poses[0]
+        at = int(np.searchsorted(step_lengths(self.poses[:100]).cumsum(), along_m))
+        dx, dy, _ = self.poses[min(at + 1, len(self.poses) - 1)] - self.poses[0]
         return math.atan2(dy, dx) - self.poses[0, 2] if dx or dy else 0.0
 
     @property
     def reverses_m(self) -> float:
         """How far the path runs backwards before it first goes forwards."""
-        if math.cos(self.bearing) >= 0:
+        if math.cos(self.bearing()) >= 0:
             return 0.0
         dx, dy, _ = (self.poses[1:] - self.poses[:-1]).T
         back_m = -dx * np.cos(self.poses[:-1, 2]) - dy * np.sin(self.poses[:-1, 2])

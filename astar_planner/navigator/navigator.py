@@ -261,9 +261,8 @@ class Navigator:
         if decision is None:
             assert robot  # or that would be a problem
             decision = self._take_turn(mission, robot, now_s)
-            # The trail needs no view behind, only a lidar that works.
-            bearing = 0.0 if decision.status is State.BACKING_OUT else decision.bearing
-            decision = self.world.inputs.blindness(bearing) or decision
+            inputs = self.world.inputs
+            decision = inputs.blindness(inputs.sight.bearing_to_check(decision)) or decision
         decision = mission.judge(decision, self._controller, now_s)
         assert self.progress
         self.progress = mission.measured(self.progress, decision, self._controller)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from camera import depth_points
 from scenes import room
+from swept import CART
 from trips import Drive
 
 from astar_planner import Scan
@@ -271,3 +272,29 @@ def test_a_group_that_walks_out_of_sight_on_open_floor_is_no_dead_sector():
     drive.world.people.clear()
     trip = drive.trip()
     assert trip.ending == "ARRIVED" and not trip.statuses["BLIND"]
+
+
+def test_a_frozen_sweep_is_found_out_by_a_single_return():
+    lidar = Lidar(range_max_m=3, frozen_during=(0.2, math.inf))
+    drive = Drive(room(20, 10), (4, 5), lidar=lidar, posts=[(4, 7.5, 0.02)], **BRISK)
+    assert np.isfinite(lidar.scan(drive.world, drive.robot).ranges).sum() == 1
+    assert drive.trip((14, 5)).ending == "GAVE_UP" and "repeats one sweep" in drive.pilot.message
+
+
+@pytest.mark.parametrize(
+    ("dead_from_s", "goal", "ending"),
+    [(2, (5, 5), "GAVE_UP"), (2, (7, 1), "ARRIVED"), (0, (5, 5), "ARRIVED")],
+    ids=["bends into it", "passes it", "never worked, as behind a mast"],
+)
+def test_it_does_not_bend_into_a_sector_that_has_failed(dead_from_s, goal, ending):
+    lidar = Lidar(noise_m=0.01, dead_sector=(0.6, 1.5), dead_during=(dead_from_s, math.inf))
+    drive = Drive(room(8, 6, (0, 2, 4, 6)), (1, 1.3), lidar=lidar, **BRISK)
+    drive.trip((2.5, 1, 0))
+    assert drive.trip(goal).ending == ending and not drive.robot.contacts
+    assert ending == "ARRIVED" or "BLIND" in drive.pilot.message
+
+
+def test_a_cart_that_cannot_turn_to_test_a_sector_still_names_the_lidar():
+    lidar = Lidar(noise_m=0.01, dead_sector=(2.3, 3.2))
+    drive = Drive(room(9, 1), (7, 0.5), lidar=lidar, footprint=CART, allow_reversing=True, **BRISK)
+    assert drive.trip((3, 0.5, 0)).ending == "GAVE_UP" and "has no returns" in drive.pilot.message

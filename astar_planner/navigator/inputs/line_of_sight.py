@@ -16,6 +16,7 @@ _TURN_RAD = np.linspace(0, 2.5, 26)
 _ROLLED_M, _TURNED_RAD = 0.05, 1.0
 # The farthest that the robot backs with no sensor behind: enough to take a cart out of its bay.
 _UNSEEN_REVERSE_M = 2.0
+_BEND_M = 1.0  # on a bend, the floor this far on lies to the side until the body reaches it
 _CAUSES = {
     Sight.COVERED: "is stopped at the sensor in the direction of travel. Uncover the lidar.",
     Sight.DEAD: "has no returns in the direction of travel, where there are things to see. "
@@ -43,6 +44,13 @@ class LineOfSight:
             f"The path reverses for {length_m:.1f} m, but no sensor looks behind. Add one, or "
             "choose a goal that the robot can drive forwards to.",
         )
+
+    def bearing_to_check(self, path: Decision) -> float:
+        """The way that a path sets off, or the way that it bends if a lidar has failed there."""
+        if path.status is State.BACKING_OUT:  # the trail needs no view behind
+            return 0.0
+        bend = path.bearing(_BEND_M)
+        return bend if any(m.has_failed(bend) for m in self._sensors.values()) else path.bearing()
 
     def decision(self, bearing: float, can_turn: bool) -> Decision | None:
         """A stop or a turn on the spot, in place of driving along this bearing."""

@@ -79,6 +79,14 @@ class SensorModel:
         sectors = ... if bearing is None else ahead_of(bearing - self._mount_yaw)
         return bool(self.sectors.returned_s[sectors].max() > -math.inf)
 
+    def has_failed(self, bearing: float) -> bool:
+        """Whether beams that used to return that way have surely stopped."""
+        if self.sight(bearing) in (Sight.CLEAR, Sight.SUSPECT):
+            return False
+        sectors = self.sectors
+        failed = wide((sectors.is_suspect | sectors.is_covered) & (sectors.returned_s > -math.inf))
+        return bool(failed[ahead_of(bearing - self._mount_yaw)].any())
+
     def place(self, scan: Scan, poses: PoseHistory, body: RobotSettings) -> Sweep:
         timing, self._can_look = self.clock.timing, body.motion_model != "car"
         sweep = Sweep(scan, scan.returns(body), *map(poses.at, timing.ends_s(scan)))

@@ -36,6 +36,6 @@ class RepeatDetector:
         simulated one does not as it drives along a bare corridor."""
         at, ranges_m = self._first_at, sweep.scan.ranges[sweep.hit]
         has_turned = abs(wrap_angle(robot.yaw - at.yaw)) > _TURNED_RAD
-        if len(ranges_m) < 5 or not (has_turned or at.distance_to(robot) > _MOVED_M):
+        if len(ranges_m) == 0 or not (has_turned or at.distance_to(robot) > _MOVED_M):
             return False
-        return bool(np.median(np.abs(np.diff(ranges_m, 3))) > _EXACT_M)
+        return len(ranges_m) < 5 or bool(np.median(np.abs(np.diff(ranges_m, 3))) > _EXACT_M)
