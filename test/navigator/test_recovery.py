@@ -177,7 +177,57 @@ def test_a_disc_backs_out_of_a_gap_that_noise_has_closed_ahead_and_behind():
 def test_it_does_not_give_way_to_a_mover_that_lasted_two_scans():
     drive = Drive(DOOR, (4.4, 2), room(11, 4, (5.4, 0, 5.6, 4)), **BRISK)
     world = drive.pilot.navigator.world
-    world.movers = lambda now_s, with_paused=False: np.array(
+    world.movers = lambda now_s: np.array(
         [[5.5, 2, -2, 0, 0.25, 1]] * (0.25 < now_s < 0.45)
     ).reshape(-1, 6)
     assert not drive.trip((10, 2), within_s=12).statuses["YIELDING"]
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_skid_steer_base_gets_away_from_a_wall_close_beside_it(side):
+    drive = Drive(room(6, 4), (3, 2 - side * 1.635), robot_radius_m=0.3, max_speed_m_s=0.6)
+    vars(drive.robot).update(BASES["skid_steer"])
+    base = drive.pilot.follower.base
+    base.traits = base.traits._replace(pivot_m=0.1, turn_gain=0.45, response_s=0.2)
+    assert drive.trip((1, 2), within_s=40).ending == "ARRIVED" and not drive.robot.contacts
+
+
+def walking_to(person, y, stands_s):
+    """What to call at each tick, so that someone who walks along y stops there for a while."""
+    pace_m_s, stood = person.vy_m_s, []
+
+    def each():
+        stood.extend([True] * (person.y >= y))
+        person.vy_m_s = 0 if 0 < len(stood) < 10 * stands_s else pace_m_s
+
+    return each
+
+
+def test_it_does_not_turn_back_to_look_at_someone_who_pauses_on_the_goal():
+    person = Person(5, 1, vy_m_s=1, has_legs=True)
+    drive = Drive(room(10, 9), (1, 4.5), people=[person], max_speed_m_s=1)
+    trip = drive.trip((5, 4.5), each=walking_to(person, 4.5, 4))
+    assert trip.ending == "ARRIVED" and trip.statuses["LOOKING"] and not drive.robot.contacts
+    assert np.ptp(np.unwrap(trip.track[:, 2])) < 3
+
+
+def test_a_robot_that_is_in_nobodys_way_does_not_move_to_make_way():
+    person = Person(3, 2.5, vy_m_s=1, has_legs=True)
+    grid = room(6, 10, (0, 4.9, 2.55, 5.1), (3.45, 4.9, 6, 5.1))
+    drive, speeds = Drive(grid, (3, 9, -1.57), people=[person], max_speed_m_s=0.6), []
+    walk = walking_to(person, 5, math.inf)
+
+    def each():
+        walk()
+        if drive.pilot.status.name == "YIELDING" and drive.world.time_s > 7:
+            speeds.append(drive.robot.velocity.speed_m_s)
+
+    drive.trip((3, 1), within_s=25, each=each)
+    assert speeds and max(speeds) < 0.1 and not drive.robot.contacts
+
+
+@pytest.mark.parametrize("off_s", [56.8, 57.4, 58.0])
+def test_an_emergency_stop_that_is_released_just_in_time_does_not_end_the_goal(off_s):
+    drive = Drive(room(8, 4), (1, 2))
+    drive.robot.stopped_during = 3, 3 + off_s
+    assert drive.trip((3, 2)).ending == "ARRIVED"

@@ -22,6 +22,7 @@ _PERMANENT_AFTER_S = 2.0  # a map that blocks the way may only be one that is be
 # controller has had time to set off.
 _SETTLED_AFTER_S = 1.0
 _STANDING_M_S, _STANDING_RAD_S = 0.03, 0.06
+_SETS_OFF_S = 2.0  # for a base that has just begun to answer again
 
 
 class Mission:
@@ -35,6 +36,7 @@ class Mission:
         self._watchdog = ProgressWatchdog(now_s)
         self._last = Decision(State.PLANNING, "No search has finished.")
         self._permanent_since_s = self._stands_since_s = math.inf
+        self._held_up_s = -math.inf
 
     def decide(self, moment: Moment) -> Decision:
         return self.way.decide(moment, self._watchdog.stalled_for_s(moment.now_s))
@@ -44,8 +46,11 @@ class Mission:
         patience_s, robot = self._world.costmap.settings.give_up_after_s, self._world.robot
         if State.PAUSED in (decision.status, self._last.status):
             self._watchdog.excuse(now_s)
+        if controller.status is State.NO_PROGRESS:
+            self._held_up_s = now_s
+        grace_s = _SETS_OFF_S * (0 < now_s - self._held_up_s < _SETS_OFF_S)
         # Before counting a path that has just appeared: time may have passed with no step.
-        if self._watchdog.stalled_for_s(now_s) >= patience_s:
+        if self._watchdog.stalled_for_s(now_s) >= patience_s + grace_s:
             cause = decision if decision.is_stop else self._last
             how = "being stopped for" if cause.is_stop else "getting no nearer to the goal for"
             self.ending = Decision(
@@ -132,4 +137,6 @@ class Mission:
             )
         if status is Status.OK:
             return decision
+        if decision.status is State.LOOKING:
+            message = f"{decision.message} {message}"
         return dataclasses.replace(decision, status=status, message=message)

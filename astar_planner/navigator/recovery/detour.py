@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,7 +25,7 @@ from astar_planner.status import Status
 SEARCH_S = 1.0  # the most work that any one search for a detour may take
 HELD_UP_S = 2.0  # a robot that has stood for this long, with a path, will come no nearer to its end
 _THERE_M, _FACING_RAD = 0.1, 0.3
-_STEP_BACK_M = 0.25
+_STEP_BACK_M, _STEP_BACK_RAD = 0.25, 0.6
 _BACKING_OUT = "There is no room to drive on or to turn. Backing up."
 
 
@@ -80,9 +81,14 @@ class Detour:
         moment = self.moment
         return self._clear(self._world.trail.retraced(moment.robot, moment.sight.may_reverse_m()))
 
-    def line_back(self) -> Floats:
-        robot = self.moment.robot
-        return self._clear(np.linspace(robot, robot.apply(Pose(-_STEP_BACK_M, 0.0)), 5))
+    def step_back(self, path: Floats) -> Floats:
+        """A base that turns about a point ahead of its origin swings its back out, and cannot turn
+        away from a wall beside it. It can turn the other way and reverse, as a driver would."""
+        robot, is_round = self.moment.robot, self._world.costmap.settings.outline is None
+        turn = -is_round * math.copysign(_STEP_BACK_RAD, wrap_angle(path[0, 2] - robot.yaw))
+        turned = robot._replace(yaw=robot.yaw + turn)
+        line = np.linspace(turned, turned.apply(Pose(-_STEP_BACK_M, 0.0)), 5)
+        return self._clear(np.vstack([robot, line]))
 
     def _clear(self, poses: Floats) -> Floats:
         """Up to where a sensor shows something on the trail, or the map or a zone forbids it."""

@@ -61,7 +61,8 @@ def gives_way_first(robot: Pose, other: Floats) -> bool:
 def passing_place(
     planner: Planner, robot: Pose, other: Floats, gap_m: float
 ) -> Steps[list[float] | None]:
-    """The nearest at which the robot would let another like it get from `other` to beyond."""
+    """Where the robot would let another like it get from `other` to beyond: its own place, or
+    else the nearest to `other`."""
     yield from standing(planner.stop)
     from scipy import ndimage  # slow to import, and seldom needed
 
@@ -79,7 +80,9 @@ def passing_place(
     distances = np.hypot(*(cells - here).T)
     cells, distances = cells[distances.argsort()], np.sort(distances)
     every = math.ceil((_CANDIDATE_SPACING_M / cell_m) ** 2)
-    for index in np.flatnonzero(distances > apart)[::every][:_MOST_CANDIDATES]:
+    own = np.hypot(*(cells + box[:2] - (row, col)).T).argmin()
+    others = np.flatnonzero(distances > apart)[::every][:_MOST_CANDIDATES]
+    for index in [own, *others] if distances[own] > apart else others:
         planner.stop.charge(_CANDIDATE_S)
         yield
         beyond = distances[index] + apart

@@ -113,9 +113,8 @@ class Remedies:
         if is_taken_for_a_disc and (off := (yield from way_off(keeper.planner, robot, path))):
             yield from self._detour.along(off, State.BACKING_OUT, _DRIVING_OFF)
             return
-        # A base that turns about a point off its origin may only need room for that.
-        is_straight = tries and body.motion_model != "car"
-        trail = self._detour.line_back() if is_straight else self._detour.trail()
+        steps_back = tries and body.motion_model != "car"
+        trail = self._detour.step_back(path) if steps_back else self._detour.trail()
         count = np.searchsorted(step_lengths(trail).cumsum(), (1 + tries) * body.enclosing_radius_m)
         yield from self._detour.back(trail[: count + 1 + SPARE_POSES])
 
@@ -191,7 +190,8 @@ class Remedies:
                 f"An obstacle at {reasons.place(place)} blocks the way. Going to see whether it "
                 "has gone, or opens."
             )
-            spot = viewpoint(way, self._planners.usual, place, _LOOK_FROM_M[earlier])
+            robot = self._detour.moment.robot
+            spot = viewpoint(way, self._planners.usual, robot, place, _LOOK_FROM_M[earlier])
             yield from self._detour.to(spot, State.LOOKING, message)
             self._looks = np.vstack([looks, place])
 

@@ -65,7 +65,8 @@ def first_on(way: Plan, planner: Planner, marks: Marks) -> Any:
     return marks[blocked_at.distances_to(marks["point"]).argmin()]
 
 
-def viewpoint(way: Plan, planner: Planner, mark: Floats, short_by_m: float) -> Pose:
-    """Facing the mark, this far short of where it blocks `way`."""
-    x, y, yaw = [way.poses[0], *clear_part(way.poses, planner, short_by_m)][-1].tolist()
+def viewpoint(way: Plan, planner: Planner, robot: Pose, mark: Floats, short_by_m: float) -> Pose:
+    """Facing the mark, this far short of where it blocks `way`, or nearer if the robot is."""
+    ahead = clear_part(way.poses, planner, short_by_m)[robot.distances_to(way.poses).argmin() :]
+    x, y, yaw = ahead[-1].tolist() if len(ahead) else robot
     return Pose(x, y, yaw if way.has_headings else math.atan2(mark[1] - y, mark[0] - x))
