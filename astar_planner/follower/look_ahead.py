@@ -30,8 +30,9 @@ _REFINEMENTS += (0, -0.15, 0), (0, 0.15, 0)
 _LONGEST_RETREAT_M = 1.0
 
 # What a choice costs by itself. Changing it costs too, or noise would flip it from side to side.
-_S_PER_M_ASIDE, _S_PER_RAD_CHANGED = 0.1, 1.5
-_DODGE_S, _NEW_DODGE_S = 0.05, 0.5
+# Each mover adds to that noise, so in a crowd a change costs more.
+_S_PER_M_ASIDE, _S_PER_RAD_CHANGED = 0.1, 0.3
+_DODGE_S, _NEW_DODGE_S = 0.05, 0.1
 
 
 class Choice(NamedTuple):
@@ -89,7 +90,7 @@ class LookAhead:
 
         # The last dodge is likely the best, and going first it cuts the others short.
         may_retreat = is_risky and self._trail_m > 0 and sees_behind()
-        offers = self._refined(top_m_s, elapsed_s, may_retreat) if is_risky else []
+        offers = self._refined(scene, top_m_s, elapsed_s, may_retreat) if is_risky else []
         offers += [
             (Choice(offset_m, top_m_s, stray_m + abs(offset_m)), _S_PER_M_ASIDE * abs(offset_m))
             for offset_m in _NUDGES_M
@@ -103,7 +104,7 @@ class LookAhead:
             offers += [
                 (
                     Choice(0.0, share * top_m_s, stray_m, math.inf, steering.yaw + turn, lasts_s),
-                    _NEW_DODGE_S + _S_PER_RAD_CHANGED * abs(turn),
+                    scene.crowding * (_NEW_DODGE_S + _S_PER_RAD_CHANGED * abs(turn)),
                 )
                 for turn, share, lasts_s in _DODGES + _RETREATS * may_retreat
             ]
@@ -115,7 +116,9 @@ class LookAhead:
                 self.choice, best_s = choice, cost_s
         return self.choice
 
-    def _refined(self, top_m_s: float, elapsed_s: float, may_retreat: bool) -> list[Offer]:
+    def _refined(
+        self, scene: Scene, top_m_s: float, elapsed_s: float, may_retreat: bool
+    ) -> list[Offer]:
         """The rest of a dodge that is under way, and small changes to it."""
         last, offers = self.choice, []
         for turn, share, seconds in _REFINEMENTS if self.is_yielding else ():
@@ -126,5 +129,5 @@ class LookAhead:
                 dodge_s=last.dodge_s - elapsed_s + seconds,
             )
             if dodge.dodge_s > 0:
-                offers.append((dodge, _DODGE_S + _S_PER_RAD_CHANGED * abs(turn)))
+                offers.append((dodge, _DODGE_S + scene.crowding * _S_PER_RAD_CHANGED * abs(turn)))
         return offers

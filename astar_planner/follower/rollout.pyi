@@ -10,6 +10,7 @@ AMONG_MOVERS_S: float
 
 class Scene:
     movers: Movers
+    crowding: float
     risk_s: float
     is_tight: bool
     blocked_at_m: float

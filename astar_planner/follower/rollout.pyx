@@ -1,6 +1,6 @@
 """Driving the steering law forward in imagination, past walls and among things that move."""
 
-from libc.math cimport INFINITY, cos, exp, fabs, hypot, sin, sqrt
+from libc.math cimport INFINITY, cbrt, cos, exp, fabs, hypot, sin
 from libcpp.vector cimport vector
 
 from astar_planner.follower.points cimport Points
@@ -24,7 +24,8 @@ cdef double WAY_ON_M = 0.4, CORNERED_S = 10
 # A dodge that turns its back on the path needs a U-turn to get on again.
 cdef double TURNED_AWAY_RAD = 1.1, TURNED_AWAY_S = 6  # a second, for each radian beyond that
 cdef double CONTACT_S = 200  # a second in contact with a mover is as bad as losing this many
-cdef double FADES_PER_S = 0.8  # there is time yet to avoid a later meeting, but less in a crowd
+cdef double FADES_PER_S = 0.8  # a later meeting may yet be avoided, but less so in a crowd
+cdef double CROWD = 5, MOST_CROWDING = 6
 cdef double MOVER_MARGIN_M = 0.08, TOWARDS_SHARE = 0.2
 cdef double LEG_MARGIN_M = 0.2  # a lidar sees only someone's legs, and the body is wider
 
@@ -36,6 +37,7 @@ cdef class Scene:
     cdef double radius_m
     cdef Points seen, seen_moving, remembered, slow_zones
     cdef readonly Movers movers
+    cdef readonly double crowding  # 1 unless the movers are a crowd
     # Of the last `cost_s`: what movers added, and what stopped it or slowed it.
     cdef readonly double risk_s, blocked_at_m
     cdef readonly bint is_tight
@@ -52,6 +54,7 @@ cdef class Scene:
         self.corners, self.radius_m = corners_of(settings.outline), settings.enclosing_radius_m
         self.seen, self.seen_moving, self.remembered = seen, seen_moving, remembered
         self.slow_zones, self.movers = slow_zones, movers
+        self.crowding = min(max((len(movers) / CROWD) ** 2, 1), MOST_CROWDING)
 
     def has_room_to_turn(self, pose):
         cdef double x = pose[0], y = pose[1], reach_m = self.radius_m + 2 * MARGIN_M
@@ -71,8 +74,8 @@ cdef class Scene:
         cdef double horizon_s = AMONG_MOVERS_S if self.movers.rows.size() else AHEAD_S
         cdef double wanted_m = min(AMPLE_M * (1 + self.movers.rows.size()), AMPLE_IN_A_CROWD_M)
         cdef double lost_s = 0, time_s = 0, gained_s, share, lack
-        cdef double crowd = max(self.movers.rows.size(), 1), contact_s = CONTACT_S * STEP_S
-        cdef double fade = exp(-FADES_PER_S * STEP_S / sqrt(sqrt(crowd)))
+        cdef double contact_s = CONTACT_S * STEP_S
+        cdef double fade = exp(-FADES_PER_S * STEP_S / cbrt(self.crowding))
         cdef double gap_m = self.still_gap_m(&state, AMPLE_M)
         # From afar, noise may take up the margin. From within it, the robot will go no nearer.
         cdef double least_m = min(gap_m - 1e-9, MARGIN_M) if gap_m < MARGIN_M + 0.005 else 0

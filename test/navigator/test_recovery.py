@@ -10,7 +10,7 @@ from trips import Drive
 
 from astar_planner import Pilot
 from astar_planner.geometry.pose import Pose
-from astar_planner.sim import Lidar, Person, SimulatedRobot, World
+from astar_planner.sim import LIDARS, Lidar, Person, SimulatedRobot, World
 from astar_planner.sim.closed_loop import ClosedLoop
 from astar_planner.sim.robot import BASES
 
@@ -231,3 +231,12 @@ def test_an_emergency_stop_that_is_released_just_in_time_does_not_end_the_goal(o
     drive = Drive(room(8, 4), (1, 2))
     drive.robot.stopped_during = 3, 3 + off_s
     assert drive.trip((3, 2)).ending == "ARRIVED"
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_cart_leaves_a_box_alongside_that_noise_has_put_within_its_body(seed):
+    lidar = Lidar(**LIDARS["rplidar"], rng=np.random.default_rng(seed))
+    cart = {"footprint": [[0.6, 0.25], [-0.6, 0.25], [-0.6, -0.25], [0.6, -0.25]], **BRISK}
+    drive = Drive(room(7, 5), (2, 2.305), room(7, 5, (1.5, 1, 2.5, 2)), lidar, **cart)
+    trip = drive.trip((5, 3.5), within_s=40)
+    assert trip.ending == "ARRIVED" and trip.statuses["BACKING_OUT"] and not drive.robot.contacts

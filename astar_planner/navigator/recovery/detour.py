@@ -26,7 +26,7 @@ SEARCH_S = 1.0  # the most work that any one search for a detour may take
 HELD_UP_S = 2.0  # a robot that has stood for this long, with a path, will come no nearer to its end
 _THERE_M, _FACING_RAD = 0.1, 0.3
 _STEP_BACK_M, _STEP_BACK_RAD = 0.25, 0.6
-_BACKING_OUT = "There is no room to drive on or to turn. Backing up."
+_BACKING_OUT = "There is no room to follow a path from here. Moving clear."
 
 
 class Detour:
@@ -80,6 +80,11 @@ class Detour:
         """As much of it as the robot may back along."""
         moment = self.moment
         return self._clear(self._world.trail.retraced(moment.robot, moment.sight.may_reverse_m()))
+
+    def line_ahead(self) -> Floats:
+        """Far enough to leave something that stands alongside."""
+        robot, length_m = self.moment.robot, 3 * self._world.costmap.settings.enclosing_radius_m
+        return self._clear(np.linspace(robot, robot.apply(Pose(length_m, 0.0)), 30))
 
     def step_back(self, path: Floats) -> Floats:
         """A base that turns about a point ahead of its origin swings its back out, and cannot turn

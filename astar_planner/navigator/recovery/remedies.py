@@ -79,6 +79,8 @@ class Remedies:
         is_first_leg = goal is keeper.goals[0]
         if is_first_leg and (failure.has_headings or self._is_hemmed_in(planner, failure)):
             poses = yield from way_back(planner, self._detour.trail(), goal)
+            if len(poses) == 0 and failure.status is Status.START_BLOCKED:
+                poses = yield from way_back(planner, self._detour.line_ahead(), goal)
             if len(poses):
                 self.is_committed = True
                 yield from self._detour.back(poses)
