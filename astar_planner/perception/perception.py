@@ -58,6 +58,7 @@ class Perception:
         if earlier := self.tracker.latest(sensor):
             self._align(earlier, sweep, model)
         self.tracker.update(sensor, sweep)
+        self.tracker.end_at(walls)
         self.agreement.check_map(sensor, sweep, walls)
         model.learn(sweep, walls)
         return sweep

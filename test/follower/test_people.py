@@ -212,3 +212,12 @@ def test_in_a_crowd_a_newcomer_is_heeded_before_being_seen_to_move(others, is_to
         newcomer.is_present = loop.world.time_s > 2.5
         loop.tick()
     assert told_of(loop.pilot, newcomer) == is_told
+
+
+def test_a_hidden_walker_is_not_expected_to_come_through_a_wall():
+    walker = Person(5, 9.5, vy_m_s=-1)
+    loop = standing_among(walker, boxes=[(3.3, 5.6, 12, 5.7), (3.3, 5.6, 3.4, 6.1)])
+    while walker.y > 6:
+        loop.tick()
+        assert told_of(loop.pilot, walker) or not 7.8 < walker.y < 8.2
+    assert not told_of(loop.pilot, walker)

@@ -24,6 +24,7 @@ cdef class Track:
     cdef bint covers(self, double x, double y) noexcept
     cdef int label(self) noexcept
     cdef bint is_in_sight(self, double now_s) noexcept
+    cdef bint is_coasting(self) noexcept
     cdef bint is_lost(self, double now_s) noexcept
     cdef void look_for(self, Sweep sweep) noexcept
     cdef void predict(self, double stamp_s) noexcept

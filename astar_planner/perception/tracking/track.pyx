@@ -4,7 +4,9 @@ from itertools import cycle
 
 import numpy as np
 
-from libc.math cimport INFINITY, cos, exp, fabs, hypot, sin, sqrt
+from astar_planner.geometry.pose import Pose
+
+from libc.math cimport INFINITY, atan2, cos, exp, fabs, hypot, sin, sqrt
 
 from astar_planner.perception.sensor.sweep cimport MOBILE, STILL, UNDECIDED, Window
 
@@ -45,7 +47,7 @@ cdef class Track:
         return self.is_moving() or (self.has_walked and self.stamp_s - self.moved_s < PAUSE_S)
 
     cpdef bint stands_on_legs(self) noexcept:
-        if self.is_moving() or (not self.is_in_sight(self.stamp_s) and (self.vx or self.vy)):
+        if self.is_moving() or self.is_coasting():
             return False
         return self.has_walked and 2 * self.part_radius_m < WIDEST_LEG_M
 
@@ -72,6 +74,17 @@ cdef class Track:
 
     cdef bint is_in_sight(self, double now_s) noexcept:
         return fabs(now_s - self.seen_s) < MISSED_FOR_S
+
+    cdef bint is_coasting(self) noexcept:
+        """Out of sight, and carried on at its last velocity."""
+        return not self.is_in_sight(self.stamp_s) and (self.vx != 0 or self.vy != 0)
+
+    def coasts_into(self, walls):
+        if not self.is_coasting():
+            return False
+        cdef double reach_m = HIDDEN_FOR_S * hypot(self.vx, self.vy)
+        course = np.array([atan2(self.vy, self.vx)])
+        return walls.ranges_from(Pose(self.x, self.y), course, reach_m)[0] < reach_m
 
     cdef bint is_lost(self, double now_s) noexcept:
         """Someone who stands out of sight stays known for longer than someone who walks."""

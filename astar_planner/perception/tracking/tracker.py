@@ -8,6 +8,7 @@ import numpy as np
 
 from astar_planner.common.arrays import Floats
 from astar_planner.geometry.pose import Pose
+from astar_planner.perception.localisation.walls import Walls
 from astar_planner.perception.sensor.sweep import Sweep
 from astar_planner.perception.tracking.association import follow, label_beams, movers_at, walkers_at
 from astar_planner.perception.tracking.motion import find_repeats, weigh_motion
@@ -58,6 +59,10 @@ class Tracker:
                     label_beams(track, earlier_sightings.get(track, []))
         sweep.bodies = [track.outline() for track in self._tracks if track.stands_on_legs()]
         self._memories[sensor] = [(sweep, sightings)] * is_due + memories
+
+    def end_at(self, walls: Walls) -> None:
+        """Someone who is out of sight, and heading for a wall, will not go on as they did."""
+        self._tracks = [track for track in self._tracks if not track.coasts_into(walls)]
 
     def movers(self, now_s: float) -> Floats:
         """M x 6, as in `Surroundings`, carried forward to this time."""
