@@ -282,16 +282,18 @@ def test_a_frozen_sweep_is_found_out_by_a_single_return():
 
 
 @pytest.mark.parametrize(
-    ("dead_from_s", "goal", "ending"),
-    [(2, (5, 5), "GAVE_UP"), (2, (7, 1), "ARRIVED"), (0, (5, 5), "ARRIVED")],
+    ("dead_from_s", "goal", "looks"),
+    [(2, (5, 5), True), (2, (7, 1), False), (0, (5, 5), False)],
     ids=["bends into it", "passes it", "never worked, as behind a mast"],
 )
-def test_it_does_not_bend_into_a_sector_that_has_failed(dead_from_s, goal, ending):
+def test_it_turns_to_look_before_it_bends_into_a_sector_that_has_failed(dead_from_s, goal, looks):
     lidar = Lidar(noise_m=0.01, dead_sector=(0.6, 1.5), dead_during=(dead_from_s, math.inf))
     drive = Drive(room(8, 6, (0, 2, 4, 6)), (1, 1.3), lidar=lidar, **BRISK)
     drive.trip((2.5, 1, 0))
-    assert drive.trip(goal).ending == ending and not drive.robot.contacts
-    assert ending == "ARRIVED" or "BLIND" in drive.pilot.message
+    messages = set()
+    trip = drive.trip(goal, each=lambda: messages.add(drive.pilot.message))
+    assert trip.ending == "ARRIVED" and not drive.robot.contacts
+    assert any("has failed on the left" in each for each in messages) == looks
 
 
 def test_a_cart_that_cannot_turn_to_test_a_sector_still_names_the_lidar():

@@ -16,7 +16,7 @@ _TURN_RAD = np.linspace(0, 2.5, 26)
 _ROLLED_M, _TURNED_RAD = 0.05, 1.0
 # The farthest that the robot backs with no sensor behind: enough to take a cart out of its bay.
 _UNSEEN_REVERSE_M = 2.0
-_BEND_M = 1.0  # on a bend, the floor this far on lies to the side until the body reaches it
+_BEND_M = 1.0  # how far along the path it must be able to see
 _CAUSES = {
     Sight.COVERED: "is stopped at the sensor in the direction of travel. Uncover the lidar.",
     Sight.DEAD: "has no returns in the direction of travel, where there are things to see. "
@@ -29,6 +29,7 @@ class LineOfSight:
     def __init__(self, perception: Perception) -> None:
         self._sensors, self._poses = perception.sensors, perception.poses
         self._turn: Decision | None = None
+        self._looked_from = Pose(math.inf, math.inf)
 
     def may_reverse_m(self) -> float:
         """Along the trail."""
@@ -45,16 +46,14 @@ class LineOfSight:
             "choose a goal that the robot can drive forwards to.",
         )
 
-    def bearing_to_check(self, path: Decision) -> float:
-        """The way that a path sets off, or the way that it bends if a lidar has failed there."""
+    def instead_of(self, path: Decision, can_turn: bool) -> Decision | None:
+        """A stop or a turn on the spot, if the robot cannot see where this path leads."""
         if path.status is State.BACKING_OUT:  # the trail needs no view behind
-            return 0.0
-        bend = path.bearing(_BEND_M)
-        return bend if any(m.has_failed(bend) for m in self._sensors.values()) else path.bearing()
+            return self.decision(0.0, can_turn)
+        return self.decision(path.bearing(), can_turn) or self._look_round_bend(path, can_turn)
 
     def decision(self, bearing: float, can_turn: bool) -> Decision | None:
-        """A stop or a turn on the spot, in place of driving along this bearing."""
-        turn, self._turn = self._turn, None
+        """The same for driving along this bearing."""
         sights = self._impaired(bearing)
         if not sights:
             return None
@@ -64,13 +63,32 @@ class LineOfSight:
             return Decision(State.BLIND, message)
         if not can_turn:
             return Decision(State.BLIND, f"{message} Check the lidar, and that the map is right.")
+        return self._turning(f"{message} Turning to find out whether it works.", side=1)
+
+    def _look_round_bend(self, path: Decision, can_turn: bool) -> Decision | None:
+        """The floor on a bend lies to the side until the body reaches it. If the beams there have
+        failed, the robot turns those that work towards it, every short way."""
         robot = self._poses.latest
+        if path.is_stop or robot is None:
+            return None
+        bearing = wrap_angle(path.bearing(_BEND_M) + path.poses[0, 2] - robot.yaw)
+        failed = [name for name, model in self._sensors.items() if model.has_failed(bearing)]
+        if not failed:
+            self._looked_from = robot
+        if robot.distance_to(self._looked_from) < _BEND_M / 2:
+            return None
+        side = "left" if bearing > 0 else "right"
+        message = f"The scan on '{failed[0]}' has failed on the {side}, where the path bends."
+        if not can_turn:
+            return Decision(State.BLIND, f"{message} Check the lidar.")
+        return self._turning(f"{message} Turning to look there.", math.copysign(1, bearing))
+
+    def _turning(self, message: str, side: float) -> Decision:
+        robot, turn = self._poses.latest, self._turn
         assert robot
-        if turn is None or _has_left(robot, Pose(*turn.poses[0].tolist())):
-            poses = robot + np.outer(_TURN_RAD, (0, 0, 1))
-            message = f"{message} Turning to find out whether it works."
-            turn = Decision(State.LOOKING, message, poses, hash(robot), ends_at_goal=False)
-        self._turn = turn
+        if not turn or turn.message != message or _has_left(robot, Pose(*turn.poses[0].tolist())):
+            poses = robot + np.outer(_TURN_RAD, (0, 0, side))
+            turn = self._turn = Decision(State.LOOKING, message, poses, hash(robot), False)
         return turn
 
     def failure(self) -> Decision | None:
