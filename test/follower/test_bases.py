@@ -140,3 +140,17 @@ def test_a_base_that_creeps_in_pulses_counts_as_moving_between_them():
     drive = Drive(line((2, 4), (4, 4)), motors=BASES["cheap_motors"], max_speed_m_s=0.04).run(6)
     seen = {(drive.run(0.05).follower.is_moving, any(drive.follower.velocity)) for _ in range(40)}
     assert seen == {(True, True), (True, False)}
+
+
+def test_gentle_steering_does_not_make_it_forget_that_a_car_steers_slowly():
+    robot = SimulatedRobot(Pose(0, 0), turning_radius_m=0.8, steering_rad_s=0.8)
+    base, rates = BaseModel("car"), []
+    base.traits = base.traits._replace(steering_per_m_s=0.9, response_s=0, lag_s=0)
+    for time_s in np.arange(0, 15, 0.05).tolist():
+        command = Velocity(0.3, 0.3 * math.sin(1.1 * time_s))
+        base.observe(time_s, robot.pose)
+        base.command(time_s, command)
+        robot.command(command)
+        robot.move(0.05)
+        rates.append(base.traits.steering_per_m_s)
+    assert 0.9 < max(rates) < 2.5

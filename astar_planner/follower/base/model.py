@@ -26,6 +26,7 @@ _FEW_MOVES = 50  # with fewer, a fit is cheap and there is much to learn, so mor
 _NEARBY_S = np.array([-0.03, -0.01, 0.01, 0.03])
 _JUMP_M, _JUMP_M_S, _LONGEST_GAP_S = 0.05, 0.5, 2.0
 _NOISE_FADES_S = 1.0
+_STEERS_FASTER = 1.5  # at most, from one fit to the next
 # The base has stalled if it makes under this share of a motion that lasts and goes far enough.
 _STALLED_SHARE, _TRIAL_S, _TRIAL_M, _TRIAL_NOISES = 0.25, 0.6, 0.01, 8
 
@@ -169,6 +170,8 @@ class BaseModel:
             if name == "cap_m_s":
                 scale_m_s = min(self.traits.cap_m_s, self._fastest_command_m_s + 1e-9)
                 values = np.maximum(values * scale_m_s, 2 * WIDEST_DEAD_BAND_M_S)
+            if name == "steering_per_m_s":  # gentle steering would fit any faster rate too
+                values = np.minimum(values, _STEERS_FASTER * self.traits.steering_per_m_s)
             self.traits, is_known = fit_trait(self._log, self.traits, name, values, self._bounds)
         else:
             self.traits, is_known = fit_gain(self._log, self.traits, name, self._bounds)
