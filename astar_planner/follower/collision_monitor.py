@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from astar_planner.settings import RobotSettings
 _EMPTY_SCANS_IGNORED = 5
 # Something thinner than the gap between beams shows only in some scans, and dust in just one.
 _SCANS_KEPT, _THIN_HITS = 4, 2
-_SAME_PLACE_M, _SMOOTH_M = 0.015, 0.04
+_SAME_PLACE_M, _SMOOTH_M, _CLOSE_M = 0.015, 0.04, 0.01
 _LONGEST_LATENCY_S = 1.0  # an older stamp is on some other clock
 _NO_POINTS = np.empty((0, 2))
 
@@ -34,13 +35,13 @@ class _Sensor:
         self.points = _NO_POINTS
         self._empty_scans = 0
         self._earlier: deque[Sweep] = deque(maxlen=_SCANS_KEPT)
-        self._thin: deque[Floats] = deque(maxlen=_SCANS_KEPT)
+        self._kept: deque[Floats] = deque(maxlen=_SCANS_KEPT)
 
     @property
     def latest(self) -> list[Sweep]:
         return list(self._earlier)[-1:]
 
-    def believe(self, sweep: Sweep, reach_m: float) -> None:
+    def believe(self, sweep: Sweep, reach_m: float, closest: Callable[[Floats], Floats]) -> None:
         self._empty_scans = 0 if sweep.hit.any() else self._empty_scans + 1
         if 0 < self._empty_scans <= _EMPTY_SCANS_IGNORED:
             return
@@ -50,11 +51,11 @@ class _Sensor:
             hits = sum(earlier.emptiness_at(thin, _SAME_PLACE_M) < 0 for earlier in self._earlier)
             thin = thin[np.zeros(len(thin)) + hits >= _THIN_HITS]
         if self._empty_scans:
-            self._thin.clear()
+            self._kept.clear()
         self._earlier.append(sweep)
-        self._thin.append(thin)
         solid = _smoothed(sweep.points.compress(is_near & ~sweep.is_thin, 0))
-        self.points = np.concatenate([solid, *self._thin])
+        self._kept.append(np.concatenate([thin, closest(solid)]))
+        self.points = np.concatenate([solid, *self._kept])
 
 
 class CollisionMonitor:
@@ -112,7 +113,19 @@ class CollisionMonitor:
             late_s = max(ends_s) - sensor.received_s  # no sweep ends after it arrives
             late_s *= not (scan.stamp_s and -_LONGEST_LATENCY_S < late_s < 0)
             ends = (estimator.odometry_at(end_s - late_s) for end_s in ends_s)
-            sensor.believe(Sweep(scan, scan.returns(robot), *ends), reach_m + offset_m)
+            sensor.believe(
+                Sweep(scan, scan.returns(robot), *ends),
+                reach_m + offset_m,
+                partial(_closest, robot, estimator.odometry),
+            )
+
+
+def _closest(robot: RobotSettings, pose: Pose, points: Floats) -> Floats:
+    """Noise gets these taken for the body's own, so one scan may show a gap that is not there."""
+    near = points.compress(pose.distances_to(points) < robot.enclosing_radius_m + _CLOSE_M, 0)
+    if len(near) == 0:
+        return near
+    return near[robot.distances_m(pose.inverse().apply_to_points(near)) < _CLOSE_M]
 
 
 def _smoothed(points: Floats) -> Floats:

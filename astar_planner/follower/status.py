@@ -21,6 +21,7 @@ class FollowerStatus(Enum):
 
 _FOLLOWING = FollowerStatus.FOLLOWING, "Following the path."
 _CRAWL_M_S, _CRAWL_RAD_S = 0.01, 0.02
+_RECENT = 0.07  # the share of each command in the mean of the last second or so
 _SAME_STOP_M, _SAME_STOP_S = 0.3, 30.0
 # A shorter pause, or a shorter break in yielding, is not news.
 _BLOCKED_AFTER_S, _SETTLES_S = 0.6, 1.0
@@ -36,6 +37,7 @@ class StatusKeeper:
     def rest(self) -> None:
         self.status, self.message = _FOLLOWING
         self._moved_s, self._yielded_s = math.inf, -math.inf
+        self._lately = Velocity()
 
     def stalled(self, robot: Pose, now_s: float) -> None:
         message = (
@@ -51,7 +53,13 @@ class StatusKeeper:
     def driving(
         self, velocity: Velocity, is_yielding: bool, timeout_s: float, robot: Pose, now_s: float
     ) -> None:
-        moves = velocity.speed_m_s > _CRAWL_M_S or abs(velocity.turn_rad_s) > _CRAWL_RAD_S
+        lately = self._lately = Velocity(
+            *(old + _RECENT * (new - old) for old, new in zip(self._lately, velocity, strict=True))
+        )
+        moves = all(  # noise lets a blocked robot twitch, which is not driving
+            each.speed_m_s > _CRAWL_M_S or abs(each.turn_rad_s) > _CRAWL_RAD_S
+            for each in (velocity, lately)
+        )
         self._moved_s = now_s if moves else min(self._moved_s, now_s)
         self._yielded_s = now_s if is_yielding else self._yielded_s
         status, message = _FOLLOWING

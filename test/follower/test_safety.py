@@ -190,3 +190,13 @@ def test_it_does_not_speed_up_while_a_scan_is_overdue():
     drive = Drive(STRAIGHT, max_speed_m_s=1, acceleration_m_s2=1)
     drive.lidar = Lidar(silent_during=(0.05, 5))
     assert np.max(drive.run(1).commands) < 0.4
+
+
+def test_a_return_that_all_but_touches_the_body_outlasts_a_scan_that_misses_it():
+    drive = Drive(STRAIGHT[:0], start=(2, 4, 0), posts=np.array([[2.325, 4, 0.1]]))
+    drive.lidar = Lidar()
+    drive.run(0.1).world.posts = np.empty((0, 3))
+    nearest_m = [
+        np.hypot(*drive.run(0.1).follower.monitor.points.T).min(initial=9) for _ in range(5)
+    ]
+    assert nearest_m[:3] == pytest.approx([0.225] * 3, abs=0.001) and nearest_m[-1] > 1

@@ -169,7 +169,8 @@ def test_a_disc_backs_out_of_a_gap_that_noise_has_closed_ahead_and_behind():
     walls = (3, 0, 3.6, 0.65), (3, 1.35, 3.6, 3)
     drive = Drive(room(7, 4), (2, 1), room(7, 4, *walls), give_up_after_s=15, **BRISK)
     assert drive.trip((3.3, 1, 0)).ending == "ARRIVED"
-    drive.world.posts = np.array([[3.05, 1.29, 0.03], [3.55, 1.29, 0.03], [3.55, 0.8, 0.08]])
+    behind, ahead = [[3.05, 1.29, 0.03], [3.05, 0.7, 0.03]], [[3.55, 1.29, 0.03], [3.55, 0.8, 0.08]]
+    drive.world.posts = np.array(behind + ahead)
     trip = drive.trip((6, 1))
     assert trip.ending == "ARRIVED" and trip.statuses["BACKING_OUT"] and not drive.robot.contacts
 
@@ -183,13 +184,13 @@ def test_it_does_not_give_way_to_a_mover_that_lasted_two_scans():
     assert not drive.trip((10, 2), within_s=12).statuses["YIELDING"]
 
 
-@pytest.mark.parametrize("side", [-1, 1])
-def test_a_skid_steer_base_gets_away_from_a_wall_close_beside_it(side):
-    drive = Drive(room(6, 4), (3, 2 - side * 1.635), robot_radius_m=0.3, max_speed_m_s=0.6)
+@pytest.mark.parametrize(("y", "yaw"), [(0.365, 0), (3.635, 0), (0.365, 3)])
+def test_a_skid_steer_base_gets_away_from_a_wall_close_beside_it(y, yaw):
+    drive = Drive(room(6, 4), (3, y, yaw), robot_radius_m=0.3, max_speed_m_s=0.6)
     vars(drive.robot).update(BASES["skid_steer"])
     base = drive.pilot.follower.base
     base.traits = base.traits._replace(pivot_m=0.1, turn_gain=0.45, response_s=0.2)
-    assert drive.trip((1, 2), within_s=40).ending == "ARRIVED" and not drive.robot.contacts
+    assert drive.trip((3, 2), within_s=40).ending == "ARRIVED" and not drive.robot.contacts
 
 
 def walking_to(person, y, stands_s):

@@ -25,7 +25,7 @@ from astar_planner.status import Status
 SEARCH_S = 1.0  # the most work that any one search for a detour may take
 HELD_UP_S = 2.0  # a robot that has stood for this long, with a path, will come no nearer to its end
 _THERE_M, _FACING_RAD = 0.1, 0.3
-_STEP_BACK_M, _STEP_BACK_RAD = 0.25, 0.6
+_STEP_BACK_M, _STEP_BACK_RAD, _SPACING_M = 0.25, 0.6, 0.07
 _BACKING_OUT = "There is no room to follow a path from here. Moving clear."
 
 
@@ -84,15 +84,14 @@ class Detour:
     def line_ahead(self) -> Floats:
         """Far enough to leave something that stands alongside."""
         robot, length_m = self.moment.robot, 3 * self._world.costmap.settings.enclosing_radius_m
-        return self._clear(np.linspace(robot, robot.apply(Pose(length_m, 0.0)), 30))
+        return self._clear(_line(robot, length_m))
 
     def step_back(self, path: Floats) -> Floats:
         """A base that turns about a point ahead of its origin swings its back out, and cannot turn
         away from a wall beside it. It can turn the other way and reverse, as a driver would."""
         robot, is_round = self.moment.robot, self._world.costmap.settings.outline is None
         turn = -is_round * math.copysign(_STEP_BACK_RAD, wrap_angle(path[0, 2] - robot.yaw))
-        turned = robot._replace(yaw=robot.yaw + turn)
-        line = np.linspace(turned, turned.apply(Pose(-_STEP_BACK_M, 0.0)), 5)
+        line = _line(robot._replace(yaw=robot.yaw + turn), -_STEP_BACK_M)
         return self._clear(np.vstack([robot, line]))
 
     def _clear(self, poses: Floats) -> Floats:
@@ -101,3 +100,8 @@ class Detour:
         is_shut = np.isin(costs_at(costmap.master, poses[1:]), (LETHAL, OFF_MAP))
         poses = poses[: 1 + np.append(is_shut, True).argmax()]
         return clear_of(costmap.obstacles.marks["point"], poses, costmap.settings)
+
+
+def _line(start: Pose, length_m: float) -> Floats:
+    along_m = np.linspace(0, length_m, 1 + math.ceil(abs(length_m) / _SPACING_M))
+    return start + np.outer(along_m, (math.cos(start.yaw), math.sin(start.yaw), 0))

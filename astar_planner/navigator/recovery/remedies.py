@@ -9,7 +9,7 @@ import numpy as np
 from astar_planner.common.arrays import Floats, Indices, Mask
 from astar_planner.costmap.costmap import MARKED
 from astar_planner.costmap.obstacle_layer import Marks
-from astar_planner.geometry.pose import step_lengths
+from astar_planner.geometry.pose import step_lengths, wrap_angle
 from astar_planner.maps.grid import cells_under
 from astar_planner.navigator.decision import Decision, State
 from astar_planner.navigator.inputs.world_model import WorldModel
@@ -43,6 +43,7 @@ _OLD_MARK_S = 3.0  # with no scan to confirm it
 _LOOK_FROM_M = 0.6, 0.1
 _SAME_MARK_M = 0.1  # range noise and pose error
 _SAME_PLACE_M = 2.0  # a door's width, or the size of a load on the goal
+_ASKEW_RAD = 0.5
 _TRIES_AT_A_PLACE = 4  # then the robot waits there
 
 NEEDS_DIAGNOSIS = Status.NO_PATH, Status.GOAL_BLOCKED
@@ -107,7 +108,10 @@ class Remedies:
         if tries >= _TRIES_AT_A_PLACE:
             return
         self._stuck_at = np.vstack([self._stuck_at, robot[:2]])
-        if tries % 2:
+        # A disc that cannot turn to face its path is held up by its pivot, not by what lies ahead.
+        is_askew = body.outline is None and abs(wrap_angle(path[0, 2] - robot.yaw)) > _ASKEW_RAD
+        is_askew &= body.motion_model == "differential"
+        if tries % 2 and not is_askew:
             yield from self._avoid_the_place(keeper, path)
             return
         self.is_committed = True
@@ -115,7 +119,7 @@ class Remedies:
         if is_taken_for_a_disc and (off := (yield from way_off(keeper.planner, robot, path))):
             yield from self._detour.along(off, State.BACKING_OUT, _DRIVING_OFF)
             return
-        steps_back = tries and body.motion_model != "car"
+        steps_back = (tries or is_askew) and body.motion_model != "car"
         trail = self._detour.step_back(path) if steps_back else self._detour.trail()
         count = np.searchsorted(step_lengths(trail).cumsum(), (1 + tries) * body.enclosing_radius_m)
         yield from self._detour.back(trail[: count + 1 + SPARE_POSES])
