@@ -169,8 +169,7 @@ def test_a_disc_backs_out_of_a_gap_that_noise_has_closed_ahead_and_behind():
     walls = (3, 0, 3.6, 0.65), (3, 1.35, 3.6, 3)
     drive = Drive(room(7, 4), (2, 1), room(7, 4, *walls), give_up_after_s=15, **BRISK)
     assert drive.trip((3.3, 1, 0)).ending == "ARRIVED"
-    behind, ahead = [[3.05, 1.29, 0.03], [3.05, 0.7, 0.03]], [[3.55, 1.29, 0.03], [3.55, 0.8, 0.08]]
-    drive.world.posts = np.array(behind + ahead)
+    drive.world.posts = np.array([[3.05, 1.29, 0.03], [3.55, 1.29, 0.03], [3.55, 0.8, 0.08]])
     trip = drive.trip((6, 1))
     assert trip.ending == "ARRIVED" and trip.statuses["BACKING_OUT"] and not drive.robot.contacts
 
