@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Collection, Mapping
-from functools import partial
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -41,7 +40,7 @@ class _Sensor:
     def latest(self) -> list[Sweep]:
         return list(self._earlier)[-1:]
 
-    def believe(self, sweep: Sweep, reach_m: float, closest: Callable[[Floats], Floats]) -> None:
+    def believe(self, sweep: Sweep, reach_m: float, robot: RobotSettings, pose: Pose) -> None:
         self._empty_scans = 0 if sweep.hit.any() else self._empty_scans + 1
         if 0 < self._empty_scans <= _EMPTY_SCANS_IGNORED:
             return
@@ -54,7 +53,7 @@ class _Sensor:
             self._kept.clear()
         self._earlier.append(sweep)
         solid = _smoothed(sweep.points.compress(is_near & ~sweep.is_thin, 0))
-        self._kept.append(np.concatenate([thin, closest(solid)]))
+        self._kept.append(np.concatenate([thin, _closest(robot, pose, solid)]))
         self.points = np.concatenate([solid, *self._kept])
 
 
@@ -113,11 +112,8 @@ class CollisionMonitor:
             late_s = max(ends_s) - sensor.received_s  # no sweep ends after it arrives
             late_s *= not (scan.stamp_s and -_LONGEST_LATENCY_S < late_s < 0)
             ends = (estimator.odometry_at(end_s - late_s) for end_s in ends_s)
-            sensor.believe(
-                Sweep(scan, scan.returns(robot), *ends),
-                reach_m + offset_m,
-                partial(_closest, robot, estimator.odometry),
-            )
+            sweep = Sweep(scan, scan.returns(robot), *ends)
+            sensor.believe(sweep, reach_m + offset_m, robot, estimator.odometry)
 
 
 def _closest(robot: RobotSettings, pose: Pose, points: Floats) -> Floats:

@@ -71,7 +71,7 @@ class Decision:
         """Of a place on the path, from its first pose: 0 ahead, and pi in reverse."""
         if len(self.poses) < 3:
             return 0.0
-        at = int(np.searchsorted(step_lengths(self.poses[:100]).cumsum(), along_m))
+        at = int(step_lengths(self.poses[:100]).cumsum().searchsorted(along_m)) if along_m else 0
         dx, dy, _ = self.poses[min(at + 1, len(self.poses) - 1)] - self.poses[0]
         return math.atan2(dy, dx) - self.poses[0, 2] if dx or dy else 0.0
 

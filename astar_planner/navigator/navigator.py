@@ -261,8 +261,7 @@ class Navigator:
         if decision is None:
             assert robot  # or that would be a problem
             decision = self._take_turn(mission, robot, now_s)
-            can_turn = self.settings.motion_model != "car"
-            decision = self.world.inputs.sight.instead_of(decision, can_turn) or decision
+            decision = self.world.inputs.blindness_along(decision) or decision
         decision = mission.judge(decision, self._controller, now_s)
         assert self.progress
         self.progress = mission.measured(self.progress, decision, self._controller)

@@ -130,10 +130,17 @@ class InputMonitor:
 
     def blindness(self, bearing: float) -> Decision | None:
         """What to do in place of driving along this bearing from the heading, if anything."""
-        return self.sight.decision(bearing, self._settings.motion_model != "car")
+        return self.sight.decision(bearing, self._can_turn)
+
+    def blindness_along(self, path: Decision) -> Decision | None:
+        return self.sight.instead_of(path, self._can_turn)
 
     def ages_s(self, now_s: float) -> dict[str, float | None]:
         return {stream.name: stream.age_s(now_s) for stream in self._streams}
+
+    @property
+    def _can_turn(self) -> bool:
+        return self._settings.motion_model != "car"
 
     @property
     def _streams(self) -> list[StreamWatchdog]:
